@@ -1,0 +1,1 @@
+"""Fine-grained semantic textual similarity for Serbian."""

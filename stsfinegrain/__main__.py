@@ -1,0 +1,6 @@
+"""`python -m stsfinegrain COMMAND`."""
+
+from stsfinegrain.cli.main import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,67 @@
+"""Results to standard output; notes and progress to standard error."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import click
+
+from stsfinegrain.tables import Table, to_json
+
+_SECONDS_BETWEEN_LOG_LINES = 5
+
+format_option = click.option(
+    "--format",
+    type=click.Choice(["table", "json", "csv", "markdown", "latex"]),
+    default="table",
+    help="How to print the result.",
+)
+
+
+def show(format: str, document: Any, *tables: Table) -> None:
+    """Print a command's result: the document as JSON, or else the tables."""
+    if format == "json":
+        click.echo(to_json(document))
+    else:
+        click.echo("\n\n".join(table.render(format) for table in tables))
+
+
+def note(message: str) -> None:
+    """Tell the user something that is not part of the result."""
+    click.echo(message, err=True)
+
+
+@contextmanager
+def progress(description: str) -> Iterator[Callable[[int, int | None], None]]:
+    """Yield a function of (done, total or None) that draws a bar, or in a log writes a few lines."""
+    if not sys.stderr.isatty():
+        yield _log_lines(description)
+        return
+
+    from rich import progress as bars
+    from rich.console import Console
+
+    columns = (
+        bars.TextColumn("{task.description}", markup=False),
+        bars.BarColumn(),
+        bars.MofNCompleteColumn(),
+        bars.TimeElapsedColumn(),
+    )
+    console = Console(stderr=True)
+    with bars.Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task(description, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+def _log_lines(description: str) -> Callable[[int, int | None], None]:
+    last = time.monotonic()
+
+    def update(done: int, total: int | None) -> None:
+        nonlocal last
+        if time.monotonic() - last >= _SECONDS_BETWEEN_LOG_LINES:
+            last = time.monotonic()
+            note(f"{description}: {done:,}" + (f" of {total:,}" if total else ""))
+
+    return update

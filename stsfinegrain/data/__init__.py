@@ -1,0 +1,1 @@
+"""Files in and out: corpora, vectors, frequencies, downloads and the bundled resources."""

@@ -1,0 +1,1 @@
+"""Evaluating and comparing models, and reporting the results."""

@@ -1,0 +1,1 @@
+"""The similarity models, one file a family."""

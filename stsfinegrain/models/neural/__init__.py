@@ -1,0 +1,1 @@
+"""Models on a pretrained transformer. They load torch only when they run."""

@@ -1,0 +1,107 @@
+"""Fine-tune a transformer to read both texts at once. Importing this module loads torch."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from transformers import get_linear_schedule_with_warmup
+
+MAX_PIECES = 512
+_WARM_UP_SHARE = 0.1
+_BATCHES_PER_POOL = 16
+_PREDICTION_BATCH = 16
+
+Texts = Sequence[tuple[str, str]]
+
+
+def freeze(network: Any, share: float) -> None:
+    """Fix the embeddings and the lowest `share` of the layers, to spare their backward pass."""
+    network.base_model.get_input_embeddings().requires_grad_(False)
+    depth = network.config.num_hidden_layers
+    frozen = round(share * depth)
+    for module in network.base_model.modules():
+        if frozen and isinstance(module, torch.nn.ModuleList) and len(module) == depth:
+            module[:frozen].requires_grad_(False)
+            getattr(network.base_model, "embeddings", module[:0]).requires_grad_(False)
+
+
+def fine_tune(
+    network: Any,
+    tokenizer: Any,
+    texts: Texts,
+    targets: np.ndarray,
+    *,
+    epochs: int,
+    batch_size: int,
+    learning_rate: float,
+    seed: int,
+) -> None:
+    """Train the network in place, by squared error, showing it each pair in a random order."""
+    random = np.random.default_rng(seed)
+    lengths = _lengths(network, tokenizer, texts)
+    batches = [batch for _ in range(epochs) for batch in _batches(lengths, batch_size, random)]
+    weights = [weight for weight in network.parameters() if weight.requires_grad]
+    optimizer = torch.optim.AdamW(weights, lr=learning_rate, fused=True)
+    warm_up = int(_WARM_UP_SHARE * len(batches))
+    schedule = get_linear_schedule_with_warmup(optimizer, warm_up, len(batches))
+    device = network.device
+
+    network.train()
+    for batch in batches:
+        shown = [texts[i] if random.random() < 0.5 else (texts[i][1], texts[i][0]) for i in batch]
+        with torch.autocast(device.type, torch.bfloat16, enabled=_has_bfloat16(device)):
+            outputs = _forward(network, tokenizer, shown)
+        wanted = torch.tensor(targets[batch], dtype=torch.float32, device=device)
+        torch.nn.functional.mse_loss(outputs.float(), wanted).backward()
+        torch.nn.utils.clip_grad_norm_(weights, 1.0)
+        optimizer.step()
+        schedule.step()
+        optimizer.zero_grad()
+    network.eval()
+
+
+def predict(network: Any, tokenizer: Any, texts: Texts) -> np.ndarray:
+    """Return the mean output over both orders of each pair, in full precision."""
+    both = [*texts, *((b, a) for a, b in texts)]
+    order = np.argsort(_lengths(network, tokenizer, both), kind="stable")
+    outputs = np.empty(len(both))
+    with torch.inference_mode():
+        for start in range(0, len(both), _PREDICTION_BATCH):
+            batch = order[start : start + _PREDICTION_BATCH]
+            outputs[batch] = _forward(network, tokenizer, [both[i] for i in batch]).cpu().numpy()
+    return outputs.reshape(2, -1).mean(axis=0)
+
+
+def _encode(network: Any, tokenizer: Any, texts: Texts, **options: Any) -> Any:
+    positions = getattr(network.config, "max_position_embeddings", MAX_PIECES)
+    limit = min(MAX_PIECES, positions, tokenizer.model_max_length)
+    first, second = [a for a, _ in texts], [b for _, b in texts]
+    return tokenizer(first, second, truncation=True, max_length=limit, **options)
+
+
+def _lengths(network: Any, tokenizer: Any, texts: Texts) -> np.ndarray:
+    return np.array([len(ids) for ids in _encode(network, tokenizer, texts)["input_ids"]])
+
+
+def _forward(network: Any, tokenizer: Any, texts: Texts) -> Any:
+    inputs = _encode(network, tokenizer, texts, padding=True, return_tensors="pt")
+    return network(**inputs.to(network.device)).logits[:, 0]
+
+
+def _batches(lengths: np.ndarray, size: int, random: np.random.Generator) -> list[np.ndarray]:
+    """Deal one epoch's batches, each of like length so that little of it is padding."""
+    shuffled = random.permutation(len(lengths))
+    batches = []
+    for start in range(0, len(shuffled), size * _BATCHES_PER_POOL):
+        pool = shuffled[start : start + size * _BATCHES_PER_POOL]
+        pool = pool[np.argsort(lengths[pool], kind="stable")]
+        batches += [pool[i : i + size] for i in range(0, len(pool), size)]
+    return [batches[i] for i in random.permutation(len(batches))]
+
+
+def _has_bfloat16(device: torch.device) -> bool:
+    """Tell whether the hardware computes in bfloat16; emulating it is slower than float32."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return bool(getattr(torch.cpu, "_is_avx512_bf16_supported", bool)())

@@ -1,0 +1,1 @@
+"""From text to tokens: folding, tokenizers, stemmers, lemmatizers and taggers."""

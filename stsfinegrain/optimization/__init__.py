@@ -1,0 +1,1 @@
+"""Splitters and the weight search. They work on arrays and know no model."""

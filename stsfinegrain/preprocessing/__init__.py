@@ -1,0 +1,1 @@
+"""Texts in, immutable pairs out."""

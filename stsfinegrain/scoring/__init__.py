@@ -1,0 +1,1 @@
+"""Trained scorers for use on one's own text."""
