@@ -35,7 +35,7 @@ def note(message: str) -> None:
 
 @contextmanager
 def progress(description: str) -> Iterator[Callable[[int, int | None], None]]:
-    """Yield a function of (done, total or None) that draws a bar, or in a log writes a few lines."""
+    """Yield a function of (done, total or None) that draws a bar, or logs a few lines."""
     if not sys.stderr.isatty():
         yield _log_lines(description)
         return
