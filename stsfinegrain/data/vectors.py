@@ -1,0 +1,73 @@
+"""Word vectors: one matrix and an index of its rows."""
+
+import warnings
+from collections.abc import Callable, Iterable
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from stsfinegrain.data.atomic import PathLike
+from stsfinegrain.data.gensim_files import is_pickle, read_gensim
+from stsfinegrain.data.streams import open_bytes
+from stsfinegrain.data.word2vec_files import read_word2vec
+from stsfinegrain.errors import InputError, StsWarning
+
+
+class Vectors:
+    """Row `index[word]` of the read-only `matrix` is that word's vector.
+
+    An array keeps its type and is not copied; anything else becomes float32.
+
+    >>> vectors = Vectors(["kiša", "sneg"], [[1, 0], [0.5, 0.5]])
+    >>> vectors.matrix[vectors.index["sneg"]].tolist()
+    [0.5, 0.5]
+    """
+
+    def __init__(self, words: Iterable[str], matrix: ArrayLike) -> None:
+        self.words = list(words)
+        self.index = {word: row for row, word in enumerate(self.words)}
+        given = matrix if isinstance(matrix, np.ndarray) else np.array(matrix, np.float32)
+        self.matrix = given.view()
+        self.matrix.flags.writeable = False
+        if self.matrix.ndim != 2 or len(self.matrix) != len(self.words):
+            raise InputError(
+                f"{len(self.words)} words, but a matrix of shape {self.matrix.shape}. "
+                "Give one row for each word."
+            )
+        if len(self.index) != len(self.words):
+            repeated = next(word for row, word in enumerate(self.words) if self.index[word] != row)
+            raise InputError(f"The word '{repeated}' has several vectors. Give each word once.")
+
+    def __repr__(self) -> str:
+        return f"<Vectors: {len(self.words):,} words in {self.matrix.shape[1]} dimensions>"
+
+    def __reduce__(self) -> tuple[type, tuple[list[str], np.ndarray]]:
+        return type(self), (self.words, self.matrix)  # so that a worker's copy is read-only too
+
+    @classmethod
+    def load(cls, path: PathLike, *, keep: Callable[[str], bool] | None = None) -> "Vectors":
+        """Read word2vec text or binary, fastText `.vec` or gensim `.kv`, told by the content.
+
+        Only the words that `keep` accepts are held in memory. A repeated word keeps its first
+        vector, with a warning.
+        """
+        words: dict[str, None] = {}
+        values = bytearray()  # grows in place, where stacking rows would double the peak
+        repeated = None
+        with open_bytes(path) as stream:
+            read = read_gensim if is_pickle(stream.peek()) else read_word2vec
+            dimensions, rows = read(stream, path, keep or (lambda word: True))
+            for where, word, vector in rows:
+                if not np.isfinite(vector).all():
+                    raise InputError(
+                        f"{where}: the vector of '{word}' holds NaN or infinity. Remove the word."
+                    )
+                if word in words:
+                    repeated = repeated or f"{where}: '{word}' is listed again."
+                else:
+                    words[word] = None
+                    values += vector.astype(np.float32, copy=False).tobytes()
+        if repeated:
+            message = f"{repeated} Such a word keeps its first vector."
+            warnings.warn(message, StsWarning, stacklevel=2)
+        return cls(words, np.frombuffer(values, np.float32).reshape(len(words), dimensions))
