@@ -1,0 +1,52 @@
+"""Rebuild the bundled tagger from SETimes.SR, and print its accuracy on the development set.
+
+Usage: python scripts/build_tagger.py FOLDER, where FOLDER holds train.conllu and dev.conllu.
+"""
+
+import sys
+from pathlib import Path
+
+import pycrfsuite
+
+from stsfinegrain.data.atomic import replacing
+from stsfinegrain.data.bundled_resources import TAGGER
+from stsfinegrain.data.conllu import read_conllu
+from stsfinegrain.normalizers.crf_tagger import CrfTagger, features
+from stsfinegrain.normalizers.folding import fold
+from stsfinegrain.normalizers.tagsets import MULTEXT_EAST
+
+PUNCTUATION = "Z"
+
+
+def shortest_tag(tag: str) -> str:
+    """Cut a tag down to its class, keeping it a valid MULTEXT-East tag."""
+    return tag if tag == PUNCTUATION else MULTEXT_EAST.class_of(tag).replace("_", "-")
+
+
+def read(path: Path) -> list[tuple[list[str], list[str]]]:
+    return [
+        ([fold(token.form) for token in sentence], [shortest_tag(token.tag) for token in sentence])
+        for sentence in read_conllu(path)
+    ]
+
+
+def main(folder: Path) -> None:
+    trainer = pycrfsuite.Trainer(verbose=False)
+    for tokens, tags in read(folder / "train.conllu"):
+        trainer.append(features(tokens), tags)
+    trainer.set_params({"c1": 0.05, "c2": 0.02, "max_iterations": 120})
+    with replacing(TAGGER) as path:
+        trainer.train(str(path))
+
+    sentences, wanted = zip(*read(folder / "dev.conllu"), strict=True)
+    right = [
+        found == tag
+        for tagged, tags in zip(CrfTagger().tag(list(sentences)), wanted, strict=True)
+        for found, tag in zip(tagged, tags, strict=True)
+        if tag != PUNCTUATION
+    ]
+    print(f"{sum(right) / len(right):.2%} of {len(right):,} classes, punctuation apart")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

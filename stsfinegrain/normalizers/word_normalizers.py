@@ -1,0 +1,48 @@
+"""The normalizers that work straight after installing."""
+
+from functools import cache
+from typing import Any
+
+from stsfinegrain.normalizers.base import WordNormalizer
+
+
+class Unchanged(WordNormalizer):
+    """Leaves each word as it is."""
+
+    def word(self, word: str) -> str:
+        return word
+
+
+class Snowball(WordNormalizer):
+    """The Snowball stemmer, which for Serbian descends from Ljubešić and Pandžić's."""
+
+    def word(self, word: str) -> str:
+        return _stemmer(self.language).stemWord(word)
+
+
+class LemmaGen(WordNormalizer):
+    """The LemmaGen lemmatizer, which sees one word at a time."""
+
+    def word(self, word: str) -> str:
+        # Its C++ core cuts words as bytes, and keeps their length in one byte.
+        if len(word.encode()) > 200:
+            return word
+        try:
+            return _lemmatizer(self.language).lemmatize(word)
+        except UnicodeDecodeError:
+            return word
+
+
+# The native objects cannot be pickled, so they live here and not on the normalizers.
+@cache
+def _stemmer(language: str) -> Any:
+    import Stemmer
+
+    return Stemmer.Stemmer(language, 0)  # no cache: callers give it distinct words
+
+
+@cache
+def _lemmatizer(language: str) -> Any:
+    from lemmagen3 import Lemmatizer
+
+    return Lemmatizer(language)
