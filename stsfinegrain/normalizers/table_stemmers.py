@@ -1,0 +1,137 @@
+"""The paper's four stemmers, which give the same stems as Batanović's SCStemmers.
+
+Each holds its tables, so that a pickled one works on a machine that lacks the files.
+"""
+
+import re
+from collections.abc import Container, Sequence
+
+from stsfinegrain.data.stemmer_tables import load_tables
+from stsfinegrain.errors import InputError
+from stsfinegrain.normalizers.base import WordNormalizer
+
+# Three of the stemmers work in an ASCII coding, which is applied in this order.
+_CODING = {"dž": "dx", "dj": "dy", "č": "cx", "ć": "cy", "đ": "dy", "ž": "zx", "š": "sx"}
+_CODING_WITH_DIGRAPHS = _CODING | {"lj": "ly", "nj": "ny"}
+_DECODING = {code: letter for letter, code in _CODING_WITH_DIGRAPHS.items()}  # dy becomes đ
+_CODED_LETTERS = tuple(_CODING.values())
+_SYLLABIC = re.compile("[aeiour]")
+
+
+class _TableStemmer(WordNormalizer):
+    _name: str
+
+    def __init__(self, language: str = "sr") -> None:
+        if language != "sr":
+            raise InputError(f"{self._name} knows Serbian only. Use the normalizer snowball.")
+        super().__init__(language)
+
+
+class _KeseljSipka(_TableStemmer):
+    def __init__(self, language: str = "sr") -> None:
+        super().__init__(language)
+        self._cuts = {suffix: len(cut) for suffix, cut in load_tables(self._name)["rules"]}
+
+    def word(self, word: str) -> str:
+        coded = _replace(word, _CODING_WITH_DIGRAPHS)
+        if len(coded) > 3 and (suffix := _longest_suffix(coded, self._cuts)):
+            coded = coded[: max(0, len(coded) - self._cuts[suffix])]
+        return _decode(coded)
+
+
+class KeseljSipkaGreedy(_KeseljSipka):
+    """Kešelj and Šipka's stemmer, with its 1,000 greedily chosen rules."""
+
+    _name = "keselj-sipka-greedy"
+
+
+class KeseljSipkaOptimal(_KeseljSipka):
+    """Kešelj and Šipka's stemmer, with its full set of rules."""
+
+    _name = "keselj-sipka-optimal"
+
+
+class Milosevic(_TableStemmer):
+    """Milošević's stemmer: a short list of suffixes, and a dictionary of irregular verbs."""
+
+    _name = "milosevic"
+
+    def __init__(self, language: str = "sr") -> None:
+        super().__init__(language)
+        tables = load_tables(self._name)
+        self._dictionary = dict(tables["dictionary"])
+        self._rules = dict(tables["rules"])
+
+    def word(self, word: str) -> str:
+        coded = _replace(word, _CODING)
+        if coded in self._dictionary:
+            return _decode(self._dictionary[coded])
+        shortest_stem = 3 if coded.startswith(_CODED_LETTERS) else 2
+        return _decode(_replace_suffix(coded, self._rules, shortest_stem))
+
+    def words(self, words: Sequence[str]) -> list[str]:
+        # Not lowercased again: the dictionary marks negated verbs, as in nisam → NE_jesam.
+        return [self.word(word) or word for word in map(str.lower, words)]
+
+
+class LjubesicPandzic(_TableStemmer):
+    """Ljubešić and Pandžić's stemmer: the first pattern that leaves a syllable gives the stem."""
+
+    _name = "ljubesic-pandzic"
+
+    def __init__(self, language: str = "sr") -> None:
+        super().__init__(language)
+        tables = load_tables(self._name)
+        self._stop_words = {word for word, _ in tables["stopset"]}
+        self._transformations = dict(tables["transformations"])
+        self._rules = [
+            (re.compile(f"({start})({end})"), _possible_endings(start, end))
+            for (start, _), (end, _) in zip(tables["wordStart"], tables["wordEnd"], strict=True)
+        ]
+        self._patterns_by_tail: dict[str, list[re.Pattern[str]]] = {}
+
+    def word(self, word: str) -> str:
+        if word in self._stop_words:
+            return word
+        word = _replace_suffix(word, self._transformations)
+        for pattern in self._patterns_for(word[-2:]):
+            match = pattern.fullmatch(word)
+            if match and len(match[1]) > 1 and _SYLLABIC.search(match[1]):
+                return match[1]
+        return word
+
+    def _patterns_for(self, tail: str) -> list[re.Pattern[str]]:
+        """Leave out the patterns that no word with these last two letters can match."""
+        if tail not in self._patterns_by_tail:
+            self._patterns_by_tail[tail] = [
+                pattern for pattern, endings in self._rules if tail.endswith(endings)
+            ]
+        return self._patterns_by_tail[tail]
+
+
+def _possible_endings(start: str, end: str) -> tuple[str, ...]:
+    """Return the last letters, up to two, of the words that `(start)(end)` can match."""
+    last_letter = start[-1] if start[-1].isalpha() else ""
+    return tuple({(last_letter + ending)[-2:] for ending in end.split("|")})
+
+
+def _replace(word: str, replacements: dict[str, str]) -> str:
+    for old, new in replacements.items():
+        word = word.replace(old, new)
+    return word
+
+
+def _decode(coded: str) -> str:
+    return _replace(coded, _DECODING) if "x" in coded or "y" in coded else coded
+
+
+def _longest_suffix(word: str, suffixes: Container[str], shortest_stem: int = 0) -> str:
+    for start in range(shortest_stem, len(word)):
+        if word[start:] in suffixes:
+            return word[start:]
+    return ""
+
+
+def _replace_suffix(word: str, rules: dict[str, str], shortest_stem: int = 0) -> str:
+    suffix = _longest_suffix(word, rules, shortest_stem)
+    return word.removesuffix(suffix) + rules[suffix] if suffix else word
