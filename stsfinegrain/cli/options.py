@@ -1,0 +1,108 @@
+"""Options that several commands share."""
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from stsfinegrain.plugins import load_plugin
+
+Decorator = Callable[[Any], Any]
+FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+
+def _together(*options: Decorator) -> Decorator:
+    def decorator(function: Any) -> Any:
+        for option in reversed(options):
+            function = option(function)
+        return function
+
+    return decorator
+
+
+def _load_plugins(context: click.Context, option: click.Parameter, paths: list[Path]) -> None:
+    for path in paths:
+        load_plugin(path)
+
+
+def _parse_params(
+    context: click.Context, option: click.Parameter, given: list[str]
+) -> dict[str, Any]:
+    params = {}
+    for item in given:
+        name, equals, value = item.partition("=")
+        if not (name and equals):
+            raise click.BadParameter(f"'{item}' is not NAME=VALUE, such as string_weight=0.5.")
+        params[name] = _literal(value)
+    return params
+
+
+def _literal(text: str) -> Any:
+    words = {"true": True, "false": False, "none": None}
+    try:
+        return words[text.lower()] if text.lower() in words else json.loads(text)
+    except ValueError:
+        return text
+
+
+plugin_option = click.option(
+    "--plugin",
+    type=FILE,
+    multiple=True,
+    is_eager=True,
+    expose_value=False,
+    callback=_load_plugins,
+    help="A Python file that registers models, normalizers or taggers.",
+)
+param_option = click.option(
+    "--param",
+    "params",
+    metavar="NAME=VALUE",
+    multiple=True,
+    callback=_parse_params,
+    help="Set a model's parameter; `stsfinegrain list` names them.",
+)
+columns_option = click.option(
+    "--columns",
+    metavar="A,B[,SCORE]",
+    help="The file's columns, by name or by number from 1.",
+)
+jobs_option = click.option(
+    "--jobs", type=int, default=-1, help="How many folds run at once; -1 is one on each core."
+)
+scheduler_option = click.option(
+    "--scheduler", metavar="ADDRESS", help="Run the folds on the Dask cluster at this address."
+)
+scores_option = click.option(
+    "--scores", type=FILE, help="Gold scores, one a line, for a corpus file that has none."
+)
+
+# These two groups are a `Preprocessor`'s keyword arguments.
+text_options = _together(
+    click.option(
+        "--tokenizer",
+        type=click.Choice(["reldi", "whitespace"]),
+        default="reldi",
+        help="`whitespace` keeps case and punctuation.",
+    ),
+    click.option("--pretokenized", is_flag=True, help="Take the tokens as they stand."),
+    click.option("--negation", is_flag=True, help="Mark the token after a negation word."),
+    click.option("--fold-diacritics", is_flag=True, help="Read c, č and ć (and so on) alike."),
+    click.option(
+        "--language", type=click.Choice(["sr", "en"]), default="sr", help="Serbian or English."
+    ),
+    plugin_option,
+)
+resource_options = _together(
+    click.option("--vectors", type=FILE, help="Your own word vectors."),
+    click.option("--frequencies", type=FILE, help="Your own word counts."),
+    click.option(
+        "--keyed-by",
+        type=click.Choice(["surface", "normalized"]),
+        default="surface",
+        help="Whether those files list words, or the normalizer's stems or lemmas.",
+    ),
+    click.option("--tagger", default="crf", help="The part-of-speech tagger, by name."),
+)

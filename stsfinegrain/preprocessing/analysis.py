@@ -1,0 +1,88 @@
+"""From a text to its words and tokens."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from stsfinegrain.errors import InputError
+from stsfinegrain.normalizers.base import Normalizer, form_or_word
+from stsfinegrain.normalizers.diacritics import respell
+from stsfinegrain.normalizers.folding import fold, strip_diacritics
+from stsfinegrain.normalizers.negation import mark_negation
+from stsfinegrain.normalizers.tokenizers import is_word, tokenize
+
+
+class Analysis(NamedTuple):
+    """One text. `pieces` has the case and punctuation that a tagger needs; `kept` picks the words.
+
+    `tags` is None unless the user supplied them.
+    """
+
+    text: str
+    pieces: list[str]
+    kept: Sequence[int]
+    words: tuple[str, ...]
+    tokens: tuple[str, ...] = ()
+    tags: tuple[str, ...] | None = None
+
+
+@dataclass(frozen=True)
+class Analyzer:
+    """Folds, splits and normalizes. With no normalizer, the tokens are the words."""
+
+    normalizer: Normalizer | None
+    tokenizer: str
+    pretokenized: bool
+    negation: bool
+    language: str
+    fold_diacritics: bool
+
+    def split(self, text: str) -> Analysis:
+        """Find a text's words."""
+        if not self.pretokenized:
+            text = fold(text)
+        if self.fold_diacritics and self.language == "sr":
+            text = respell(text)
+        if self.pretokenized or self.tokenizer == "whitespace":
+            pieces = text.split()
+            return Analysis(text, pieces, range(len(pieces)), tuple(pieces))
+        pieces = tokenize(text)
+        kept = [i for i, piece in enumerate(pieces) if is_word(piece)]
+        return Analysis(text, pieces, kept, tuple([pieces[i].lower() for i in kept]))
+
+    def normalize(self, texts: Sequence[Analysis]) -> list[Analysis]:
+        """Give each text its tokens."""
+        if self.normalizer is None:
+            return [self.with_forms(text, text.words) for text in texts]
+        found = self.normalizer.normalize([text.pieces for text in texts])
+        forms = for_words(found, texts, "normalizer")
+        return [
+            self.with_forms(text, list(map(form_or_word, its_forms, text.words)))
+            for text, its_forms in zip(texts, forms, strict=True)
+        ]
+
+    def with_forms(self, text: Analysis, forms: Sequence[str]) -> Analysis:
+        """Make a text's tokens from a stem or lemma for each word."""
+        if self.fold_diacritics:
+            forms = [strip_diacritics(form) for form in forms]
+        if self.negation:
+            forms = mark_negation(forms, text.words, self.language)
+        return text._replace(tokens=tuple(forms))
+
+
+def for_words(
+    found: Sequence[Sequence[str]], texts: Sequence[Analysis], tool: str
+) -> list[tuple[str, ...]]:
+    """Check that a tool answered for each piece of each text, and drop the punctuation's share."""
+    if len(found) != len(texts):
+        raise InputError(
+            f"The {tool} returned {len(found)} sentences for {len(texts)}. "
+            "Make it return a list for each sentence."
+        )
+    for values, text in zip(found, texts, strict=True):
+        if len(values) != len(text.pieces):
+            raise InputError(
+                f"The {tool} returned {len(values)} values for the {len(text.pieces)} tokens of "
+                f"'{text.text[:60]}'. Make it return one for each token, punctuation included."
+            )
+    return [tuple([values[i] for i in t.kept]) for values, t in zip(found, texts, strict=True)]

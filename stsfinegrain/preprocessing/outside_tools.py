@@ -1,0 +1,80 @@
+"""Lemmas and tags that another program made for the same texts."""
+
+from collections.abc import Iterator, Sequence
+
+from stsfinegrain.data.atomic import PathLike
+from stsfinegrain.data.conllu import Token, read_conllu
+from stsfinegrain.data.textfiles import read_lines
+from stsfinegrain.errors import InputError
+from stsfinegrain.normalizers.folding import fold, strip_diacritics
+from stsfinegrain.preprocessing.analysis import Analysis
+
+
+def with_tag_file(texts: Sequence[Analysis], path: PathLike) -> list[Analysis]:
+    """Attach the Java tool's tags: a line for each pair, with a tab between its two sentences."""
+    lines = [(number, line) for number, line in read_lines(path) if line.strip()]
+    n_pairs = len(texts) // 2
+    if len(lines) != n_pairs:
+        last = lines[min(n_pairs, len(lines) - 1)][0] if lines else 1
+        raise InputError(
+            f"{path}, line {last}: the file has tags for {len(lines)} pairs, and the corpus has "
+            f"{n_pairs}. Give one line for each pair, in the same order."
+        )
+    tagged: list[Analysis] = []
+    for number, line in lines:
+        first, tab, second = line.partition("\t")
+        if not tab:
+            raise InputError(f"{path}, line {number}: put a tab between the two sentences' tags.")
+        for which, tags in (("first", first.split()), ("second", second.split())):
+            text = texts[len(tagged)]
+            if len(tags) != len(text.words):
+                raise InputError(
+                    f"{path}, line {number}: the {which} sentence has {len(text.words)} tokens but "
+                    f"{len(tags)} tags. Give one tag per token, not counting punctuation, "
+                    "or omit --tags to tag automatically."
+                )
+            tagged.append(text._replace(tags=tuple(tags)))
+    return tagged
+
+
+def aligned_tokens(texts: Sequence[Analysis], path: PathLike) -> list[list[Token]]:
+    """Find each word's token in a CoNLL-U file of these texts, in their order.
+
+    The two are lined up letter by letter, so the tool may have split words and sentences in its
+    own way. A word that it cut up takes the tag of its first part, and no lemma.
+    """
+    letters = _letters_with_tokens(path)
+    aligned = []
+    line = 1
+    for index, text in enumerate(texts):
+        tokens = []
+        for word in text.words:
+            spelling = _letters(word)
+            found = [next(letters, None) for _ in spelling]
+            known = [item for item in found if item]
+            line = known[0][1].line if known else line
+            if "".join(letter for letter, _ in known) != spelling:
+                seen = f"'{known[0][1].form}'" if known else "the file's end"
+                raise InputError(
+                    f"{path}, line {line}: {seen} where pair {index // 2 + 1} has '{word}'. "
+                    "Give the tool each pair's first text and then its second, in corpus order."
+                )
+            token = known[0][1] if known else Token(word, "_", "_", line)
+            tokens.append(token if _letters(token.form) == spelling else token._replace(lemma="_"))
+        aligned.append(tokens)
+    if extra := next(letters, None):
+        raise InputError(
+            f"{path}, line {extra[1].line}: '{extra[1].form}' comes after the corpus's last text. "
+            "Give the tool this corpus alone."
+        )
+    return aligned
+
+
+def _letters_with_tokens(path: PathLike) -> Iterator[tuple[str, Token]]:
+    for sentence in read_conllu(path):
+        for token in sentence:
+            yield from ((letter, token) for letter in _letters(token.form))
+
+
+def _letters(word: str) -> str:
+    return "".join(filter(str.isalnum, strip_diacritics(fold(word)).lower().replace("dj", "d")))

@@ -1,0 +1,167 @@
+"""The one place where texts become pairs."""
+
+import copy
+from collections.abc import Iterable, Iterator
+from dataclasses import KW_ONLY, dataclass, fields
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from stsfinegrain.data.atomic import PathLike
+from stsfinegrain.data.frequencies import Frequencies
+from stsfinegrain.data.limits import check_text
+from stsfinegrain.data.vectors import Vectors
+from stsfinegrain.errors import InputError
+from stsfinegrain.normalizers.base import TAGGERS, form_or_word
+from stsfinegrain.normalizers.folding import fold
+from stsfinegrain.preprocessing.analysis import Analysis
+from stsfinegrain.preprocessing.batch import Batch
+from stsfinegrain.preprocessing.outside_tools import aligned_tokens, with_tag_file
+from stsfinegrain.preprocessing.pairs import Pair, Pairs, Sentence
+from stsfinegrain.preprocessing.resources import FILE_OPTIONS, Resources
+
+_CHOICES = {
+    "tokenizer": ("reldi", "whitespace"),
+    "language": ("sr", "en"),
+    "keyed_by": ("surface", "normalized"),
+}
+_TEXTS_PER_STEP = 1000
+
+
+@dataclass(eq=False)
+class Preprocessor:
+    """Turns pairs of texts into `Pairs`. It is a scikit-learn transformer that learns nothing.
+
+    `normalizer` defaults to `snowball`; to `none` for tokens that are taken as they stand
+    (`pretokenized`, or the `whitespace` tokenizer); and to the file's lemmas with `conllu`.
+    `keyed_by` says whether your own `vectors` and `frequencies` list `surface` words or
+    `normalized` ones. `tags` and `conllu` are files made for the very texts that you transform.
+
+    >>> (pair,) = Preprocessor().transform([("Пада киша.", "Kiše padaju!")])
+    >>> pair.a.words, pair.b.tokens
+    (('pada', 'kiša'), ('kiš', 'pada'))
+    """
+
+    normalizer: str | None = None
+    _: KW_ONLY
+    tokenizer: str = "reldi"
+    pretokenized: bool = False
+    negation: bool = False
+    fold_diacritics: bool = False
+    language: str = "sr"
+    tagger: str = "crf"
+    vectors: Vectors | PathLike | None = None
+    frequencies: Frequencies | PathLike | None = None
+    keyed_by: str = "surface"
+    tags: PathLike | None = None
+    conllu: PathLike | None = None
+
+    def __post_init__(self) -> None:
+        self._opened: tuple[object, Resources] | None = None
+
+    def transform(self, texts: Iterable[Iterable[str]]) -> Pairs:
+        """Prepare pairs of texts. Tags, vectors and frequencies wait until a model reads them."""
+        flat = [text for number, pair in enumerate(texts, 1) for text in _two_texts(pair, number)]
+        sentences = self.sentences(flat)
+        return Pairs(map(Pair, sentences[::2], sentences[1::2]))
+
+    def sentences(self, texts: Iterable[str]) -> list[Sentence]:
+        """Prepare single texts, any two of which make a `Pair`."""
+        resources = self._resources()
+        analyses = [resources.analyzer.split(text) for text in texts]
+        if self.conllu is None:
+            analyses = resources.analyzer.normalize(analyses)
+        else:
+            analyses = _with_conllu(analyses, self.conllu, resources)
+        if self.tags is not None:
+            analyses = with_tag_file(analyses, self.tags)
+        batch = Batch(analyses, resources)
+        return [Sentence(batch, index) for index in range(len(analyses))]
+
+    def tokenize(self, texts: Iterable[str]) -> Iterator[tuple[str, ...]]:
+        """Stream each text's tokens."""
+        analyzer, remaining = self._resources().analyzer, iter(texts)
+        while step := [analyzer.split(text) for text in islice(remaining, _TEXTS_PER_STEP)]:
+            yield from (analysis.tokens for analysis in analyzer.normalize(step))
+
+    def _resources(self) -> Resources:
+        """Return the opened resources, anew if an option or one of its files has changed."""
+        options = self.get_params()
+        state = options, [_file_state(name, options[name]) for name in FILE_OPTIONS]
+        if self._opened is None or self._opened[0] != state:
+            for name, choices in _CHOICES.items():
+                if options[name] not in choices:
+                    raise InputError(
+                        f"Unknown {name} '{options[name]}'. Choose from: {', '.join(choices)}."
+                    )
+            TAGGERS.get(self.tagger)
+            self._opened = state, Resources(options)
+        return self._opened[1]
+
+    # scikit-learn's protocol, spelled out because importing its base class takes seconds.
+
+    def fit(self, texts: Any = None, scores: Any = None) -> "Preprocessor":
+        """Do nothing, as a step of a `Pipeline`."""
+        return self
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """Return the options by name."""
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    def set_params(self, **options: Any) -> "Preprocessor":
+        """Change some options."""
+        if unknown := options.keys() - self.get_params().keys():
+            raise InputError(
+                f"Preprocessor has no option '{min(unknown)}'. "
+                f"Choose from: {', '.join(self.get_params())}."
+            )
+        vars(self).update(options)
+        return self
+
+    def __sklearn_clone__(self) -> "Preprocessor":
+        self._resources()
+        return copy.copy(self)
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import Tags, TargetTags, TransformerTags
+
+        return Tags(None, TargetTags(required=False), TransformerTags(), requires_fit=False)
+
+
+def _two_texts(pair: Any, number: int) -> list[str]:
+    texts = list(pair) if isinstance(pair, Iterable) and not isinstance(pair, str) else []
+    if len(texts) != 2 or not all(isinstance(text, str) for text in texts):
+        raise InputError(
+            f"Pair {number} is {pair!r:.80}, not two texts. Give a list such as [('a', 'b')]."
+        )
+    for text in texts:
+        check_text(text, f"Pair {number}")
+    return texts
+
+
+def _with_conllu(texts: list[Analysis], path: PathLike, resources: Resources) -> list[Analysis]:
+    aligned = aligned_tokens(texts, path)
+    if resources.uses_conllu_lemmas:
+        texts = [
+            resources.analyzer.with_forms(
+                text, list(map(form_or_word, (fold(token.lemma) for token in tokens), text.words))
+            )
+            for text, tokens in zip(texts, aligned, strict=True)
+        ]
+    else:
+        texts = resources.analyzer.normalize(texts)
+    if all(token.tag == "_" for tokens in aligned for token in tokens):
+        return texts
+    return [
+        text._replace(tags=tuple(token.tag for token in tokens))
+        for text, tokens in zip(texts, aligned, strict=True)
+    ]
+
+
+def _file_state(option: str, value: Any) -> object:
+    if value is None or isinstance(value, Vectors | Frequencies):
+        return None
+    if not Path(value).is_file():
+        raise InputError(f"{value}: no such file of {option}. Check the path.")
+    status = Path(value).stat()
+    return status.st_ino, status.st_size, status.st_ctime_ns
