@@ -50,8 +50,11 @@ def parse_line(line: str, where: str) -> Entry:
             f"{where}: the first of 3 fields is {entry.mark[:40]!r}, which is neither one digit "
             "nor ?. Correct the score, or remove that field to leave the pair unscored."
         )
-    if not a.strip() or not b.strip():
-        raise InputError(f"{where}: a text is empty. Fill it in, or remove the line.")
+    # A first text that looks like a mark would be read as one once the pair is unscored.
+    if _visible(a) in MARKS or not _visible(b):
+        raise InputError(
+            f"{where}: a text is missing, or is only a digit or ?. Fill it in, or remove the line."
+        )
     return entry
 
 
@@ -62,3 +65,7 @@ def format_line(entry: Entry) -> str:
     '?\\tPada kiša\\tLije'
     """
     return "\t".join(entry if entry.mark else entry[1:])
+
+
+def _visible(text: str) -> str:
+    return text.strip().strip("\ufeff\x1a").strip()

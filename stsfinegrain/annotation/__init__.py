@@ -1,0 +1,1 @@
+"""Building a corpus: the annotation page, and joining the annotators' files."""

@@ -1,0 +1,164 @@
+"""`stsfinegrain corpus`: describe a corpus, measure agreement, and merge annotators' files."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from stsfinegrain.cli.output import format_option, note, show
+from stsfinegrain.errors import InputError
+from stsfinegrain.tables import Table
+
+if TYPE_CHECKING:
+    from stsfinegrain.experiments.agreement import Agreement, SelfAgreement
+
+_DEFAULT_CORPUS = "sts.news.sr"
+_TEXT_WIDTH = 45
+
+
+@click.group("corpus")
+def command() -> None:
+    """Describe a corpus, measure agreement, or merge annotators' files."""
+
+
+@command.command()
+@click.argument("corpus", default=_DEFAULT_CORPUS)
+@click.option("--scores", metavar="FILE", help="Gold scores, one a line, for a file without them.")
+@click.option("--columns", metavar="A,B[,SCORE]", help="The file's columns, by header or number.")
+@format_option
+def stats(corpus: str, scores: str | None, columns: str | None, format: str) -> None:
+    """Count the pairs, tokens and scores of a corpus.
+
+    CORPUS is a name or a file, sts.news.sr by default.
+    """
+    from stsfinegrain.data.corpus import load_corpus
+    from stsfinegrain.experiments.corpus_statistics import describe_corpus
+
+    found = describe_corpus(load_corpus(corpus, scores=scores, columns=columns))
+    rows = [
+        ("pairs", found.n_pairs),
+        *([("annotators", found.n_annotators)] if found.n_annotators else []),
+        ("tokens", found.n_tokens),
+        ("types", found.n_types),
+        ("tokens a text", found.tokens_per_text),
+        ("mean score", found.mean_score),
+        *((f"% rounding to {score}", share) for score, share in found.score_percentages.items()),
+    ]
+    document = asdict(found) | {"score_percentages": found.score_percentages}
+    show(format, document, Table(["statistic", "value"], rows, title=found.corpus, digits=2))
+
+
+@command.command()
+@click.argument("sources", nargs=-1, metavar="[CORPUS | FILE FILE...]")
+@click.option(
+    "--repeat",
+    "repeats",
+    nargs=2,
+    multiple=True,
+    metavar="FILE SUBSET",
+    help="An annotator's file and a subset that they scored again, for self-agreement.",
+)
+@format_option
+def agreement(sources: tuple[str, ...], repeats: tuple[tuple[str, str], ...], format: str) -> None:
+    """Measure how far annotators agree, with each other and with themselves.
+
+    Give a corpus that has each annotator's ratings (sts.news.sr by default), or two or more
+    annotators' files.
+    """
+    from stsfinegrain.annotation.merging import join_passes
+    from stsfinegrain.experiments.agreement import measure_self_agreement
+
+    between = _between(sources or (_DEFAULT_CORPUS,)) if sources or not repeats else None
+    within = [
+        measure_self_agreement(join_passes(file, subset), Path(file).stem)
+        for file, subset in repeats
+    ]
+    document = asdict(between) if between else {}
+    tables = [_between_table(between)] if between else []
+    if within:
+        mean = sum(result.pearson for result in within) / len(within)
+        document |= {"self_agreement": list(map(asdict, within)), "self_agreement_mean": mean}
+        tables.append(_within_table(within, mean))
+    show(format, document, *tables)
+    if format == "csv":  # which has no place for a table's notes
+        for reason in (reason for table in tables for reason in table.notes):
+            note(reason)
+
+
+@command.command()
+@click.argument("files", nargs=-1, required=True, metavar="FILE FILE...")
+@click.option("--output", required=True, metavar="FILE", help="Where to write the corpus.")
+@click.option("--top", type=click.IntRange(0), default=10, help="How many disputed pairs to list.")
+@format_option
+def merge(files: tuple[str, ...], output: str, top: int, format: str) -> None:
+    """Join annotators' files into a corpus, and list the widest disagreements."""
+    from stsfinegrain.annotation.merging import join_files, write_corpus
+
+    annotations = join_files(files)
+    n_pairs = write_corpus(annotations, output)
+    disputed = annotations.disagreements()
+    note(f"Wrote {output}. Pairs: {n_pairs:,}; annotators: {len(files)}.")
+    document = {
+        "output": output,
+        "n_pairs": n_pairs,
+        "annotators": annotations.annotators,
+        "left_out_lines": annotations.unrated_lines(),
+        "disagreements": [asdict(pair) for pair in disputed[:top]],
+    }
+    fitted = _shortened if format == "table" else str
+    table = Table(
+        ["line", "spread", *annotations.annotators, "first text", "second text"],
+        [(p.line, p.spread, *p.ratings, fitted(p.a), fitted(p.b)) for p in disputed[:top]],
+        title=f"Pairs whose ratings differ: {len(disputed):,}. The widest, by line in {files[0]}:",
+    )
+    show(format, document, table)
+
+
+def _between(sources: tuple[str, ...]) -> "Agreement":
+    from stsfinegrain.annotation.merging import join_files
+    from stsfinegrain.data.corpus import load_corpus
+    from stsfinegrain.experiments.agreement import measure_agreement
+
+    if len(sources) > 1:
+        annotations = join_files(sources)
+        return measure_agreement(annotations.ratings, annotations.annotators)
+    corpus = load_corpus(sources[0])
+    if corpus.ratings is None:
+        raise InputError(
+            f"{corpus.name} has one score a pair, and no column for each annotator. "
+            "Name a merged corpus, or two or more annotators' files."
+        )
+    return measure_agreement(corpus.ratings)
+
+
+def _between_table(found: "Agreement") -> Table:
+    columns = ["annotator", "scored", "r with others", *(f"r with {n}" for n in found.annotators)]
+    rows = zip(found.annotators, found.n_ratings, found.against_others, found.pairwise, strict=True)
+    blank = [None] * len(found.annotators)
+    return Table(
+        columns,
+        [
+            *((name, scored, r, *pairwise) for name, scored, r, pairwise in rows),
+            ("mean", None, found.mean, *blank),
+            ("Krippendorff's alpha", None, found.alpha, *blank),
+        ],
+        title=f"Agreement between annotators (pairs: {found.n_pairs:,})",
+        notes=found.undefined,
+    )
+
+
+def _within_table(results: "list[SelfAgreement]", mean: float) -> Table:
+    return Table(
+        ["annotator", "scored twice", "r", "alpha"],
+        [
+            *((x.annotator, x.n_pairs, x.pearson, x.alpha) for x in results),
+            ("mean", None, mean, None),
+        ],
+        title="Self-agreement",
+        notes=[reason for result in results for reason in result.undefined],
+    )
+
+
+def _shortened(text: str) -> str:
+    return text if len(text) <= _TEXT_WIDTH else text[: _TEXT_WIDTH - 1] + "…"
