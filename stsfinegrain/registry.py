@@ -47,6 +47,12 @@ class Registry(Generic[Part]):
             self._load_entry_point(name)
         return self._registered[name]  # type: ignore[return-value]
 
+    def name_of(self, part: type) -> str | None:
+        """Return the name of a class that is built in or has been registered."""
+        place = f"{part.__module__}:{part.__qualname__}"
+        known = self._built_in | self._registered
+        return next((name for name, found in known.items() if found in (place, part)), None)
+
     def _load_entry_point(self, name: str) -> None:
         offers = {entry.value: entry for entry in entry_points(group=self.group, name=name)}
         if not offers:

@@ -26,6 +26,11 @@ def cache_dir() -> Path:
     return user_cache_path("stsfinegrain", appauthor=False)
 
 
+def is_offline() -> bool:
+    """Tell whether `$STSFINEGRAIN_OFFLINE` forbids downloads."""
+    return os.environ.get("STSFINEGRAIN_OFFLINE", "").lower() not in ("", "0", "false", "no")
+
+
 @dataclass(frozen=True)
 class Download:
     """A published file. Declaring it reads nothing.
@@ -75,7 +80,7 @@ class Download:
             raise ResourceError(f"{path} cannot be read: {error.strerror}.") from error
 
     def _download(self) -> Path:
-        if os.environ.get("STSFINEGRAIN_OFFLINE", "").lower() not in ("", "0", "false", "no"):
+        if is_offline():
             raise self._unavailable("STSFINEGRAIN_OFFLINE forbids downloads")
         try:
             content = _receive(self.url)

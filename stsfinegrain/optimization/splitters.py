@@ -73,6 +73,13 @@ class PaperSplit(_SortedSplitter):
         return [starts + [random.next_int(size) for size in sizes] for random in generators]
 
 
+def make_splitter(protocol: str, n_splits: int, seed: int) -> BaseCrossValidator:
+    """Return the splitter of the protocol `cv` or `paper`. The latter has seeds of its own."""
+    if protocol == "paper":
+        return PaperSplit(n_splits)
+    return SortedStratifiedKFold(n_splits, random_state=seed)
+
+
 class _JavaRandom:
     """The linear congruential generator that `java.util.Random` specifies."""
 

@@ -7,7 +7,6 @@ import numpy as np
 import torch
 from transformers import get_linear_schedule_with_warmup
 
-MAX_PIECES = 512
 _WARM_UP_SHARE = 0.1
 _BATCHES_PER_POOL = 16
 _PREDICTION_BATCH = 16
@@ -35,11 +34,12 @@ def fine_tune(
     epochs: int,
     batch_size: int,
     learning_rate: float,
+    dropout: bool,
     seed: int,
 ) -> None:
     """Train the network in place, by squared error, showing it each pair in a random order."""
     random = np.random.default_rng(seed)
-    lengths = _lengths(network, tokenizer, texts)
+    lengths = _lengths(tokenizer, texts)
     batches = [batch for _ in range(epochs) for batch in _batches(lengths, batch_size, random)]
     weights = [weight for weight in network.parameters() if weight.requires_grad]
     optimizer = torch.optim.AdamW(weights, lr=learning_rate, fused=True)
@@ -47,7 +47,7 @@ def fine_tune(
     schedule = get_linear_schedule_with_warmup(optimizer, warm_up, len(batches))
     device = network.device
 
-    network.train()
+    network.train(dropout)  # in an encoder, training mode only switches dropout on
     for batch in batches:
         shown = [texts[i] if random.random() < 0.5 else (texts[i][1], texts[i][0]) for i in batch]
         with torch.autocast(device.type, torch.bfloat16, enabled=_has_bfloat16(device)):
@@ -63,8 +63,10 @@ def fine_tune(
 
 def predict(network: Any, tokenizer: Any, texts: Texts) -> np.ndarray:
     """Return the mean output over both orders of each pair, in full precision."""
+    if not texts:
+        return np.empty(0)
     both = [*texts, *((b, a) for a, b in texts)]
-    order = np.argsort(_lengths(network, tokenizer, both), kind="stable")
+    order = np.argsort(_lengths(tokenizer, both), kind="stable")
     outputs = np.empty(len(both))
     with torch.inference_mode():
         for start in range(0, len(both), _PREDICTION_BATCH):
@@ -73,19 +75,17 @@ def predict(network: Any, tokenizer: Any, texts: Texts) -> np.ndarray:
     return outputs.reshape(2, -1).mean(axis=0)
 
 
-def _encode(network: Any, tokenizer: Any, texts: Texts, **options: Any) -> Any:
-    positions = getattr(network.config, "max_position_embeddings", MAX_PIECES)
-    limit = min(MAX_PIECES, positions, tokenizer.model_max_length)
+def _encode(tokenizer: Any, texts: Texts, **options: Any) -> Any:
     first, second = [a for a, _ in texts], [b for _, b in texts]
-    return tokenizer(first, second, truncation=True, max_length=limit, **options)
+    return tokenizer(first, second, truncation=True, **options)
 
 
-def _lengths(network: Any, tokenizer: Any, texts: Texts) -> np.ndarray:
-    return np.array([len(ids) for ids in _encode(network, tokenizer, texts)["input_ids"]])
+def _lengths(tokenizer: Any, texts: Texts) -> np.ndarray:
+    return np.array([len(ids) for ids in _encode(tokenizer, texts)["input_ids"]])
 
 
 def _forward(network: Any, tokenizer: Any, texts: Texts) -> Any:
-    inputs = _encode(network, tokenizer, texts, padding=True, return_tensors="pt")
+    inputs = _encode(tokenizer, texts, padding=True, return_tensors="pt")
     return network(**inputs.to(network.device)).logits[:, 0]
 
 

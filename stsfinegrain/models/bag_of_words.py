@@ -1,0 +1,67 @@
+"""The paper's three unsupervised models: the cosine of two sentence vectors."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from stsfinegrain.models.base import SimilarityModel
+from stsfinegrain.models.matches import Match
+from stsfinegrain.preprocessing.pairs import Pair, Sentence, per_pair
+
+
+class WordOverlap(SimilarityModel):
+    """The cosine of the sentences' sets of tokens."""
+
+    _parallel = "threads"
+
+    def similarity(self, pair: Pair) -> float:
+        return _cosine(_token_products(pair))
+
+    def match_words(self, pair: Pair) -> list[Match]:
+        a, b = pair.a.tokens, pair.b.tokens
+        return [Match(i, b.index(token), 1.0) for i, token in enumerate(a) if token in b]
+
+
+class _UsesMeanVectors(SimilarityModel):
+    _parallel = "threads"
+
+    def prepare(self, pairs: Sequence[Pair]) -> None:
+        for pair in pairs:
+            _vector_products(pair)
+
+
+class Word2VecMean(_UsesMeanVectors):
+    """The cosine of the sentences' mean word vectors."""
+
+    def similarity(self, pair: Pair) -> float:
+        return _cosine(_vector_products(pair))
+
+
+class Joint(_UsesMeanVectors):
+    """The cosine of the token set and the mean word vector, joined end to end."""
+
+    def similarity(self, pair: Pair) -> float:
+        return _cosine(_token_products(pair) + _vector_products(pair))
+
+
+def _cosine(products: np.ndarray) -> float:
+    """From a·b, a·a and b·b, which add up when vectors are joined. 0 if either vector is zero."""
+    ab, aa, bb = products
+    return float(ab / math.sqrt(aa * bb)) if aa and bb else 0.0
+
+
+def _token_products(pair: Pair) -> np.ndarray:
+    a, b = set(pair.a.tokens), set(pair.b.tokens)
+    return np.array([len(a & b), len(a), len(b)])
+
+
+@per_pair
+def _vector_products(pair: Pair) -> np.ndarray:
+    a, b = _mean_vector(pair.a), _mean_vector(pair.b)
+    return np.array([a @ b, a @ a, b @ b])
+
+
+def _mean_vector(sentence: Sentence) -> np.ndarray:
+    vectors = sentence.vectors
+    return vectors.sum(axis=0, dtype=float) / max(1, np.count_nonzero(vectors.any(axis=1)))

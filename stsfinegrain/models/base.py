@@ -1,0 +1,102 @@
+"""What every model is."""
+
+from collections.abc import Sequence
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, RegressorMixin
+
+from stsfinegrain.errors import InputError
+from stsfinegrain.models.correlation import pearson
+from stsfinegrain.models.matches import Match
+from stsfinegrain.preprocessing.pairs import Pair
+
+
+class SimilarityModel(RegressorMixin, BaseEstimator):
+    """A scikit-learn estimator over pairs. Its constructor only stores hyperparameters.
+
+    An unsupervised model writes `similarity`. A supervised one writes `fit` and `predict`, and
+    keeps what it learns in attributes whose names end in `_`.
+    """
+
+    # How folds run side by side: threads suit code that releases the GIL and shares no state,
+    # and a model that uses every core by itself takes its folds in turn.
+    _parallel: ClassVar[Literal["processes", "threads", "itself"]] = "processes"
+
+    def similarity(self, pair: Pair) -> float:
+        """Return a number that is higher the closer the two sentences are."""
+        if type(self).predict is SimilarityModel.predict:
+            raise InputError(f"{type(self).__name__} must define `similarity` or `predict`.")
+        return float(self.predict([pair])[0])
+
+    def fit(self, pairs: Sequence[Pair], scores: ArrayLike) -> "SimilarityModel":
+        """Learn from training pairs and their gold scores."""
+        return self
+
+    def predict(self, pairs: Sequence[Pair]) -> np.ndarray:
+        """Return a score for each pair."""
+        check_pairs(pairs)
+        return np.array([self.similarity(pair) for pair in pairs], dtype=float)
+
+    def score(self, pairs: Sequence[Pair], scores: ArrayLike) -> float:
+        """Return Pearson's r with the gold scores, or NaN where it is undefined."""
+        return pearson(self.predict(pairs), scores)
+
+    def prepare(self, pairs: Sequence[Pair]) -> None:
+        """Do the `per_pair` work on all the pairs at once, before the folds start."""
+
+    def learned(self) -> dict[str, Any]:
+        """Return what was learned, as JSON values to store with a fold's result."""
+        return {}
+
+    def match_words(self, pair: Pair) -> list[Match]:
+        """Return (token of a, token of b, strength) for the words that the model pairs up."""
+        raise InputError(
+            f"{type(self).__name__} does not match single words, so it has nothing to explain. "
+            "Use ensemble, word-overlap or a model of the Islam-Inkpen family."
+        )
+
+    @property
+    def supervised(self) -> bool:
+        """Whether the model learns from gold scores."""
+        return type(self).fit is not SimilarityModel.fit
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.requires_fit = self.supervised
+        return tags
+
+
+def check_pairs(pairs: Sequence[Pair]) -> None:
+    """Refuse raw texts."""
+    if not all(isinstance(pair, Pair) for pair in pairs):
+        raise InputError("Models take prepared pairs: pass Preprocessor().transform(texts).")
+
+
+def gold_scores(pairs: Sequence[Pair], scores: ArrayLike) -> np.ndarray:
+    """Return the scores as an array, having checked that they go with these pairs."""
+    check_pairs(pairs)
+    gold = np.asarray(scores, dtype=float)
+    if gold.shape != (len(pairs),):
+        raise InputError(
+            f"{len(pairs)} pairs but {gold.size} scores. Give one score for each pair."
+        )
+    if not len(gold):
+        raise InputError("There are no pairs. Give at least two, with different scores.")
+    if not np.isfinite(gold).all():
+        first = int(np.argmin(np.isfinite(gold)))
+        raise InputError(f"The gold score of pair {first + 1} is {gold[first]}. Give a number.")
+    return gold
+
+
+def check_param(name: str, value: Any, is_valid: bool, wanted: str) -> None:
+    """Refuse a hyperparameter's value."""
+    if not is_valid:
+        raise InputError(f"{name}={value!r} will not do. Give {wanted}.")
+
+
+def is_between(value: Any, low: float, high: float, kind: type = float) -> bool:
+    """Tell whether a value is a number of that kind, from low to high."""
+    kinds = (int, np.integer) if kind is int else (int, float, np.number)
+    return isinstance(value, kinds) and not isinstance(value, bool) and low <= float(value) <= high

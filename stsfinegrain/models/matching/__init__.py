@@ -1,0 +1,1 @@
+"""The Islam-Inkpen family: four models on one compiled matcher."""
