@@ -1,0 +1,215 @@
+"""The page in headless Chromium, against a real server."""
+
+import json
+import os
+import shutil
+
+import numpy as np
+import pytest
+from playwright.sync_api import Error, expect, sync_playwright
+
+from stsfinegrain.data.corpus import load_corpus
+
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        try:
+            # Without a path, Playwright starts its own build.
+            chromium = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        except Error as error:
+            give_up = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
+            reason = error.message.splitlines()[0]
+            give_up(f"needs `chromium` on PATH, or `playwright install chromium`: {reason}")
+        yield chromium
+        chromium.close()
+
+
+@pytest.fixture
+def visit(browser):
+    """Open a server's page in a new tab. A script error or an outside request fails the test."""
+    context = browser.new_context(viewport={"width": 1280, "height": 760})
+    faults = []
+
+    def open_tab(server):
+        page = context.new_page()
+        page.on("pageerror", faults.append)
+        page.on("request", lambda sent: sent.url.startswith(server.url) or faults.append(sent.url))
+        page.goto(server.url)
+        wait_until_saved(page)
+        return page
+
+    yield open_tab
+    context.close()
+    assert faults == []
+
+
+def press(page, *keys):
+    for key in keys:
+        page.keyboard.press(key)
+
+
+def wait_until_saved(page):
+    expect(page.locator("#status")).to_have_text("All saved")
+
+
+def stop_refreshing(page, server):
+    """Keep a tab from learning of a change before its next save, as if it were asleep."""
+    state = server.call("GET", "marks")[1]
+    page.route("**/marks", lambda route: route.fulfill(json=state))
+
+
+def test_two_annotators_score_through_a_restart_and_a_model_is_evaluated(
+    serve, visit, cli, tmp_path, marks_in
+):
+    texts = load_corpus("sample").texts[:12]
+    ana, bora = tmp_path / "ana.txt", tmp_path / "bora.txt"
+    for path in (ana, bora):
+        path.write_text("".join(f"{a}\t{b}\n" for a, b in texts), encoding="utf-8")
+
+    server = serve(ana)
+    page = visit(server)
+    press(page, *"2415s")
+    wait_until_saved(page)
+    stop_refreshing(page, server)
+    server.kill()
+    assert marks_in(ana) == "2415?......."
+
+    press(page, "3")
+    expect(page.locator("#banner")).to_contain_text("Not saved: pair 6. The server does not answer")
+    server = serve(ana, port=server.port)
+    wait_until_saved(page)
+    page.unroute("**/marks")
+    press(page, *"012345")
+    wait_until_saved(page)
+    page.reload()
+    expect(page.locator("#progress")).to_have_text("11 scored · 1 skipped · 0 left")
+    assert marks_in(ana) == "2415?3012345"
+
+    page = visit(serve(bora))
+    press(page, *"340523s12244")
+    wait_until_saved(page)
+
+    merged = tmp_path / "corpus.txt"
+    assert cli("corpus", "merge", ana, bora, "--output", merged).status == 0
+    gold = [2.5, 4, 0.5, 5, 2, 3, 0, 1, 2, 2.5, 4, 4.5]
+    assert load_corpus(merged).scores.tolist() == gold
+    options = ["--model", "word-overlap", "--protocol", "full", "--format", "json"]
+    run = cli("evaluate", "--corpus", merged, *options)
+    assert run.status == 0, run.err
+    (result,) = json.loads(run.out)["results"]
+    predictions = result["folds"][0]["predictions"]
+    assert result["pearson"] == pytest.approx(np.corrcoef(predictions, gold)[0, 1])
+
+
+def test_keys_and_clicks_move_score_skip_and_erase(serve, visit, pairs_file, marks_in):
+    page = visit(serve(path := pairs_file(count=6)))
+    expect(page.locator("#text-b")).to_have_text("Снег број 1")
+    expect(page.locator(".score").last).to_contain_text("znače isto")
+    expect(page.locator(".score").last).to_contain_text("mean the same")
+
+    press(page, "4", "9", "ArrowRight", "s", "4", "1", "ArrowLeft", "Backspace", "End", "0", "n")
+    expect(page.locator("#position")).to_have_text("Pair 2 of 6")
+    wait_until_saved(page)
+    assert marks_in(path) == "4.?4.0"
+    states = page.locator(".row").evaluate_all("rows => rows.map(row => row.dataset.state)")
+    assert states == ["scored", "unscored", "skipped", "scored", "unscored", "scored"]
+    expect(page.locator(".score small")).to_have_text(["1", "0", "0", "0", "2", "0"])
+
+    page.locator(".row").nth(3).click()
+    page.locator(".score").nth(2).dblclick()
+    press(page, "Space")
+    wait_until_saved(page)
+    assert marks_in(path) == "4.?2.0"
+
+    press(page, "Home")
+    for _ in range(3):  # a held key
+        page.keyboard.down("5")
+    wait_until_saved(page)
+    assert marks_in(path) == "5.?2.0"
+
+    page.reload()
+    expect(page.locator("#position")).to_have_text("Pair 2 of 6")
+
+
+def test_a_score_is_not_shown_as_saved_until_it_is(serve, visit, pairs_file, marks_in):
+    page = visit(serve(path := pairs_file()))
+    held = []
+    page.route("**/marks/1", lambda route: held.append(route))
+    with page.expect_request("**/marks/1"):
+        press(page, "4")
+    expect(page.locator("#status")).to_have_text("Saving…")
+    expect(page.locator(".row").first).to_have_attribute("data-state", "pending")
+    expect(page.locator("#progress")).to_contain_text("0 scored")
+
+    aside = path.rename(path.with_name("aside.txt"))
+    held.pop().continue_()
+    page.unroute("**/marks/1")
+    expect(page.locator("#banner")).to_contain_text("Not saved: pair 1. Another program")
+    expect(page.locator("#status")).to_have_text("Not saved")
+    press(page, "2")
+
+    aside.rename(path)
+    wait_until_saved(page)
+    assert marks_in(path) == "4...."
+
+
+def test_a_stale_tab_is_told_and_overwrites_nothing(serve, visit, pairs_file, marks_in):
+    server = serve(path := pairs_file())
+    stale, fresh = visit(server), visit(server)
+    stop_refreshing(stale, server)
+    press(fresh, "4")
+    wait_until_saved(fresh)
+
+    press(stale, "1")
+    expect(stale.locator("#banner")).to_contain_text("Not saved: pair 1. Pair 1 was changed")
+    stale.unroute("**/marks")
+    expect(stale.locator("#mark")).to_have_text("scored 4")
+    press(stale, "2")
+    assert marks_in(path) == "4...."
+
+    press(stale, "Enter", "3")
+    wait_until_saved(stale)
+    assert marks_in(path) == "3...."
+
+
+def test_an_outside_edit_is_shown_with_the_copy_of_the_scores(serve, visit, pairs_file):
+    page = visit(serve(path := pairs_file()))
+    press(page, "4", "End")
+    wait_until_saved(page)
+    path.write_text("Led\tGrad\n")
+    page.evaluate("dispatchEvent(new Event('focus'))")
+
+    expect(page.locator("#banner")).to_contain_text("ana.txt.saved-1")
+    expect(page.locator("#position")).to_have_text("Pair 1 of 1")
+    expect(page.locator("#text-a")).to_have_text("Led")
+
+
+def test_markup_stays_text_under_a_teams_own_scale(serve, visit, tmp_path, marks_in):
+    a, b = "<script>document.title = 'ran'</script>", "<u>kiša</u> &amp; =1+1"
+    (path := tmp_path / "ana.txt").write_text(f"{a}\t{b}\n", encoding="utf-8")
+    (guide := tmp_path / "guide.txt").write_text("<u>Read twice</u>\n1: <u>no</u>\n3: yes\n")
+    page = visit(serve(path, "--scale", "1-3", "--guidelines", guide))
+
+    expect(page.locator(".texts p")).to_have_text([a, b])
+    expect(page.locator(".meaning")).to_have_text(["<u>no</u>", "", "yes"])
+    expect(page.locator("#notes")).to_have_text("<u>Read twice</u>")
+    assert page.locator("body u, body script").count() == 0
+    press(page, "2", "0", "4")
+    wait_until_saved(page)
+    assert marks_in(path) == "2"
+
+
+def test_a_long_file_draws_only_the_rows_in_view(serve, visit, pairs_file, marks_in):
+    page = visit(serve(path := pairs_file(count=20_000)))
+    press(page, "g", *"15432", "Enter", "5")
+    wait_until_saved(page)
+
+    assert marks_in(path).index("5") == 15_431
+    expect(page.locator("[aria-current=true]")).to_contain_text("Kiša broj 15433")
+    expect(page.locator("[aria-current=true]")).to_be_in_viewport()
+    page.locator("#list").evaluate("list => list.scrollTop = list.scrollHeight")
+    expect(page.locator(".row").last).to_contain_text("Kiša broj 20000")
+    assert page.locator(".row").count() < 50
