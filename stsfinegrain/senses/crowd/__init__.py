@@ -1,0 +1,1 @@
+"""Sense clusters that workers sort by hand, a batch at a time."""

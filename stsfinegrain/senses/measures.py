@@ -1,0 +1,104 @@
+"""The five similarity measures, entailment weighting, and the distances made from them."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+from scipy.special import xlogy
+from sklearn.feature_extraction import DictVectorizer
+from sklearn.metrics.pairwise import cosine_similarity
+from sklearn.preprocessing import normalize
+
+from stsfinegrain.senses.lexicon import Lexicon
+from stsfinegrain.senses.spectral import without_diagonal
+
+Rows = Sequence[Mapping[str, float]]
+_ROUNDING_ERROR = 1e-12
+
+
+class Measure(NamedTuple):
+    """The part of a lexicon that a measure needs, and how to get its matrix for some words."""
+
+    resource: str
+    matrix: Callable[[Sequence[str], Lexicon], np.ndarray]
+
+
+def cosines(rows: Rows) -> np.ndarray:
+    """Return the cosine of every two sparse rows, 0 where one is empty."""
+    if not any(rows):
+        return np.zeros((len(rows), len(rows)))
+    return cosine_similarity(DictVectorizer().fit_transform(rows))
+
+
+def jensen_shannon(rows: Rows) -> np.ndarray:
+    """Return 1 minus the Jensen-Shannon divergence of every two rows, 0 where one is empty.
+
+    Only the columns that both rows fill add to it, so unrelated rows give exactly 0.
+    """
+    if not any(rows):
+        return np.zeros((len(rows), len(rows)))
+    by_row = sparse.csr_array(normalize(DictVectorizer().fit_transform(rows), norm="l1"))
+    by_column = by_row.tocsc()
+    result = np.empty((len(rows), len(rows)))
+    for number, (start, end) in enumerate(pairwise(by_row.indptr)):
+        p, q = by_row.data[start:end], by_column[:, by_row.indices[start:end]].toarray()
+        result[number] = (xlogy(p + q, p + q) - xlogy(p, p) - xlogy(q, q)).sum(axis=1)
+    return result / (2 * math.log(2))
+
+
+def _direct(words: Sequence[str], lexicon: Lexicon) -> np.ndarray:
+    return np.array([[row.get(word, 0.0) for word in words] for row in _scores(words, lexicon)])
+
+
+def _second_order(words: Sequence[str], lexicon: Lexicon) -> np.ndarray:
+    return cosines(_scores(words, lexicon))
+
+
+def _jensen_shannon(words: Sequence[str], lexicon: Lexicon) -> np.ndarray:
+    return jensen_shannon(_scores(words, lexicon))
+
+
+def _distributional(words: Sequence[str], lexicon: Lexicon) -> np.ndarray:
+    similarities = cosine_similarity(np.array([lexicon.vector(word) for word in words]))
+    return np.where(similarities > _ROUNDING_ERROR, similarities, 0.0)
+
+
+def _translation(words: Sequence[str], lexicon: Lexicon) -> np.ndarray:
+    return cosines([lexicon.translations_of(word) for word in words])
+
+
+MEASURES = {
+    "direct": Measure("links", _direct),
+    "second-order": Measure("links", _second_order),
+    "jensen-shannon": Measure("links", _jensen_shannon),
+    "distributional": Measure("vectors", _distributional),
+    "translation": Measure("translations", _translation),
+}
+
+
+def available_measures(lexicon: Lexicon) -> list[str]:
+    """Name the measures that the lexicon has the resources for."""
+    return [name for name, measure in MEASURES.items() if measure.resource in lexicon.resources]
+
+
+def entailment_weights(words: Sequence[str], lexicon: Lexicon) -> np.ndarray:
+    """Return 1 - P(independent) for linked words, 0 for the others, and 1 on the diagonal."""
+    rows = [lexicon.links_of(word) for word in words]
+    weights = np.array([[1 - r[w].independent if w in r else 0.0 for w in words] for r in rows])
+    np.fill_diagonal(weights, 1)
+    return weights
+
+
+def distances(measure: str, words: Sequence[str], lexicon: Lexicon) -> np.ndarray:
+    """Return 1 - similarity. Direct scores exceed 1, so their rows are scaled to unit length."""
+    similarities = MEASURES[measure].matrix(words, lexicon)
+    if measure == "direct":
+        similarities = normalize(similarities)
+    return without_diagonal(np.maximum(1 - similarities, 0))
+
+
+def _scores(words: Sequence[str], lexicon: Lexicon) -> Rows:
+    return [lexicon.scores_of(word) for word in words]

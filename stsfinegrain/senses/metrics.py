@@ -1,0 +1,94 @@
+"""Paired F and V-measure, for clusters that may overlap.
+
+Both count only the words that the reference and the solution have in common.
+"""
+
+import math
+from collections.abc import Collection, Sequence
+from itertools import combinations
+from typing import NamedTuple
+
+from sklearn.metrics import homogeneity_completeness_v_measure
+
+Groups = Sequence[Collection[str]]
+
+
+class PairedF(NamedTuple):
+    precision: float
+    recall: float
+    f: float
+
+
+class VMeasure(NamedTuple):
+    homogeneity: float
+    completeness: float
+    v: float
+
+
+def paired_f(reference: Groups, solution: Groups) -> PairedF:
+    """Compare the pairs of words that share a cluster, as the SemEval-2010 scorer does.
+
+    A word counts only in the first cluster of the solution that lists it, and a word alone
+    is paired with itself. With no word in common, the result is NaN.
+
+    >>> paired_f(["abc", "de"], ["ab", "cde"])
+    PairedF(precision=0.5, recall=0.5, f=0.5)
+    """
+    classes, clusters = restrict(reference, solution)
+    if not classes:
+        return PairedF(math.nan, math.nan, math.nan)
+    expected, found = _pairs(classes), _pairs(_hardened(clusters))
+    common = len(expected & found)
+    f = 2 * common / (len(expected) + len(found))
+    return PairedF(common / len(found), common / len(expected), f)
+
+
+def v_measure(reference: Groups, solution: Groups) -> VMeasure:
+    """Measure how well clusters and classes predict each other.
+
+    A word's classes are paired off with its clusters in order, the shorter list repeating its
+    last item. With no word in common, the result is NaN.
+
+    >>> v_measure(["abc", "cde"], ["abc", "cde"]).v
+    1.0
+    """
+    classes, clusters = map(_memberships, restrict(reference, solution))
+    if not classes:
+        return VMeasure(math.nan, math.nan, math.nan)
+    truth, predicted = [], []
+    for word in sorted(classes):
+        length = max(len(classes[word]), len(clusters[word]))
+        truth += _padded(classes[word], length)
+        predicted += _padded(clusters[word], length)
+    return VMeasure(*map(float, homogeneity_completeness_v_measure(truth, predicted)))
+
+
+def restrict(reference: Groups, solution: Groups) -> tuple[list[set[str]], list[set[str]]]:
+    """Keep the words that are on both sides, and drop the groups that this empties."""
+    common = set().union(*reference) & set().union(*solution)
+    classes, clusters = (
+        [kept for group in groups if (kept := common.intersection(group))]
+        for groups in (reference, solution)
+    )
+    return classes, clusters
+
+
+def _hardened(clusters: list[set[str]]) -> list[set[str]]:
+    return [cluster.difference(*clusters[:number]) for number, cluster in enumerate(clusters)]
+
+
+def _pairs(groups: list[set[str]]) -> set[tuple[str, str]]:
+    alone = {(word, word) for group in groups if len(group) == 1 for word in group}
+    return alone.union(*(combinations(sorted(group), 2) for group in groups))
+
+
+def _memberships(groups: list[set[str]]) -> dict[str, list[int]]:
+    memberships: dict[str, list[int]] = {}
+    for number, group in enumerate(groups):
+        for word in group:
+            memberships.setdefault(word, []).append(number)
+    return memberships
+
+
+def _padded(items: list[int], length: int) -> list[int]:
+    return items + items[-1:] * (length - len(items))
