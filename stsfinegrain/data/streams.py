@@ -11,9 +11,9 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
-from stsfinegrain.data.atomic import PathLike
+from stsfinegrain.data.atomic import PathLike, replacing
 from stsfinegrain.errors import InputError
 
 HEAD_SIZE = 1 << 16
@@ -22,6 +22,7 @@ _DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
     rb"BZh[1-9](1AY&SY|\x17rE8P)": bz2.open,
     rb"\xfd7zXZ\x00": lzma.open,
 }
+_OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 
 
 @contextmanager
@@ -47,6 +48,17 @@ def open_bytes(path: PathLike) -> Iterator[io.BufferedReader]:
         ) from error
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror or error}.") from error
+
+
+@contextmanager
+def writing_text(path: PathLike) -> Iterator[IO[str]]:
+    """Write UTF-8 that replaces the file once it is whole, compressed if its name says so."""
+    opener = _OPENERS.get(Path(path).suffix, open)
+    with (
+        replacing(path) as temporary,
+        opener(temporary, "wt", encoding="utf-8", newline="") as file,
+    ):
+        yield file
 
 
 def _source(path: PathLike, stack: ExitStack) -> Any:

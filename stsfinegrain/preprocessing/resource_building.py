@@ -1,0 +1,179 @@
+"""Word counts and word vectors from raw text of any size, streamed a line at a time."""
+
+import os
+import tempfile
+import warnings
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+from stsfinegrain.data.atomic import PathLike, replacing
+from stsfinegrain.data.frequencies import Frequencies
+from stsfinegrain.data.limits import MAX_TOKEN_CHARACTERS
+from stsfinegrain.data.textfiles import read_lines
+from stsfinegrain.errors import InputError, StsWarning
+from stsfinegrain.preprocessing.preprocessor import Preprocessor
+
+Progress = Callable[[int, int | None], None]  # tokens done, and their total if it is known
+Tokens = TypeVar("Tokens", bound=Sequence[str])
+
+_TOKENS_BETWEEN_REPORTS = 50_000
+_LONGEST_SENTENCE = 10_000  # gensim ignores the rest of a longer one
+
+
+class Size(NamedTuple):
+    """How many words a resource lists, and how many tokens of text it was made from."""
+
+    words: int
+    tokens: int
+
+
+def _silent(done: int, total: int | None) -> None:
+    """Report no progress."""
+
+
+def count_frequencies(
+    paths: Sequence[PathLike],
+    output: PathLike,
+    preprocessor: Preprocessor,
+    *,
+    progress: Progress = _silent,
+) -> Size:
+    """Write how often each token occurs. Memory follows the vocabulary, not the text."""
+    _refuse_overwriting(paths, output)
+    with replacing(output) as temporary:  # first, so that a bad path does not cost the whole run
+        counts = _count(preprocessor.tokenize(_texts(paths)), progress)
+        if counts.total() < 2:
+            raise InputError(f"{_listed(paths)}: fewer than two words. Give a file of text.")
+        Frequencies(dict(counts)).save(temporary)
+    return Size(len(counts), counts.total())
+
+
+def train_vectors(
+    paths: Sequence[PathLike],
+    output: PathLike,
+    preprocessor: Preprocessor,
+    *,
+    dimensions: int = 100,
+    window: int = 10,
+    min_count: int = 5,
+    epochs: int = 5,
+    seed: int = 1,
+    jobs: int = -1,
+    progress: Progress = _silent,
+) -> Size:
+    """Write skip-gram vectors in word2vec's format, which is binary for a name with `.bin`.
+
+    The defaults are the paper's. The text is prepared once, into a scratch file beside the output.
+    Only with one job is the result the same each time.
+    """
+    from gensim.models import Word2Vec
+    from joblib import effective_n_jobs
+
+    _refuse_overwriting(paths, output)
+    if jobs == 0:
+        raise InputError("There cannot be 0 jobs. Give their number, or -1 for one on each core.")
+    model = Word2Vec(
+        sg=1,
+        vector_size=dimensions,
+        window=window,
+        min_count=min_count,
+        seed=seed,
+        workers=effective_n_jobs(jobs),
+    )
+    with replacing(output) as temporary, _Sentences(temporary.parent) as sentences:
+        counts = _count(sentences.record(preprocessor.tokenize(_texts(paths))), progress)
+        tokens = counts.total()
+        if max(counts.values(), default=0) < min_count:
+            raise InputError(
+                f"{_listed(paths)}: no word occurs {min_count} times in {tokens:,} tokens. "
+                "Give more text, or lower --min-count."
+            )
+        model.build_vocab_from_freq(counts)
+        del counts
+        sentences.progress = lambda done, _: progress(tokens + done, tokens * (1 + epochs))
+        model.train(sentences, total_words=tokens, epochs=epochs)
+        if sentences.failure:
+            raise sentences.failure
+        model.wv.save_word2vec_format(str(temporary), binary=".bin" in Path(output).suffixes)
+    return Size(len(model.wv), tokens)
+
+
+class _Sentences:
+    """Prepared sentences in a nameless file, which gensim reads once an epoch."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._done = 0
+        self.progress: Progress = _silent
+        self.failure: Exception | None = None
+
+    def __enter__(self) -> "_Sentences":
+        self._file = tempfile.TemporaryFile("w+", encoding="utf-8", newline="\n", dir=self._folder)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._file.close()
+
+    def record(self, sentences: Iterable[Sequence[str]]) -> Iterator[Sequence[str]]:
+        """Store the sentences as they pass through."""
+        for tokens in sentences:
+            for start in range(0, len(tokens), _LONGEST_SENTENCE):
+                self._file.write("\t".join(tokens[start : start + _LONGEST_SENTENCE]) + "\n")
+            yield tokens
+
+    def __iter__(self) -> Iterator[list[str]]:
+        try:
+            self._file.seek(0)
+            sentences = (line[:-1].split("\t") for line in self._file)
+            for tokens in _reported(sentences, self.progress, self._done):
+                self._done += len(tokens)
+                yield tokens
+        except Exception as error:  # gensim reads in a thread, and would wait for it for ever
+            self.failure = error
+
+
+def _count(sentences: Iterable[Sequence[str]], progress: Progress) -> Counter[str]:
+    return Counter(chain.from_iterable(_reported(sentences, progress)))
+
+
+def _reported(sentences: Iterable[Tokens], progress: Progress, done: int = 0) -> Iterator[Tokens]:
+    reported = done
+    for tokens in sentences:
+        yield tokens
+        done += len(tokens)
+        if done - reported >= _TOKENS_BETWEEN_REPORTS:
+            progress(reported := done, None)
+    progress(done, None)
+
+
+def _texts(paths: Sequence[PathLike]) -> Iterator[str]:
+    """Stream the lines. Web text has its overlong tokens left out, not refused hours into a run."""
+    for path in paths:
+        left_out, first = 0, 0
+        for number, line in read_lines(path):
+            if len(line) > MAX_TOKEN_CHARACTERS:
+                pieces = line.split()
+                kept = [piece for piece in pieces if len(piece) <= MAX_TOKEN_CHARACTERS]
+                if len(kept) < len(pieces):
+                    left_out, first = left_out + len(pieces) - len(kept), first or number
+                    line = " ".join(kept)
+            yield line
+        if left_out:
+            warnings.warn(
+                f"{path}: tokens of more than {MAX_TOKEN_CHARACTERS:,} characters are left out: "
+                f"{left_out:,}, the first on line {first}.",
+                StsWarning,
+                stacklevel=2,
+            )
+
+
+def _refuse_overwriting(paths: Sequence[PathLike], output: PathLike) -> None:
+    if Path(output).resolve() in [Path(path).resolve() for path in paths]:
+        raise InputError(f"{output} is the text itself. Choose another file for the output.")
+
+
+def _listed(paths: Sequence[PathLike]) -> str:
+    return ", ".join(map(os.fspath, paths))
