@@ -11,7 +11,7 @@ from stsfinegrain.errors import InputError
 from stsfinegrain.normalizers.folding import fold
 
 _TARGET = re.compile(r"(\S+)\.[nvar]")
-_SCORED_ENTRY = re.compile(r"\S\s+[-+]?\d[\d.,e+-]*\s*;")
+_SCORED_ENTRY = re.compile(r"\S\s+[-+]?\d[\d.,e+-]*\s*;|^\S+\s+\d+\.\d+$")
 _LISTED_WORD = re.compile(r"[^\W\d_]+[,;]([^\W\d_].*)?")
 
 

@@ -98,9 +98,9 @@ def _parse(text: str) -> dict[str, Any]:
         raise InputError(f"expected one whole JSON object ({error}). Mend it.") from None
     if not isinstance(document, dict):
         raise InputError("expected one JSON object, between { and }.")
-    if document.get("version", _VERSION) != _VERSION:
+    if (version := _build(int, document.get("version", _VERSION), "'version'")) != _VERSION:
         raise InputError(
-            f"its format is version {document['version']!r}, and this release reads {_VERSION}. "
+            f"its format is version {version}, and this release reads {_VERSION}. "
             "Upgrade stsfinegrain."
         )
     return document

@@ -1,0 +1,127 @@
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from stsfinegrain.senses.crowd.files import sole_use
+from stsfinegrain.senses.wordsets import read_reference_clusters
+
+SAMPLES = Path(__file__).parents[1] / "formats"
+SENSES = [[f"{letter}{number}" for number in range(12)] for letter in "abc"]
+
+
+@pytest.fixture
+def crowd(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return lambda *arguments: cli("senses", "crowd", "job.json", *arguments)
+
+
+@pytest.fixture
+def task(crowd, write):
+    crowd("--start", write("sets", "t.n :: a1 a2 b1"), "--workers", 2)
+    return batch()[0]
+
+
+def batch():
+    return [json.loads(line) for line in Path("job.batch.jsonl").read_text("utf-8").splitlines()]
+
+
+def careful(task, worker):
+    """Sort by the first letter, though always into new bins, which leaves work for merging."""
+    if task["phase"] == "merge":
+        clusters = task["clusters"].items()
+        groups = [[int(n) for n, words in clusters if words[0] in sense] for sense in SENSES]
+        return json.dumps(task | {"worker": worker, "merge": groups})
+    bins = [[word for word in task["words"] if word in sense] for sense in SENSES]
+    trash = list(set(task["words"]).difference(*SENSES))
+    return json.dumps(task | {"worker": worker, "new": bins, "trash": trash})
+
+
+def careless(task, worker):
+    return json.dumps(task | {"worker": worker, "new": [task["words"]] if "words" in task else []})
+
+
+def test_a_job_runs_from_sets_to_reference_clusters(crowd, write):
+    words = [word for trio in zip(*SENSES, strict=True) for word in trio]
+    crowd("--start", write("sets", f"t.n :: t {' '.join(words)}"), "--workers", 2)
+    for phase in ("sort", "sort", "sort", "merge", "sort"):
+        (task,) = batch()
+        assert task["phase"] == phase
+        answers = write(
+            "answers", careless(task, "eva"), careful(task, "ana"), careful(task, "bora")
+        )
+        run = crowd("--answers", answers, "--output", "gold", "--format", "json")
+        assert "2 accepted, 1 ignored" in run.err
+
+    expected = [sense[:10] for sense in SENSES] + [sense[10:] for sense in SENSES]
+    assert read_reference_clusters("gold") == {"t.n": expected}
+    assert json.loads(run.out)["targets"]["t.n"]["phase"] == "done"
+    assert json.loads(run.out)["workers"]["eva"] == {"passed": 0, "failed": 4, "trusted": False}
+    assert batch() == []
+
+
+def test_giving_a_file_again_changes_nothing(crowd, task, write):
+    for worker, fate in (("ana", "1 repeated"), ("bora", "1 late")):
+        answers = write("answers", careful(task, worker), json.dumps(task))
+        crowd("--answers", answers)
+        state = Path("job.json").read_bytes()
+        assert f"1 blank, {fate}" in crowd("--answers", answers).err
+        assert Path("job.json").read_bytes() == state
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"worker": ""}, "has no name"),
+        ({"round": 2}, "no round 2"),
+        ({"target": "u.n"}, "no target of this job"),
+        ({"new": ["a1"]}, "must be a list"),
+        ({"thrash": []}, "no field 'thrash'"),
+        ({"version": 2}, "Upgrade"),
+    ],
+)
+def test_a_bad_answer_names_its_line_and_nothing_is_taken(change, message, crowd, task, write):
+    state = Path("job.json").read_bytes()
+    bad = json.dumps(json.loads(careful(task, "bora")) | change)
+    run = crowd("--answers", write("answers", careful(task, "ana"), bad))
+    assert run.status == 2
+    assert "line 2" in run.err
+    assert message in run.err
+    assert Path("job.json").read_bytes() == state
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("--start sets", "exists"),
+        ("--workers 3", "goes with --start"),
+        ("--answers job.batch.jsonl", "written over"),
+        ("--output job.json", "written over"),
+    ],
+)
+def test_a_running_job_is_not_spoilt_by_mistake(arguments, message, crowd, task):
+    run = crowd(*arguments.split())
+    assert run.status == 2
+    assert message in run.err
+
+
+def test_a_second_run_is_refused(crowd, task):
+    with sole_use("job.json"):
+        assert "Another run" in crowd().err
+
+
+@pytest.mark.parametrize(
+    "text", ['{"format": "stsfinegrain-crowd", "version": 1, "job"', "[]", "{}"]
+)
+def test_a_damaged_state_is_an_error(text, crowd, write):
+    write("job.json", text)
+    run = crowd()
+    assert (run.status, run.err[:16]) == (2, "Error: job.json:")
+
+
+def test_files_of_version_1_still_work(crowd):
+    shutil.copy(SAMPLES / "crowd-state-v1.json", "job.json")
+    run = crowd("--answers", SAMPLES / "crowd-answers-v1.jsonl", "--format", "json")
+    clusters = json.loads(run.out)["targets"]["list.n"]["clusters"]
+    assert clusters == [["cvet", "drvo"], ["novine", "časopis"]]
