@@ -105,7 +105,7 @@ class Session:
             raise InputError(f"{self.path} cannot be read: {error.strerror}.") from error
 
     def _load(self, content: bytes) -> None:
-        stream = io.BufferedReader(io.BytesIO(content), HEAD_SIZE)
+        stream: io.BufferedReader = io.BufferedReader(io.BytesIO(content), HEAD_SIZE)
         file = parse_annotator_file(decode_lines(stream, self.path), self.path)
         digest = hashlib.sha256(os.fsencode(self.path.resolve()))
         for index, entry in enumerate(file.entries):

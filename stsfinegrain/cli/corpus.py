@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from stsfinegrain.cli.options import columns_option, scores_option
 from stsfinegrain.cli.output import format_option, note, show
 from stsfinegrain.errors import InputError
 from stsfinegrain.tables import Table
@@ -24,10 +25,10 @@ def command() -> None:
 
 @command.command()
 @click.argument("corpus", default=_DEFAULT_CORPUS)
-@click.option("--scores", metavar="FILE", help="Gold scores, one a line, for a file without them.")
-@click.option("--columns", metavar="A,B[,SCORE]", help="The file's columns, by header or number.")
+@scores_option
+@columns_option
 @format_option
-def stats(corpus: str, scores: str | None, columns: str | None, format: str) -> None:
+def stats(corpus: str, scores: Path | None, columns: str | None, format: str) -> None:
     """Count the pairs, tokens and scores of a corpus.
 
     CORPUS is a name or a file, sts.news.sr by default.

@@ -45,6 +45,8 @@ def parse_line(line: str, where: str) -> Entry:
         )
     *marks, a, b = fields
     entry = Entry("".join(marks).strip(), a, b)
+    if entry.mark not in MARKS and entry.mark.strip('"') in MARKS:
+        raise InputError(f"{where}: the fields are quoted. Save the file without quoting.")
     if entry.mark not in MARKS:
         raise InputError(
             f"{where}: the first of 3 fields is {entry.mark[:40]!r}, which is neither one digit "

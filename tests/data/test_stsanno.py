@@ -28,6 +28,7 @@ def test_each_kind_of_line_is_read(line, entry, score):
         ("kiša", "found 1"),
         ("3\tkiša\tsneg\tled", "found 4"),
         ("3.5\tkiša\tsneg", "'3.5', which is neither one digit"),
+        ('"3"\t"kiša"\t"sneg"', "the fields are quoted"),
         ("3\tkiša", "a text is missing"),
         ("3\tkiša\t ", "a text is missing"),
         ("3\t5\tsneg", "only a digit"),
