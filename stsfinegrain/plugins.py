@@ -1,6 +1,7 @@
 """Running a user's Python file, so that its decorators register its parts."""
 
 import runpy
+import traceback
 from pathlib import Path
 
 from stsfinegrain.errors import InputError, StsError
@@ -24,8 +25,6 @@ def load_plugin(path: str | Path) -> None:
 
 def describe_failure(error: Exception, file: Path) -> str:
     """Say what went wrong, and on which line of the file."""
-    import traceback
-
     frames = traceback.extract_tb(error.__traceback__)
     lines = [frame.lineno for frame in frames if frame.filename == str(file)]
     line = lines[-1] if lines else getattr(error, "lineno", None)

@@ -70,7 +70,7 @@ columns_option = click.option(
     help="The file's columns, by name or by number from 1.",
 )
 jobs_option = click.option(
-    "--jobs", type=int, default=-1, help="How many folds run at once; -1 is one on each core."
+    "--jobs", type=int, show_default="all cores", help="How many folds run at once."
 )
 scheduler_option = click.option(
     "--scheduler", metavar="ADDRESS", help="Run the folds on the Dask cluster at this address."

@@ -5,7 +5,7 @@ import math
 import os
 import unicodedata
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -115,7 +115,7 @@ def load_corpus(
         rows = _with_scores(rows, path, scores)
     gold = _read_only([row.score for row in rows])
     fingerprint = _fingerprint(rows)
-    known_as = _recognize(fingerprint, path if scores is None and columns is None else None)
+    known_as = recognize(fingerprint, path if scores is None and columns is None else None)
     known = CORPORA.get(known_as or name)
     return Corpus(
         name=name,
@@ -165,16 +165,21 @@ def _with_scores(rows: list[Row], path: PathLike, scores_path: PathLike) -> list
     ]
 
 
-def _fingerprint(rows: Sequence[Row]) -> str:
+def fingerprint_of(texts: Iterable[Sequence[str]], scores: Iterable[float | None]) -> str:
     """Hash what survives any way of saving: composed letters, single spaces, 7 digits."""
     digest = hashlib.sha256()
-    for row in rows:
-        a, b = (" ".join(unicodedata.normalize("NFC", text).split()) for text in (row.a, row.b))
-        digest.update(f"{row.score:.7g}\t{a}\t{b}\n".encode(errors="surrogatepass"))
+    for pair, score in zip(texts, scores, strict=True):
+        a, b = (" ".join(unicodedata.normalize("NFC", text).split()) for text in pair)
+        digest.update(f"{score:.7g}\t{a}\t{b}\n".encode(errors="surrogatepass"))
     return digest.hexdigest()
 
 
-def _recognize(fingerprint: str, whole_file: PathLike | None) -> str | None:
+def _fingerprint(rows: Sequence[Row]) -> str:
+    return fingerprint_of(((row.a, row.b) for row in rows), (row.score for row in rows))
+
+
+def recognize(fingerprint: str, whole_file: PathLike | None = None) -> str | None:
+    """Return the name of the registered corpus that has this content, if one has."""
     for name, known in CORPORA.items():
         if known.download is None:
             is_it = fingerprint == _sample_fingerprint()

@@ -6,6 +6,7 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.utils.validation import check_is_fitted
 
 from stsfinegrain.errors import InputError
 from stsfinegrain.models.correlation import pearson
@@ -66,6 +67,22 @@ class SimilarityModel(RegressorMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.requires_fit = self.supervised
         return tags
+
+
+class Blend(SimilarityModel):
+    """A fixed weighted sum of other models' predictions."""
+
+    def members(self) -> list[tuple[float, SimilarityModel]]:
+        """Return each member's weight, and the member unfitted."""
+        raise NotImplementedError
+
+    def fit(self, pairs: Sequence[Pair], scores: ArrayLike) -> "Blend":
+        self.members_ = [(weight, model.fit(pairs, scores)) for weight, model in self.members()]
+        return self
+
+    def predict(self, pairs: Sequence[Pair]) -> np.ndarray:
+        check_is_fitted(self)
+        return np.sum([weight * model.predict(pairs) for weight, model in self.members_], axis=0)
 
 
 def check_pairs(pairs: Sequence[Pair]) -> None:

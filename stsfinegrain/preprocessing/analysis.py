@@ -13,11 +13,13 @@ from stsfinegrain.normalizers.tokenizers import is_word, tokenize
 
 
 class Analysis(NamedTuple):
-    """One text. `pieces` has the case and punctuation that a tagger needs; `kept` picks the words.
+    """One text, as `given` and folded. `kept` picks the words from among the `pieces`.
 
+    The pieces have the case and punctuation that a tagger needs.
     `tags` is None unless the user supplied them.
     """
 
+    given: str
     text: str
     pieces: list[str]
     kept: Sequence[int]
@@ -37,18 +39,17 @@ class Analyzer:
     language: str
     fold_diacritics: bool
 
-    def split(self, text: str) -> Analysis:
+    def split(self, given: str) -> Analysis:
         """Find a text's words."""
-        if not self.pretokenized:
-            text = fold(text)
+        text = given if self.pretokenized else fold(given)
         if self.fold_diacritics and self.language == "sr":
             text = respell(text)
         if self.pretokenized or self.tokenizer == "whitespace":
             pieces = text.split()
-            return Analysis(text, pieces, range(len(pieces)), tuple(pieces))
+            return Analysis(given, text, pieces, range(len(pieces)), tuple(pieces))
         pieces = tokenize(text)
         kept = [i for i, piece in enumerate(pieces) if is_word(piece)]
-        return Analysis(text, pieces, kept, tuple([pieces[i].lower() for i in kept]))
+        return Analysis(given, text, pieces, kept, tuple([pieces[i].lower() for i in kept]))
 
     def normalize(self, texts: Sequence[Analysis]) -> list[Analysis]:
         """Give each text its tokens."""

@@ -28,6 +28,11 @@ class Sentence:
         return len(self.tokens)
 
     @property
+    def given(self) -> str:
+        """The text as it was given."""
+        return self.batch.analyses[self.index].given
+
+    @property
     def text(self) -> str:
         """The whole text in Latin letters, with its case and punctuation."""
         return self.batch.analyses[self.index].text

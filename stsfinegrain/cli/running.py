@@ -1,0 +1,36 @@
+"""What `evaluate` and `reproduce` share: workers, checkpoints and a progress bar."""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+from stsfinegrain.cli.output import progress
+
+
+@contextmanager
+def evaluator(
+    jobs: int | None, scheduler: str | None, output: Path | None = None
+) -> Iterator[Callable[..., Any]]:
+    """Yield a function from (model, trial) cells to results.
+
+    Finished folds stay in the output folder, or else in the cache until the whole run has ended.
+    """
+    from stsfinegrain.data.downloads import cache_dir
+    from stsfinegrain.experiments.checkpoints import Checkpoints
+    from stsfinegrain.experiments.evaluation import evaluate_all
+    from stsfinegrain.experiments.workers import dask_cluster
+
+    checkpoints = Checkpoints((output or cache_dir()) / "folds")
+
+    def evaluate(cells: Any, description: str = "Folds") -> Any:
+        with progress(description) as update:
+            return evaluate_all(cells, jobs, checkpoints, update)
+
+    with ExitStack() as stack:
+        if scheduler:
+            slots = stack.enter_context(dask_cluster(scheduler))
+            jobs = max(2, jobs) if jobs and jobs > 0 else slots
+        yield evaluate
+    if output is None:
+        checkpoints.clear()

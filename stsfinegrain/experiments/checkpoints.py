@@ -1,0 +1,58 @@
+"""Finished folds on disk, so that an interrupted run can go on from them."""
+
+import hashlib
+import json
+import warnings
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+
+from stsfinegrain.data.atomic import PathLike, write_text
+from stsfinegrain.errors import ResourceError, StsWarning
+from stsfinegrain.experiments.result import Fold
+from stsfinegrain.tables import to_json
+
+VERSION = 1
+
+
+class Checkpoints:
+    """A file for each fold, named by its signature, so that no changed input can find it."""
+
+    def __init__(self, folder: PathLike) -> None:
+        self._folder = Path(folder)
+        self._used: set[Path] = set()
+        self._is_writable = True
+
+    def load(self, signature: str, number: int) -> Fold | None:
+        """Return a fold that was finished before, if its file is whole."""
+        with suppress(OSError, ValueError, LookupError, TypeError):
+            stored = json.loads(self._path(signature, number).read_bytes())
+            indices = np.array(stored["test_indices"], int)
+            predictions = np.array(stored["predictions"], float).reshape(indices.shape)
+            if stored["version"] == VERSION and stored["signature"] == signature:
+                return Fold(indices, predictions, stored["params"])
+        return None
+
+    def save(self, signature: str, number: int, fold: Fold) -> None:
+        """Keep a fold. Where that fails, say so once and let the run go on."""
+        if not self._is_writable:
+            return
+        try:
+            record = {"version": VERSION, "signature": signature, **vars(fold)}
+            write_text(self._path(signature, number), to_json(record))
+        except ResourceError as error:
+            self._is_writable = False
+            message = f"If this run is interrupted it cannot resume. {error}"
+            warnings.warn(message, StsWarning, stacklevel=2)
+
+    def clear(self) -> None:
+        """Remove the files of the folds that this run asked for."""
+        for path in self._used:
+            with suppress(OSError):
+                path.unlink()
+
+    def _path(self, signature: str, number: int) -> Path:
+        path = self._folder / f"{hashlib.sha256(signature.encode()).hexdigest()[:24]}.{number}.json"
+        self._used.add(path)
+        return path

@@ -1,0 +1,26 @@
+"""How much of the text the vectors and the frequencies know."""
+
+import warnings
+from collections.abc import Sequence
+
+from stsfinegrain.errors import StsWarning
+from stsfinegrain.preprocessing.pairs import Pair
+
+_LOW = 0.7
+
+
+def coverage(pairs: Sequence[Pair]) -> dict[str, float]:
+    """Return the share of the tokens that each resource has a value for, and warn if it is low."""
+    batch = pairs[0].a.batch
+    shares = {}
+    if batch.description["language"] == "sr" or batch.description["vectors"]:
+        shares["vectors"] = batch.vectors.coverage
+    shares["frequencies"] = batch.rarities.coverage
+    for name, share in shares.items():
+        if share < _LOW:
+            advice = "Check --language, and that the texts are not stemmed already."
+            if batch.description[name]:
+                advice = "Say with --keyed-by whether your file lists surface or normalized words."
+            message = f"Low coverage: the {name} know only {share:.0%} of the tokens. {advice}"
+            warnings.warn(message, StsWarning, stacklevel=2)
+    return shares
