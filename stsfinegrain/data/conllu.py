@@ -9,7 +9,7 @@ from stsfinegrain.data.textfiles import read_lines
 from stsfinegrain.errors import InputError
 
 _COLUMNS = 10
-_RANGE_OR_EMPTY_NODE = re.compile(r"\d+[-.]\d+")
+_RANGE_OR_EMPTY_NODE = re.compile(r"\d+[-.][1-9]\d*")
 
 
 class Token(NamedTuple):

@@ -6,16 +6,22 @@ import re
 import statistics
 import warnings
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import NamedTuple
 
-from stsfinegrain.data.atomic import PathLike, replacing
+from stsfinegrain.data.atomic import PathLike
 from stsfinegrain.data.numerals import parse_number
+from stsfinegrain.data.records import field_count
+from stsfinegrain.data.streams import writing_text
 from stsfinegrain.data.textfiles import look_ahead, read_lines
 from stsfinegrain.errors import InputError, StsWarning
 
 _JAVA_COLUMNS = 4
 _COUNT_NAMES = re.compile(r"counts?|freq(uency)?|n|tf|broj|frekvencija|učestalost", re.IGNORECASE)
 _GROUPED_DIGITS = re.compile(r"\d{1,3}[.,]\d{3}")
+_QUOTED_WORD = re.compile(r'".*"\t')
+_SPACED_COUNT = re.compile(r"\S*[^\s,;] +\d+ ")
+_TOTAL_NAMES = re.compile(r"(total|sum|ukupno|укупно):?", re.IGNORECASE)
 _RARITY_TOLERANCE = 1e-8
 
 
@@ -54,6 +60,10 @@ class Frequencies:
             if count and java:
                 log_totals.append(math.log10(count) + java[0])
                 rarities[word] = java[1]
+        if counts and _TOTAL_NAMES.fullmatch(word) and 2 * count == sum(counts.values()):
+            raise InputError(
+                f"{path}, line {line}: '{word}' is the sum of the other counts. Remove the line."
+            )
         if repeated_at:
             message = f"{path}, line {repeated_at}: a word is listed again. Its counts are added."
             warnings.warn(message, StsWarning, stacklevel=2)
@@ -65,7 +75,7 @@ class Frequencies:
     def save(self, path: PathLike) -> None:
         """Write `word<TAB>count` lines, the most frequent word first."""
         ranked = sorted(self.counts, key=lambda word: (-self.counts[word], word))
-        with replacing(path) as temporary, temporary.open("w", -1, "utf-8", newline="") as file:
+        with writing_text(path) as file:
             file.writelines(f"{word}\t{self.counts[word]:.0f}\n" for word in ranked)
 
 
@@ -92,7 +102,7 @@ def _entries(path: PathLike) -> Iterator[_Entry]:
         fields, where = split(line), f"{path}, line {number}"
         if len(fields) != width:
             raise InputError(
-                f"{where}: {len(fields)} fields against {width}. "
+                f"{where}: {field_count(fields)} against {width}. "
                 "Give `word count` on every line, or the Java tool's four columns on every line."
             )
         word, count, *java = reversed(fields) if count_first else fields
@@ -101,11 +111,21 @@ def _entries(path: PathLike) -> Iterator[_Entry]:
 
 def _splitter(sample: list[str]) -> Callable[[str], list[str]]:
     if any("\t" in line.strip() for line in sample):
+        if all(_QUOTED_WORD.match(line) for line in sample):
+            return partial(_csv_fields, "\t")
         return lambda line: [field.strip(" ") for field in line.rstrip().split("\t")]
     for separator in ";,":
-        if all(separator in line for line in sample):
-            return lambda line: next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+        # In "je 15 2,26 0,26" the commas are decimal ones.
+        if all(separator in line and not _SPACED_COUNT.match(line) for line in sample):
+            return partial(_csv_fields, separator)
     return lambda line: [field for field in line.split(" ") if field]
+
+
+def _csv_fields(separator: str, line: str) -> list[str]:
+    try:
+        return next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+    except csv.Error:
+        return [line]  # reported with its line, as a row of the wrong width
 
 
 def _count(text: str, where: str) -> float:

@@ -84,7 +84,7 @@ def header_layout(header: list[str], rows: Rows, where: str) -> Layout:
 def guessed_layout(rows: Rows, where: str) -> Layout:
     """Tell the columns of a file without a header from what they hold."""
     if _is_stsanno(rows):
-        is_begun = any(len(row) == 3 for row in rows)
+        is_begun = any(_STSANNO_MARK.fullmatch(row[0]) for row in rows)
         return replace(Layout(3, 1, 2, 0) if is_begun else Layout(2, 0, 1), stsanno=True)
     if _is_sts_benchmark(rows):
         return Layout(7, 5, 6, 4, open_ended=True)
@@ -102,6 +102,11 @@ def guessed_layout(rows: Rows, where: str) -> Layout:
     if others and others[-1] < a and _holds_means(rows, others[0], a):
         return Layout(width, a, b, others[0], tuple(range(others[0] + 1, a)))
     return Layout(width, a, b)
+
+
+def has_texts_alone(row: Sequence[str]) -> bool:
+    """Tell whether a row has two cells, apart from the empty ones that a spreadsheet adds."""
+    return len(row) >= 2 and not "".join(row[2:]).strip()
 
 
 def _why_no_texts(rows: Rows, width: int, texts: int, where: str) -> str:
@@ -177,7 +182,7 @@ def _is_stsanno(rows: Rows) -> bool:
         return len(row) == 3 and bool(_STSANNO_MARK.fullmatch(row[0]))
 
     def is_unscored(row: Sequence[str]) -> bool:
-        return len(row) == 2 and parse_number(row[0]) is None
+        return has_texts_alone(row) and parse_number(row[0]) is None
 
     is_row_numbers = all(map(is_marked, rows)) and _holds_ids(rows, 0)
     return not is_row_numbers and all(is_marked(row) or is_unscored(row) for row in rows)

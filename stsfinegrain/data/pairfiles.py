@@ -15,7 +15,7 @@ from stsfinegrain.data.headers import columns_for
 from stsfinegrain.data.layouts import NAME_THE_COLUMNS, SKIPPED, Layout
 from stsfinegrain.data.limits import check_text
 from stsfinegrain.data.numerals import parse_number
-from stsfinegrain.data.records import SAMPLE_SIZE, Record, read_records
+from stsfinegrain.data.records import SAMPLE_SIZE, Record, field_count, read_records
 from stsfinegrain.data.textfiles import look_ahead, read_lines
 from stsfinegrain.errors import InputError, StsWarning
 
@@ -103,10 +103,10 @@ class _RowReader:
     def _stsanno_row(self, line: int, cells: list[str], where: str) -> Row:
         """Read `a b` or `mark a b`, and give both the same number of fields."""
         is_marked = parse_number(cells[0]) is not None or cells[0] == SKIPPED
-        if len(cells) == 2 and not is_marked:
+        if layouts.has_texts_alone(cells) and not is_marked:
             if self.scored:
                 raise InputError(f"{where}: the pair has no score yet. Score it, or remove it.")
-            marked = ["", *cells]
+            marked = ["", *cells[:2]]
         elif len(cells) == 3 and is_marked:
             marked = cells
         else:
@@ -123,7 +123,7 @@ class _RowReader:
                 if has_more
                 else "Fill in what is missing, or remove the line if it is a title or a comment."
             )
-            raise InputError(f"{where}: {len(cells)} fields against {width} in the file. {advice}")
+            raise InputError(f"{where}: {field_count(cells)} against {width} in the file. {advice}")
         return cells if self.layout.open_ended else cells[:width]
 
     def _row(self, line: int, cells: list[str], layout: Layout, where: str) -> Row:

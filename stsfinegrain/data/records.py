@@ -51,6 +51,11 @@ def read_records(path: PathLike) -> Source:
     return Source(first[0][1], (record for record, _ in rows))
 
 
+def field_count(cells: list[str]) -> str:
+    """Say how many fields a row has, for a message."""
+    return "1 field" if len(cells) == 1 else f"{len(cells)} fields"
+
+
 def _rows_and_format(path: PathLike) -> Iterator[tuple[Record, str]]:
     """Keep the file open for as long as its rows are wanted."""
     with open_bytes(path) as stream:
@@ -68,7 +73,7 @@ def _text_rows(
 ) -> tuple[str, Iterator[tuple[int, list[str]]]]:
     first, lines = look_ahead(lines, SAMPLE_SIZE)
     sample = [text for _, text in first if text.strip()]
-    if sample and _JSON_START.match(sample[0]):
+    if _is_json(sample):
         return "jsonl", _json_rows(lines, path)
     if sample and (hint := _SEPARATOR_HINT.fullmatch(first[0][1])):
         next(lines)
@@ -78,6 +83,12 @@ def _text_rows(
     if separator == "\t":
         return "tsv", _tab_rows(lines, path)
     return "csv", _csv_rows(lines, separator, path)
+
+
+def _is_json(sample: list[str]) -> bool:
+    """Go by the first line or by most, so that a stray first line is reported as bad JSON."""
+    starts = [bool(_JSON_START.match(text)) for text in sample]
+    return any(starts[:1]) or 2 * sum(starts) > len(starts)
 
 
 def _separator(sample: list[str]) -> str:

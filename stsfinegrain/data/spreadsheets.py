@@ -19,7 +19,7 @@ def is_zip(head: bytes) -> bool:
 
 
 def read_sheet(stream: io.BufferedReader, path: PathLike) -> Iterator[tuple[int, list[str]]]:
-    """Stream (row number, cells) from the first visible sheet that holds anything."""
+    """Stream (row number, cells) from the first visible sheet that holds a table."""
     import openpyxl
 
     content = io.BytesIO(stream.read())  # a zip is read from its end, which a pipe cannot do
@@ -40,10 +40,15 @@ def _first_sheet(workbook: Any, path: PathLike) -> Any:
     filled = [sheet for sheet in visible if any(any(cells) for _, cells in _rows(sheet))]
     if not filled:
         raise InputError(f"{path} is empty. Give a pair of texts in each row.")
+    chosen = next(filter(_has_two_columns, filled), filled[0])  # a sheet of notes may come first
     if len(filled) > 1:
-        message = f"{path} has {len(filled)} sheets. Only the first, '{filled[0].title}', is read."
+        message = f"{path} has {len(filled)} sheets. Only '{chosen.title}' is read."
         warnings.warn(message, StsWarning, stacklevel=2)
-    return filled[0]
+    return chosen
+
+
+def _has_two_columns(sheet: Any) -> bool:
+    return any(sum(map(bool, cells)) > 1 for _, cells in _rows(sheet))
 
 
 def _rows(sheet: Any) -> Iterator[tuple[int, list[str]]]:

@@ -112,8 +112,10 @@ def _split(stream: io.BufferedReader, encoding: str, path: PathLike) -> Iterator
                     f"{path}, line {number}: more than {MAX_LINE_CHARACTERS:,} characters. "
                     "Break the text into lines."
                 )
-            # Joined files have marks inside, and DOS ends a file with Ctrl-Z.
-            yield number, line.lstrip("\ufeff").rstrip("\r\n\x1a")
+            # Joined files have marks inside, but vectors from the web have one as a word.
+            if not line.startswith("\ufeff "):
+                line = line.lstrip("\ufeff")
+            yield number, line.rstrip("\r\n\x1a")  # DOS ends a file with Ctrl-Z
     except UnicodeDecodeError as error:
         readable = error.object[: error.start].decode(error.encoding, "ignore")
         raise _broken_bytes(path, number + 1 + readable.count("\n")) from error
