@@ -107,7 +107,7 @@ def make_tagger(name: str, language: str = "sr") -> Tagger:
     return _build(TAGGERS, name, language, Tagger, _TagFunction)
 
 
-def _build(registry: Registry[Any], name: str, language: str, base: type, wrapper: type) -> Any:
+def _build(registry: Registry[Any], name: str, language: str, base: Any, wrapper: type) -> Any:
     part = registry.get(name)
     if not isinstance(part, type):
         return wrapper(part, language)

@@ -30,7 +30,7 @@ def _respell_word(word: str) -> str:
     spelling = _commonest_spellings().get(word.lower())
     if spelling is None:
         return word
-    if word.isupper() or (word.startswith("Dj") and word[2:].isupper()):
+    if word.isupper():
         return spelling.upper()
     return spelling.capitalize() if word[0].isupper() else spelling
 

@@ -19,10 +19,10 @@ _HAS_CYRILLIC = re.compile("[\u0400-\u045f]")
 _WORD = re.compile(r"[^\W\d_]+")
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _LOOK_ALIKES = {"\u00d0": "Đ", "\u0189": "Đ", "\u00f0": "đ", "\u2010": "-", "\u2011": "-"}
-_COMPOUND = re.compile(
-    "[\u01c4-\u01cc\ufb00-\ufb06\uff01-\uff5e]"
-)  # digraphs, ligatures, wide forms
+# Digraphs, ligatures and wide forms.
+_COMPOUND = re.compile("[\u01c4-\u01cc\ufb00-\ufb06\uff01-\uff5e]")
 _PLAIN = str.maketrans({"đ": "dj", "Đ": "Dj"})
+_AMONG_CAPITALS = re.compile("Đ(?=[A-ZĐ])|(?<=[A-ZĐ])Đ")
 
 
 class _Mending(dict[int, str]):
@@ -69,7 +69,8 @@ def strip_diacritics(text: str) -> str:
     """
     if text.isascii():
         return text
-    return _compose(_ACCENTS.sub("", unicodedata.normalize("NFD", text)).translate(_PLAIN))
+    bare = _ACCENTS.sub("", unicodedata.normalize("NFD", text))
+    return _compose(_AMONG_CAPITALS.sub("DJ", bare).translate(_PLAIN))
 
 
 def _compose(text: str) -> str:

@@ -19,10 +19,9 @@ class TagSet:
 
 
 def _multext_class(tag: str) -> str:
-    if tag.startswith("M"):
-        name = "M_" + tag[2:3]
-    else:
-        name = tag[:1] if tag[:1] in "SIYX" else tag[:2]
+    if tag.startswith(("S", "I", "Y")):
+        return tag[0]
+    name = "M_" + tag[2:3] if tag.startswith("M") else tag[:2]
     return name if name in MULTEXT_EAST.classes else "X"
 
 
