@@ -1,6 +1,5 @@
 """Word counts and word vectors from raw text of any size, streamed a line at a time."""
 
-import os
 import tempfile
 import warnings
 from collections import Counter
@@ -176,4 +175,4 @@ def _refuse_overwriting(paths: Sequence[PathLike], output: PathLike) -> None:
 
 
 def _listed(paths: Sequence[PathLike]) -> str:
-    return ", ".join(map(os.fspath, paths))
+    return ", ".join(map(str, paths))
