@@ -90,7 +90,8 @@ class CrossEncoder(SimilarityModel):
 
     def _restore(self) -> tuple[Any, Any]:
         network, tokenizer = self._open()
-        pretrained.check_unchanged(network, self.encoder_checksum_, self.encoder)
+        checksum = pretrained.embedding_checksum(network)
+        pretrained.check_unchanged(checksum, self.encoder_checksum_, self.encoder)
         torch = import_extra("torch", "neural")
         for name, values in self.weights_.items():
             network.get_parameter(name).data.copy_(torch.tensor(values))

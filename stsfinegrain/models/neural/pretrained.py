@@ -38,9 +38,9 @@ def embedding_checksum(network: Any) -> str:
     return hashlib.sha256(sample.cpu().numpy().tobytes()).hexdigest()
 
 
-def check_unchanged(network: Any, checksum: str, encoder: str) -> None:
+def check_unchanged(checksum: str, when_trained: str, encoder: str) -> None:
     """Refuse an encoder other than the one that a model was trained with."""
-    if embedding_checksum(network) != checksum:
+    if checksum != when_trained:
         raise InputError(
             f"The encoder '{encoder}' has changed since this model was trained. "
             "Restore it, or train the model again."

@@ -1,0 +1,1 @@
+"""The ensemble: hand-made features of a pair, and regressors over them."""

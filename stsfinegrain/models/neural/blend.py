@@ -1,0 +1,44 @@
+"""The most accurate model: two neural ones that err in different ways."""
+
+from stsfinegrain.models.base import Blend, SimilarityModel, check_param, is_between
+from stsfinegrain.models.neural.contextual import ContextualEnsemble
+from stsfinegrain.models.neural.cross_encoder import CrossEncoder
+from stsfinegrain.models.neural.pretrained import MINILM
+
+
+class NeuralEnsemble(Blend):
+    """A fixed blend of contextual-ensemble and cross-encoder.
+
+    `frozen_encoder` is the former's encoder, and `cross_share` the latter's weight. The other
+    parameters are the cross-encoder's; their defaults are a light recipe that a CPU can train.
+    """
+
+    def __init__(
+        self,
+        *,
+        cross_share: float = 0.25,
+        frozen_encoder: str = MINILM,
+        encoder: str = MINILM,
+        epochs: int = 2,
+        batch_size: int = 8,
+        learning_rate: float = 1.2e-4,
+        frozen_share: float = 0.33,
+        dropout: bool = False,
+        random_state: int = 0,
+    ) -> None:
+        self.cross_share = cross_share
+        self.frozen_encoder = frozen_encoder
+        self.encoder = encoder
+        self.epochs = epochs
+        self.batch_size = batch_size
+        self.learning_rate = learning_rate
+        self.frozen_share = frozen_share
+        self.dropout = dropout
+        self.random_state = random_state
+
+    def members(self) -> list[tuple[float, SimilarityModel]]:
+        params = self.get_params()
+        share, frozen = params.pop("cross_share"), params.pop("frozen_encoder")
+        check_param("cross_share", share, is_between(share, 0, 1), "a number from 0 to 1")
+        contextual = ContextualEnsemble(encoder=frozen, random_state=self.random_state)
+        return [(1 - share, contextual), (share, CrossEncoder(**params))]
