@@ -121,7 +121,7 @@ def _cluster_representatives(
         return [_small_set(clusterer, words, lexicon)] * len(distances)
 
     weights = _weights(clusterer, words, lexicon)
-    is_connected = without_diagonal(weights).any(axis=1)
+    is_connected = without_diagonal(weights).sum(axis=1) > 0
     singletons = [[word] for word in compress(words, ~is_connected)]
     words = list(compress(words, is_connected))
     if len(words) < 3:

@@ -71,7 +71,7 @@ def paraphrases_of(target: str, words: Iterable[str]) -> list[str]:
 
 def select_targets(sets: dict[str, list[str]], words: Sequence[str]) -> dict[str, list[str]]:
     """Keep the targets that the words name, with or without a part of speech; with none, all."""
-    chosen = {}
+    chosen: dict[str, list[str]] = {}
     for word in words:
         named = {t: sets[t] for t in sets if fold(word) in (fold(t), fold(headword(t)))}
         if not named:

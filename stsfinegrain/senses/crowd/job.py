@@ -93,10 +93,10 @@ class Job:
     def table(self) -> Table:
         """Return a row of counts for each target."""
         columns = ["target", "phase", "round", "answers", "queued", "clusters", "discarded"]
-        rows = [
-            [name, s.phase, s.open_round, *map(len, (s.accepted, s.queue, s.clusters, s.discarded))]
-            for name, s in self.targets.items()
-        ]
+        rows = []
+        for name, s in self.targets.items():
+            counts = len(s.accepted), len(s.queue), len(s.clusters), len(s.discarded)
+            rows.append([name, s.phase, s.open_round, *counts])
         notes = [f"A round closes at {self.workers} accepted answers."]
         if ignored := [name for name, record in self.records.items() if not self._trusts(record)]:
             notes.append(f"Ignored for failing the bogus words: {', '.join(ignored)}.")
