@@ -5,13 +5,14 @@ Usage: python scripts/build_tagger.py FOLDER, where FOLDER holds train.conllu an
 
 import sys
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pycrfsuite
 
 from stsfinegrain.data.atomic import replacing
 from stsfinegrain.data.bundled_resources import TAGGER
 from stsfinegrain.data.conllu import read_conllu
-from stsfinegrain.normalizers.crf_tagger import CrfTagger, features
+from stsfinegrain.normalizers.crf_tagger import CrfTagger, features, save_crf
 from stsfinegrain.normalizers.folding import fold
 from stsfinegrain.normalizers.tagsets import MULTEXT_EAST
 
@@ -35,8 +36,11 @@ def main(folder: Path) -> None:
     for tokens, tags in read(folder / "train.conllu"):
         trainer.append(features(tokens), tags)
     trainer.set_params({"c1": 0.05, "c2": 0.02, "max_iterations": 120})
-    with replacing(TAGGER) as path:
-        trainer.train(str(path))
+    with TemporaryDirectory() as scratch, replacing(TAGGER) as path:
+        trainer.train(f"{scratch}/crf")
+        trained = pycrfsuite.Tagger()
+        with trained.open(f"{scratch}/crf"):
+            save_crf(trained, path)
 
     sentences, wanted = zip(*read(folder / "dev.conllu"), strict=True)
     right = [

@@ -13,7 +13,9 @@ Decorator = Callable[[Any], Any]
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
-def _together(*options: Decorator) -> Decorator:
+def together(*options: Decorator) -> Decorator:
+    """Join options into one decorator."""
+
     def decorator(function: Any) -> Any:
         for option in reversed(options):
             function = option(function)
@@ -80,7 +82,7 @@ scores_option = click.option(
 )
 
 # These two groups are a `Preprocessor`'s keyword arguments.
-text_options = _together(
+text_options = together(
     click.option(
         "--tokenizer",
         type=click.Choice(["reldi", "whitespace"]),
@@ -89,13 +91,13 @@ text_options = _together(
     ),
     click.option("--pretokenized", is_flag=True, help="Take the tokens as they stand."),
     click.option("--negation", is_flag=True, help="Mark the token after a negation word."),
-    click.option("--fold-diacritics", is_flag=True, help="Read c, č and ć (and so on) alike."),
+    click.option("--fold-diacritics/--keep-diacritics", help="Read c, č and ć (and so on) alike."),
     click.option(
         "--language", type=click.Choice(["sr", "en"]), default="sr", help="Serbian or English."
     ),
     plugin_option,
 )
-resource_options = _together(
+resource_options = together(
     click.option("--vectors", type=FILE, help="Your own word vectors."),
     click.option("--frequencies", type=FILE, help="Your own word counts."),
     click.option(

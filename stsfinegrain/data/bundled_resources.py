@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 _FOLDER = Path(__file__).with_name("bundled")
 VECTORS = _FOLDER / "vectors.npz"
-TAGGER = _FOLDER / "tagger.crfsuite"
+TAGGER = _FOLDER / "tagger.npz"
 SCORER = _FOLDER / "ensemble.sts"
 
 

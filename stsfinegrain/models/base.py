@@ -24,6 +24,7 @@ class SimilarityModel(RegressorMixin, BaseEstimator):
     # How folds run side by side: threads suit code that releases the GIL and shares no state,
     # and a model that uses every core by itself takes its folds in turn.
     _parallel: ClassVar[Literal["processes", "threads", "itself"]] = "processes"
+    _on_gold_scale: ClassVar[bool] = False  # if so, a scorer need not calibrate it
 
     def similarity(self, pair: Pair) -> float:
         """Return a number that is higher the closer the two sentences are."""
@@ -70,7 +71,9 @@ class SimilarityModel(RegressorMixin, BaseEstimator):
 
 
 class Blend(SimilarityModel):
-    """A fixed weighted sum of other models' predictions."""
+    """A fixed weighted sum of other models' predictions, which are on the gold scale."""
+
+    _on_gold_scale = True
 
     def members(self) -> list[tuple[float, SimilarityModel]]:
         """Return each member's weight, and the member unfitted."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from sys import intern
 from typing import NamedTuple
 
 from stsfinegrain.errors import InputError
@@ -47,9 +48,9 @@ class Analyzer:
         if self.pretokenized or self.tokenizer == "whitespace":
             pieces = text.split()
             return Analysis(given, text, pieces, range(len(pieces)), tuple(pieces))
-        pieces = tokenize(text)
+        pieces = list(map(intern, tokenize(text)))  # one copy of each word, however often it comes
         kept = [i for i, piece in enumerate(pieces) if is_word(piece)]
-        return Analysis(given, text, pieces, kept, tuple([pieces[i].lower() for i in kept]))
+        return Analysis(given, text, pieces, kept, tuple([intern(pieces[i].lower()) for i in kept]))
 
     def normalize(self, texts: Sequence[Analysis]) -> list[Analysis]:
         """Give each text its tokens."""
@@ -68,7 +69,7 @@ class Analyzer:
             forms = [strip_diacritics(form) for form in forms]
         if self.negation:
             forms = mark_negation(forms, text.words, self.language)
-        return text._replace(tokens=tuple(forms))
+        return text._replace(tokens=tuple(map(intern, forms)))
 
 
 def for_words(

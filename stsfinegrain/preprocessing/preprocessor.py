@@ -61,8 +61,7 @@ class Preprocessor:
 
     def transform(self, texts: Iterable[Iterable[str]]) -> Pairs:
         """Prepare pairs of texts. Tags, vectors and frequencies wait until a model reads them."""
-        flat = [text for number, pair in enumerate(texts, 1) for text in _two_texts(pair, number)]
-        sentences = self.sentences(flat)
+        sentences = self.sentences(text for pair in checked_pairs(texts) for text in pair)
         return Pairs(map(Pair, sentences[::2], sentences[1::2]))
 
     def sentences(self, texts: Iterable[str]) -> list[Sentence]:
@@ -128,15 +127,19 @@ class Preprocessor:
         return Tags(None, TargetTags(required=False), TransformerTags(), requires_fit=False)
 
 
-def _two_texts(pair: Any, number: int) -> list[str]:
-    texts = list(pair) if isinstance(pair, Iterable) and not isinstance(pair, str) else []
-    if len(texts) != 2 or not all(isinstance(text, str) for text in texts):
-        raise InputError(
-            f"Pair {number} is {pair!r:.80}, not two texts. Give a list such as [('a', 'b')]."
-        )
-    for text in texts:
-        check_text(text, f"Pair {number}")
-    return texts
+def checked_pairs(texts: Iterable[Any]) -> Iterator[list[str]]:
+    """Yield each pair's two texts, refusing anything else and texts beyond the limits."""
+    if hasattr(texts, "to_numpy"):  # a data frame would yield its column names
+        texts = texts.to_numpy()
+    for number, pair in enumerate(texts, 1):
+        both = list(pair) if isinstance(pair, Iterable) and not isinstance(pair, str) else []
+        if len(both) != 2 or not all(isinstance(text, str) for text in both):
+            raise InputError(
+                f"Pair {number} is {pair!r:.80}, not two texts. Give a list such as [('a', 'b')]."
+            )
+        for text in both:
+            check_text(text, f"Pair {number}")
+        yield both
 
 
 def _with_conllu(texts: list[Analysis], path: PathLike, resources: Resources) -> list[Analysis]:

@@ -28,6 +28,7 @@ class Ensemble(SimilarityModel):
     """
 
     _parallel = "threads"
+    _on_gold_scale = True
 
     def __init__(
         self, *, alpha: float = 0.15, forest_share: float = 0.5, random_state: int = 0

@@ -13,6 +13,8 @@ class NeuralEnsemble(Blend):
     parameters are the cross-encoder's; their defaults are a light recipe that a CPU can train.
     """
 
+    _parallel = "itself"
+
     def __init__(
         self,
         *,

@@ -22,6 +22,7 @@ class CrossEncoder(SimilarityModel):
     """
 
     _parallel = "itself"
+    _on_gold_scale = True
 
     def __init__(
         self,

@@ -1,0 +1,55 @@
+"""The scorer that works straight after installing."""
+
+import warnings
+from functools import cache
+from pathlib import Path
+
+from stsfinegrain.data.atomic import PathLike
+from stsfinegrain.data.bundled_resources import SCORER
+from stsfinegrain.errors import InputError, StsWarning
+from stsfinegrain.models.catalog import list_models, make_model
+from stsfinegrain.scoring.scorer import Scorer
+
+
+def similarity(a: str, b: str, *, scorer: Scorer | None = None) -> float:
+    """Return how close two texts are in meaning, from 0 to 5.
+
+    The default scorer was trained on STS.news.sr, whose licence is non-commercial.
+
+    >>> similarity("Đoković je pobedio.", "Ђоковић је победио!")
+    5.0
+    """
+    return float((scorer or default_scorer()).score([(a, b)])[0])
+
+
+@cache
+def default_scorer() -> Scorer:
+    """Return the bundled `ensemble`."""
+    return Scorer.load(SCORER)
+
+
+def find_scorer(name_or_path: str, **moved: PathLike | None) -> Scorer:
+    """Open a model file or the bundled ensemble, or fit another model to the sample corpus."""
+    if name_or_path != "ensemble" and name_or_path not in list_models():
+        if not Path(name_or_path).exists():
+            raise InputError(
+                f"{name_or_path}: no such file, and no model of that name. Give a file from "
+                f"`stsfinegrain train`, or choose from: {', '.join(list_models())}."
+            )
+        return Scorer.load(name_or_path, **moved)
+    advice = f"stsfinegrain train --model {name_or_path} --output FILE"
+    if any(moved.values()):
+        raise InputError(
+            f"Your own vectors or frequencies need a model trained with them: {advice}"
+        )
+    if name_or_path == "ensemble":
+        return default_scorer()
+    model = make_model(name_or_path)
+    if model._parallel == "itself":
+        raise InputError(f"{name_or_path} must be fine-tuned first: {advice}")
+
+    from stsfinegrain.scoring.training import train
+
+    message = f"{name_or_path} is fitted to the small sample corpus. For better scores: {advice}"
+    warnings.warn(message, StsWarning, stacklevel=2)
+    return train(model, "sample")

@@ -1,0 +1,90 @@
+"""A trained model with its preprocessing: raw texts in, readable scores out."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Protocol
+
+import numpy as np
+
+from stsfinegrain.data.atomic import PathLike
+from stsfinegrain.errors import InputError
+from stsfinegrain.models.matches import Match
+from stsfinegrain.normalizers.folding import fold, strip_diacritics
+from stsfinegrain.preprocessing.pairs import Pair, Sentence
+from stsfinegrain.preprocessing.preprocessor import Preprocessor, checked_pairs
+from stsfinegrain.scoring.model_files import read_model, write_model
+
+PAIRS_PER_STEP = 1024
+
+
+class Predictor(Protocol):
+    """A fitted model, or the part of one that predicts."""
+
+    def predict(self, pairs: Sequence[Pair]) -> np.ndarray: ...
+    def match_words(self, pair: Pair) -> list[Match]: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Scorer:
+    """Scores texts on the `scale` of the `corpus` that `model` was trained on.
+
+    Get one from `train` or `Scorer.load`. Texts with the same words get the top of the scale,
+    whatever their script, case, diacritics and punctuation. Else a text with no word gets its foot.
+    """
+
+    model: str
+    corpus: str
+    licence: str | None
+    scale: tuple[float, float]
+    slope: float = field(repr=False)
+    intercept: float = field(repr=False)
+    predictor: Predictor = field(repr=False)
+    preprocessor: Preprocessor = field(repr=False)
+
+    @classmethod
+    def load(
+        cls, path: PathLike, *, vectors: PathLike | None = None, frequencies: PathLike | None = None
+    ) -> "Scorer":
+        """Open a model file. Name the files of vectors and frequencies only if they have moved."""
+        preprocessor, contents = read_model(path, vectors=vectors, frequencies=frequencies)
+        return cls(**contents, preprocessor=preprocessor)
+
+    def save(self, path: PathLike) -> None:
+        """Write the model file."""
+        contents = dict(vars(self))
+        write_model(path, contents.pop("preprocessor"), contents)
+
+    def score(self, texts: Iterable[Iterable[str]]) -> np.ndarray:
+        """Return a score for each pair of texts. They are worked through a thousand at a time."""
+        steps = in_steps(checked_pairs(texts))
+        return np.concatenate([[], *(self.on_scale(self.preprocessor.transform(s)) for s in steps)])
+
+    def on_scale(self, pairs: Sequence[Pair]) -> np.ndarray:
+        """Score pairs that this scorer's preprocessor has prepared."""
+        raw = np.asarray(self.predictor.predict(pairs), dtype=float)
+        scores = np.clip(self.slope * raw + self.intercept, *self.scale)
+        for at, pair in enumerate(pairs):
+            if len(pair.a) == len(pair.b) and wording(pair.a) == wording(pair.b):
+                scores[at] = self.scale[1]
+            elif not (len(pair.a) and len(pair.b)):
+                scores[at] = self.scale[0]
+            elif np.isnan(scores[at]):
+                raise InputError(
+                    f"{self.model} gave no number for '{pair.a.text:.40}' and '{pair.b.text:.40}'. "
+                    "Mend the model."
+                )
+        return scores
+
+
+def wording(sentence: Sentence) -> str:
+    """Return what all ways of typing a sentence have in common."""
+    words = fold(" ".join(sentence.words) or sentence.text)
+    return strip_diacritics(words).lower().replace("dj", "d")
+
+
+def in_steps(items: Iterable, size: int = PAIRS_PER_STEP) -> Iterator[list]:
+    """Cut a stream into lists."""
+    remaining = iter(items)
+    while step := list(islice(remaining, size)):
+        yield step

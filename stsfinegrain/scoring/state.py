@@ -1,0 +1,143 @@
+"""A fitted model as JSON values and arrays. Reading it builds only the classes named here."""
+
+import importlib
+import math
+from typing import Any
+
+import numpy as np
+
+from stsfinegrain.data.frequencies import Frequencies
+from stsfinegrain.data.vectors import Vectors
+from stsfinegrain.errors import InputError
+from stsfinegrain.models.catalog import MODELS, make_model
+from stsfinegrain.models.ensemble.regressor import Forest, KernelRidge, Regressor
+
+# The keys are part of the file format. Each class is rebuilt from these constructor arguments.
+_RECORDS: dict[str, tuple[type, tuple[str, ...]]] = {
+    "regressor": (Regressor, tuple(Regressor.__annotations__)),
+    "kernel-ridge": (KernelRidge, tuple(KernelRidge.__annotations__)),
+    "forest": (Forest, tuple(Forest.__annotations__)),
+    "vectors": (Vectors, ("words", "matrix")),
+    "frequencies": (Frequencies, ("counts", "total", "rarities")),
+}
+_COLLECTIONS: dict[str, type] = {"tuple": tuple, "set": set, "frozenset": frozenset}
+_NOT_STATE = ("_opened",)  # a network that the model opens again by itself
+
+
+def encode(value: Any, arrays: list[np.ndarray]) -> Any:
+    """Return JSON values, where `{"kind": content}` wraps all but scalars and lists.
+
+    Arrays are appended to `arrays`, and stand in the JSON by their number.
+    """
+    if isinstance(value, np.generic):
+        value = value.item()
+    if isinstance(value, float) and not math.isfinite(value):
+        return {"float": repr(value)}
+    if isinstance(value, str | int | float | None):
+        return value
+    if isinstance(value, list):
+        return [encode(item, arrays) for item in value]
+    if isinstance(value, np.ndarray) and not value.dtype.hasobject:
+        arrays.append(value)
+        return {"array": len(arrays) - 1}
+    kind, content = _take_apart(value)
+    return {kind: encode(content, arrays)}
+
+
+def decode(value: Any, arrays: list[np.ndarray]) -> Any:
+    """Undo `encode`."""
+    if isinstance(value, list):
+        return [decode(item, arrays) for item in value]
+    if not isinstance(value, dict):
+        return value
+    ((kind, content),) = value.items()
+    return arrays[content] if kind == "array" else _put_together(kind, decode(content, arrays))
+
+
+def _take_apart(value: Any) -> tuple[str, Any]:
+    owner = type(value)
+    if isinstance(value, dict):
+        return "dict", [list(item) for item in value.items()]
+    if owner in _COLLECTIONS.values():
+        return owner.__name__, list(value)
+    for kind, (record, names) in _RECORDS.items():
+        if owner is record:
+            return kind, {name: getattr(value, name) for name in names}
+    if name := MODELS.name_of(owner):
+        params = value.get_params(deep=False)
+        learned = {k: v for k, v in vars(value).items() if k not in (*params, *_NOT_STATE)}
+        return "model", [name, params, learned]
+    return _take_apart_foreign(value)
+
+
+def _take_apart_foreign(value: Any) -> tuple[str, Any]:
+    """Handle what a plug-in is likely to hold: scikit-learn's estimators and their parts."""
+    from scipy import sparse
+
+    if isinstance(value, np.ndarray):
+        return "objects", [value.shape, list(value.ravel())]
+    if isinstance(value, type) and issubclass(value, np.generic):
+        return "dtype", np.dtype(value).str
+    if isinstance(value, np.random.RandomState):
+        return "random-state", value.get_state()
+    if sparse.issparse(value):
+        rows = value.tocsr()
+        return "sparse", [(rows.data, rows.indices, rows.indptr), rows.shape]
+    owner = type(value)
+    if _is_from_sklearn(owner):
+        arguments = value.__reduce__()[1] if owner.__name__ == "Tree" else None
+        return "sklearn", [owner.__module__, owner.__name__, arguments, value.__getstate__()]
+    raise InputError(
+        f"The model holds a {owner.__name__}, which cannot be saved without pickle. Register the "
+        "model, and keep what it learns in numbers, strings, lists, dicts, arrays or plain "
+        "scikit-learn estimators."
+    )
+
+
+def _put_together(kind: str, content: Any) -> Any:
+    if kind in _RECORDS:
+        return _RECORDS[kind][0](**content)
+    if kind in (plain := {"dict": dict, "float": float, **_COLLECTIONS}):
+        return plain[kind](content)
+    if kind == "model":
+        name, params, learned = content
+        if name not in MODELS.names():
+            raise InputError(f"It holds the model '{name}'. Load that model's plug-in first.")
+        model = make_model(name, **params)
+        vars(model).update(learned)
+        return model
+    return _put_together_foreign(kind, content)
+
+
+def _put_together_foreign(kind: str, content: Any) -> Any:
+    from scipy import sparse
+
+    if kind == "objects":
+        shape, items = content
+        return np.fromiter(items, object, len(items)).reshape(shape)
+    if kind == "dtype":
+        return np.dtype(content).type
+    if kind == "random-state":
+        random = np.random.RandomState()
+        random.set_state(content)
+        return random
+    if kind == "sparse":
+        return sparse.csr_matrix(content[0], shape=content[1])
+    if kind == "sklearn":
+        module, name, arguments, state = content
+        owner: Any = module.startswith("sklearn.") and getattr(
+            importlib.import_module(module), name
+        )
+        if _is_from_sklearn(owner):
+            rebuilt = owner(*arguments) if owner.__name__ == "Tree" else owner.__new__(owner)
+            rebuilt.__setstate__(state)
+            return rebuilt
+    raise ValueError(f"unknown content of the kind '{kind}'")
+
+
+def _is_from_sklearn(owner: object) -> bool:
+    from sklearn.base import BaseEstimator
+
+    if not (isinstance(owner, type) and owner.__module__.startswith("sklearn.")):
+        return False
+    return issubclass(owner, BaseEstimator) or owner.__name__ == "Tree"
