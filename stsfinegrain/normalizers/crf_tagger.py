@@ -71,15 +71,16 @@ class Crf:
         """Decode sentences that are sorted by falling length, so that those still running lead."""
         lengths = np.array([len(sentence) for sentence in sentences])
         firsts = (lengths + 1).cumsum() - lengths - 1
-        tokens = [token for sentence in sentences for token in (None, *sentence)]
-        evidence = np.array([self._evidence(token) for token in [*tokens, None]])
-        scores = evidence[1:-1, 0] + evidence[:-2, 1] + evidence[2:, 2]
+        rows: dict[str | None, int] = {None: 0}  # None stands for the edge between sentences
+        at = np.array([*(rows.setdefault(t, len(rows)) for s in sentences for t in (None, *s)), 0])
+        evidence = np.array([self._evidence(token) for token in rows])
+        scores = evidence[at[1:-1], 0] + evidence[at[:-2], 1] + evidence[at[2:], 2]
 
         running = [np.count_nonzero(lengths > position) for position in range(lengths[0])]
         totals = [scores[firsts]]  # of the best path to each label, at each position
         for position, n in list(enumerate(running))[1:]:
-            arrivals = totals[-1][:n].T[:, :, None] + self._transitions[:, None]
-            totals.append(arrivals.max(axis=0) + scores[firsts[:n] + position])
+            arrivals = totals[-1][:n].T.copy()[:, None] + self._transitions[:, :, None]
+            totals.append(arrivals.max(axis=0).T + scores[firsts[:n] + position])
 
         paths = np.zeros((len(sentences), lengths[0] + 1), int)
         for position, going_on in reversed(list(enumerate([*running[1:], 0]))):

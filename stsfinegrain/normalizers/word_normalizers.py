@@ -1,6 +1,6 @@
 """The normalizers that work straight after installing."""
 
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from stsfinegrain.normalizers.base import WordNormalizer
@@ -17,7 +17,7 @@ class Snowball(WordNormalizer):
     """The Snowball stemmer, which for Serbian descends from Ljubešić and Pandžić's."""
 
     def word(self, word: str) -> str:
-        return _stemmer(self.language).stemWord(word)
+        return _stemmer(self.language)(word)
 
 
 class LemmaGen(WordNormalizer):
@@ -38,7 +38,8 @@ class LemmaGen(WordNormalizer):
 def _stemmer(language: str) -> Any:
     import Stemmer
 
-    return Stemmer.Stemmer(language, 0)  # no cache: callers give it distinct words
+    # Room for wordfreq's list, which the frequencies and the vectors both go through.
+    return lru_cache(1 << 16)(Stemmer.Stemmer(language, 0).stemWord)
 
 
 @cache

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from sys import intern
 from typing import NamedTuple
 
@@ -11,6 +12,8 @@ from stsfinegrain.normalizers.diacritics import respell
 from stsfinegrain.normalizers.folding import fold, strip_diacritics
 from stsfinegrain.normalizers.negation import mark_negation
 from stsfinegrain.normalizers.tokenizers import is_word, tokenize
+
+_stripped = lru_cache(1 << 14)(strip_diacritics)
 
 
 class Analysis(NamedTuple):
@@ -66,7 +69,7 @@ class Analyzer:
     def with_forms(self, text: Analysis, forms: Sequence[str]) -> Analysis:
         """Make a text's tokens from a stem or lemma for each word."""
         if self.fold_diacritics:
-            forms = [strip_diacritics(form) for form in forms]
+            forms = list(map(_stripped, forms))
         if self.negation:
             forms = mark_negation(forms, text.words, self.language)
         return text._replace(tokens=tuple(map(intern, forms)))

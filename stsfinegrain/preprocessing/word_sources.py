@@ -6,7 +6,7 @@ Each source's `look_up` returns a value for each word, and whether the resource 
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import Protocol
 
@@ -43,8 +43,7 @@ class BundledVectors:
     is_normalized = False
 
     def look_up(self, words: list[str]) -> Found:
-        fallback = _bundled_fallback()
-        found = [fallback.vector(word.lower()) for word in words]
+        found = [_bundled_vector(word) for word in words]
         return _stacked(found, bundled_vectors().matrix.shape[1])
 
 
@@ -132,11 +131,17 @@ class OwnRarities:
         return {word: 1 - math.log(count) / scale for word, count in counts.items()}
 
 
+@lru_cache(maxsize=1 << 14)
+def _bundled_vector(word: str) -> np.ndarray | None:
+    return _bundled_fallback().vector(word.lower())
+
+
 @cache
 def _bundled_fallback() -> WordFallback:
     return WordFallback(bundled_vectors(), Snowball().word)
 
 
+@lru_cache(maxsize=1 << 14)
 def _plain(word: str) -> str:
     return (word if word.isascii() else fold(word)).lower()
 
@@ -160,8 +165,7 @@ def _indexed(vectors: Vectors) -> tuple[Vectors, dict[str, int]]:
 
 
 def _stacked(found: list[np.ndarray | None], dimensions: int) -> Found:
-    matrix = np.zeros((len(found), dimensions), np.float32)
-    for row, vector in enumerate(found):
-        if vector is not None:
-            matrix[row] = vector
+    zeros = np.zeros(dimensions, np.float32)
+    rows = [zeros if vector is None else vector for vector in found]
+    matrix = np.array(rows, np.float32).reshape(len(found), dimensions)
     return matrix, np.array([vector is not None for vector in found], bool)

@@ -3,9 +3,7 @@
 Stored models hold regressors over these columns, so a change to them is a new file format.
 """
 
-import zlib
 from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +11,7 @@ import numpy as np
 from stsfinegrain.models.ensemble.likeness import likeness
 from stsfinegrain.models.ensemble.tokens import (
     FUNCTION_WORD,
+    HASHES,
     NAME,
     NUMERAL,
     VERB,
@@ -23,9 +22,9 @@ from stsfinegrain.models.ensemble.tokens import (
 )
 from stsfinegrain.models.ensemble.zones import zones
 from stsfinegrain.normalizers.negation import NEGATIONS
-from stsfinegrain.preprocessing.pairs import Pair, Sentence, per_pair_in_batches
+from stsfinegrain.preprocessing.pairs import Pair, per_pair_in_batches
 
-WORD_SLOTS = 1 << 17
+WORD_SLOTS = 2 * HASHES
 _PAIRS_PER_STEP = 256
 _LEAD_TOKENS = 8  # news puts the event first, and its source and details after
 _MATCHED = 0.5
@@ -87,7 +86,10 @@ def compare_sums(
 def _describe(pairs: list[Pair]) -> Iterator[Description]:
     tokens = Tokens(pairs)
     parts = weightings(tokens)
-    spelling, meaning, overall = zip(*map(likeness, pairs), strict=True)
+    vectors = [unit_rows(sentence.vectors) for sentence in tokens.sentences]
+    spelling, meaning, overall = zip(
+        *map(likeness, pairs, vectors[::2], vectors[1::2]), strict=True
+    )
     best, best_spelling = best_matches(overall), best_matches(spelling)
     by_sentence = [
         *coverage(tokens, parts, best),
@@ -97,9 +99,8 @@ def _describe(pairs: list[Pair]) -> Iterator[Description]:
         *_amounts(tokens, best),
         *_conflicts(tokens, best, best_spelling == 1),
         *_word_order(tokens, best, overall),
-        *_n_grams(tokens.sentences),
+        *_n_grams(tokens),
     ]
-    vectors = (unit_rows(sentence.vectors) for sentence in tokens.sentences)
     cosines, topics = compare_sums(tokens, parts, best, vectors)
     measures = np.hstack([both_ways(by_sentence), cosines])
     return map(Description, measures, topics, *_hashed_words(tokens, best))
@@ -149,32 +150,30 @@ def _word_order(
     yield tokens.mean(np.abs(tokens.positions / own - partners / other), tokens.weights * best)
 
 
-def _n_grams(sentences: Sequence[Sentence]) -> np.ndarray:
-    """Return the share of each sentence's token pairs and letter triples that the other has."""
-    found = [(_runs(s.tokens, 2), _runs(f" {' '.join(s.tokens)} ", 3)) for s in sentences]
-    return np.array(
-        [
-            [
-                len(own & other) / max(1, len(own))
-                for own, other in zip(grams, found[i ^ 1], strict=True)
-            ]
-            for i, grams in enumerate(found)
-        ]
-    ).T
+def _n_grams(tokens: Tokens) -> Iterator[np.ndarray]:
+    """Yield the share of each sentence's token pairs, and letter triples, that the other has."""
+    yield _shared_runs(tokens.hashes, tokens.lengths, 2)
+    texts = [f" {' '.join(sentence.tokens)} " for sentence in tokens.sentences]
+    letters = np.frombuffer("".join(texts).encode("utf-32-le", "surrogatepass"), np.uint32)
+    yield _shared_runs(letters % HASHES, np.array([len(text) for text in texts]), 3)
 
 
-def _runs(items: Sequence[str], size: int) -> set[tuple[str, ...]]:
-    return set(zip(*(items[start:] for start in range(size)), strict=False))
+def _shared_runs(items: np.ndarray, lengths: np.ndarray, size: int) -> np.ndarray:
+    """Pack (pair, run, side) into one number, so that sorting brings shared runs together."""
+    owners = np.repeat(np.arange(len(lengths)), lengths)
+    starts = np.flatnonzero(owners[size - 1 :] == owners[: max(0, len(owners) - size + 1)])
+    keys = owners[starts] // 2
+    for offset in range(size):
+        keys = keys * HASHES + items[starts + offset]
+    keys = np.sort(2 * keys + owners[starts] % 2)
+    keys = keys[np.diff(keys, prepend=-1) > 0]
+    pairs = keys // (2 * HASHES**size)
+    shared = np.bincount(pairs[1:][np.diff(keys // 2) == 0], minlength=len(lengths) // 2)
+    return shared.repeat(2) / np.bincount(2 * pairs + keys % 2, minlength=len(lengths)).clip(min=1)
 
 
 def _hashed_words(tokens: Tokens, best: np.ndarray) -> list[list[np.ndarray]]:
     """Give each token two slots, and put its unmatched share in one and the rest in the other."""
-    hashes = np.array([_hash(token) for s in tokens.sentences for token in s.tokens], np.int32)
-    slots = 2 * hashes[:, None] + np.array([0, 1], np.int32)
+    slots = 2 * tokens.hashes[:, None] + np.array([0, 1], np.int32)
     amounts = np.column_stack([1 - best, best / 2]) / np.sqrt(tokens.lengths[tokens.owners, None])
     return [np.split(values.ravel(), 2 * tokens.starts[2::2]) for values in (slots, amounts)]
-
-
-@lru_cache(maxsize=1 << 15)
-def _hash(token: str) -> int:
-    return zlib.crc32(token.encode(errors="surrogatepass")) % (WORD_SLOTS // 2)

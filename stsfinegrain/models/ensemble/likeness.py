@@ -23,10 +23,10 @@ class Likeness(NamedTuple):
     overall: np.ndarray
 
 
-def likeness(pair: Pair) -> Likeness:
-    """Compare the tokens by their letters and by their vectors, and take the stronger sign."""
+def likeness(pair: Pair, units_a: np.ndarray, units_b: np.ndarray) -> Likeness:
+    """Compare the tokens by their letters and their unit vectors, and take the stronger sign."""
     spelling = cdist(pair.a.tokens, pair.b.tokens, scorer=Indel.normalized_similarity)
-    meaning = unit_rows(pair.a.vectors) @ unit_rows(pair.b.vectors).T
+    meaning = units_a @ units_b.T
     overall = np.maximum(
         _above(spelling, _CHANCE_SPELLING), 0.95 * _above(meaning, _CHANCE_MEANING)
     )
@@ -35,7 +35,8 @@ def likeness(pair: Pair) -> Likeness:
 
 def match_words(pair: Pair) -> list[Match]:
     """Pair the tokens up one to one, the most alike first."""
-    return [match for match in greedy_match(likeness(pair).overall) if match.strength >= _FAINT]
+    grid = likeness(pair, unit_rows(pair.a.vectors), unit_rows(pair.b.vectors)).overall
+    return [match for match in greedy_match(grid) if match.strength >= _FAINT]
 
 
 def _above(values: np.ndarray, chance: float) -> np.ndarray:

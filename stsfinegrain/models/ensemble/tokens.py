@@ -1,7 +1,8 @@
 """The tokens of many pairs in flat arrays, so that a feature is one sum over all of them."""
 
+import zlib
 from collections.abc import Iterable, Sequence
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 
@@ -18,6 +19,7 @@ KINDS = {
     "adverbs": "Rg Rr RB RBR RBS",
 }
 NOUN, NAME, VERB, ADJECTIVE, NUMERAL, ADVERB, FUNCTION_WORD = range(len(KINDS) + 1)
+HASHES = 1 << 16
 _TINY = 1e-9
 
 
@@ -34,6 +36,7 @@ class Tokens:
         classes = np.concatenate([sentence.classes for sentence in self.sentences])
         self.kinds = _kinds(pairs[0].a.batch.tag_set is PENN)[classes]
         self.weights = self.rarities**2
+        self.hashes = np.array([_hash(t) for s in self.sentences for t in s.tokens], np.int32)
 
     def total(self, values: np.ndarray) -> np.ndarray:
         """Sum a value of each token over each sentence."""
@@ -46,8 +49,11 @@ class Tokens:
 
 def best_matches(grids: Iterable[np.ndarray]) -> np.ndarray:
     """From each pair's token-by-token grid, return each token's highest value, at least 0."""
-    best = [grid.max(axis=axis, initial=0) for grid in grids for axis in (1, 0)]
-    return np.concatenate(best, dtype=float)
+    sides = [side for grid in grids for side in (grid, grid.T)]
+    widths = np.repeat([side.shape[1] for side in sides], [len(side) for side in sides])
+    cells = np.concatenate([*(side.ravel() for side in sides), np.zeros(1, np.float32)])
+    best = np.maximum.reduceat(cells, widths.cumsum() - widths)  # one call, where each costs much
+    return np.where(widths > 0, best.clip(min=0), 0).astype(float)
 
 
 def both_ways(features: Iterable[np.ndarray]) -> np.ndarray:
@@ -60,6 +66,11 @@ def both_ways(features: Iterable[np.ndarray]) -> np.ndarray:
 def unit_rows(matrix: np.ndarray) -> np.ndarray:
     """Scale each row to length 1, leaving zeros as they are."""
     return matrix / (np.sqrt(np.einsum("...i,...i->...", matrix, matrix))[..., None] + _TINY)
+
+
+@lru_cache(maxsize=1 << 15)
+def _hash(token: str) -> int:
+    return zlib.crc32(token.encode(errors="surrogatepass")) % HASHES
 
 
 @cache
