@@ -54,7 +54,7 @@ class CoarseSearch:
         axes = [[Change(g, g, w) for w in weights[1:]] for g, weights in enumerate(candidates)]
         grid = Variants.grid(root.changed(*flips, *lowest), axes)
 
-        weights, _ = grid.tables
+        weights = grid.tables[0]
         tied = tied_for_best(objective.each(grid))
         best = tied[np.lexsort(weights[tied].T[::-1])[0]]  # the first, with values ascending
         return best_string_weight(objective, grid[best], self.string_weights)

@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from stsfinegrain.models.matching.kernels import score_variants
+from stsfinegrain.models.matching.kernels import Scratch, Settings, score_variants
 from stsfinegrain.models.matching.packing import Labels, PackedPairs
 from stsfinegrain.optimization.settings import CLASS_WEIGHTS, Variants
 from stsfinegrain.preprocessing.pairs import Pair, per_pair
@@ -51,17 +51,12 @@ class Matcher:
 
     def _scores(self, variants: Variants, indices: np.ndarray) -> np.ndarray:
         scores = np.empty((len(indices), len(variants)))
-        score_variants(
-            self._packed.layout,
-            self._labels,
-            self._packed.sorted_cells(variants.root.string_weight),
-            indices,
-            variants.steps,
-            *variants.tables,
-            mix_table(self._combine),
-            self._cap,
-            scores,
-        )
+        cells = self._packed.sorted_cells(variants.root.string_weight)
+        weights, masks, precedes_flip = variants.tables
+        settings = Settings(variants.steps, weights, masks, precedes_flip, mix_table(self._combine))
+        scratch = Scratch.sized(self._packed.longest, *weights.shape)
+        layout, labels = self._packed.layout, self._labels
+        score_variants(layout, labels, cells, settings, indices, self._cap, scratch, scores)
         return scores
 
 

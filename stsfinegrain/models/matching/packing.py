@@ -53,6 +53,7 @@ class PackedPairs:
         self._sorted: dict[float, SortedCells] = {}
 
         m, n = np.array([(len(pair.a), len(pair.b)) for pair in pairs]).T
+        self.longest = max(m.max(), n.max())
         sizes = np.array([(0, 0, 0), *((len(c.shared_short), *c.string.shape) for c in cells)])
         shared_starts, row_starts, column_starts = sizes.cumsum(axis=0).T.copy()
         scales = np.divide(m + n, 2 * m * n, out=np.zeros(len(m)), where=m * n > 0)

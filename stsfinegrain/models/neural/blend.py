@@ -21,6 +21,7 @@ class NeuralEnsemble(Blend):
         cross_share: float = 0.25,
         frozen_encoder: str = MINILM,
         encoder: str = MINILM,
+        head: str = "alignment",
         epochs: int = 2,
         batch_size: int = 8,
         learning_rate: float = 1.2e-4,
@@ -31,6 +32,7 @@ class NeuralEnsemble(Blend):
         self.cross_share = cross_share
         self.frozen_encoder = frozen_encoder
         self.encoder = encoder
+        self.head = head
         self.epochs = epochs
         self.batch_size = batch_size
         self.learning_rate = learning_rate

@@ -19,6 +19,7 @@ class CrossEncoder(SimilarityModel):
 
     The defaults are the published recipe. The word embeddings always stay fixed, and so does the
     lowest `frozen_share` of the layers. Without `dropout`, a step on a CPU is a quarter quicker.
+    The `head` is `linear`, on the first piece, or `alignment`, which suits a small encoder.
     """
 
     _parallel = "itself"
@@ -28,6 +29,7 @@ class CrossEncoder(SimilarityModel):
         self,
         *,
         encoder: str = pretrained.MULTILINGUAL_BERT,
+        head: str = "linear",
         epochs: int = 3,
         batch_size: int = 8,
         learning_rate: float = 4e-5,
@@ -36,6 +38,7 @@ class CrossEncoder(SimilarityModel):
         random_state: int = 0,
     ) -> None:
         self.encoder = encoder
+        self.head = head
         self.epochs = epochs
         self.batch_size = batch_size
         self.learning_rate = learning_rate
@@ -82,12 +85,16 @@ class CrossEncoder(SimilarityModel):
         return finetuning.predict(*self._opened, _texts(pairs)) * self.spread_ + self.mean_
 
     def _open(self) -> tuple[Any, Any]:
-        return pretrained.load_network(
-            self.encoder,
-            "AutoModelForSequenceClassification",
-            num_labels=1,
-            ignore_mismatched_sizes=True,  # a classifier's own head makes way for ours
-        )
+        if self.head == "linear":  # in place of any classifier that the encoder comes with
+            kind = "AutoModelForSequenceClassification"
+            return pretrained.load_network(
+                self.encoder, kind, num_labels=1, ignore_mismatched_sizes=True
+            )
+        network, tokenizer = pretrained.load_network(self.encoder)
+        from stsfinegrain.models.neural.alignment_head import AlignmentHead
+
+        network.alignment_head = AlignmentHead(network.config.hidden_size).to(network.device)
+        return network, tokenizer
 
     def _restore(self) -> tuple[Any, Any]:
         network, tokenizer = self._open()
@@ -99,6 +106,8 @@ class CrossEncoder(SimilarityModel):
         return network, tokenizer
 
     def _check_params(self) -> None:
+        check_param("head", self.head, self.head in ("linear", "alignment"), "linear or alignment")
+        check_param("dropout", self.dropout, isinstance(self.dropout, bool), "true or false")
         for name in ("epochs", "batch_size"):
             value = getattr(self, name)
             check_param(name, value, is_between(value, 1, inf, int), "a whole number from 1")

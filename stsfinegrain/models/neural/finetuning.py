@@ -86,7 +86,12 @@ def _lengths(tokenizer: Any, texts: Texts) -> np.ndarray:
 
 def _forward(network: Any, tokenizer: Any, texts: Texts) -> Any:
     inputs = _encode(tokenizer, texts, padding=True, return_tensors="pt")
-    return network(**inputs.to(network.device)).logits[:, 0]
+    outputs = network(**inputs.to(network.device))
+    if not hasattr(network, "alignment_head"):
+        return outputs.logits[:, 0]
+    sides = [[-1 if s is None else s for s in inputs.sequence_ids(i)] for i in range(len(texts))]
+    states = outputs.last_hidden_state
+    return network.alignment_head(states, torch.tensor(sides, device=states.device))
 
 
 def _batches(lengths: np.ndarray, size: int, random: np.random.Generator) -> list[np.ndarray]:
