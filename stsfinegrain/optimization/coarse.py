@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, reduce
 from itertools import combinations
 from typing import NamedTuple
 
@@ -52,9 +52,9 @@ class CoarseSearch:
         lowest = [Change(g, g, weights[0]) for g, weights in enumerate(candidates)]
         root = Setting.uniform(self.n_groups, self.initial_string_weight, *start)
         axes = [[Change(g, g, w) for w in weights[1:]] for g, weights in enumerate(candidates)]
-        grid = Variants.grid(root.changed(*flips, *lowest), axes)
+        grid = Variants.grid(root.changed(*flips, *lowest), [axes[g] for g in _order(len(axes))])
 
-        weights = grid.tables[0]
+        weights, _ = grid.tables
         tied = tied_for_best(objective.each(grid))
         best = tied[np.lexsort(weights[tied].T[::-1])[0]]  # the first, with values ascending
         return best_string_weight(objective, grid[best], self.string_weights)
@@ -74,6 +74,15 @@ class CoarseSearch:
             if flipped:
                 flips.append(Change(g, h))
         return flips, [sorted(weights) for weights in candidates]
+
+
+def _order(n_groups: int) -> list[int]:
+    """Return the order in which to change the groups. It affects only the speed.
+
+    A change to a group that a pair lacks costs nothing if it comes last. The groups are listed
+    from common to rare, except that the last, the function words, is in nearly every pair.
+    """
+    return [n_groups - 1, *range(n_groups - 1)]
 
 
 @cache
@@ -98,12 +107,13 @@ def _survey(
         _, weight_g, weight_h, flipped = option
         return abs(weight_g - start.weight) + abs(weight_h - start.weight) + flipped
 
-    trials = {}
+    order, trials = _order(n_groups), {}
     for g, h in combinations(range(n_groups), 2):
         options = []
         for weight_g in CLASS_WEIGHTS:
             for weight_h in CLASS_WEIGHTS:
-                kept = child(child(0, Change(g, g, weight_g)), Change(h, h, weight_h))
+                both = Change(g, g, weight_g), Change(h, h, weight_h)
+                kept = reduce(child, sorted(both, key=lambda c: order.index(c.first)), 0)
                 options.append((kept, weight_g, weight_h, False))
                 options.append((child(kept, Change(g, h)), weight_g, weight_h, True))
         trials[g, h] = np.array(sorted(options, key=distance))

@@ -9,10 +9,10 @@ from stsfinegrain.optimization.compiling import kernel
 from stsfinegrain.optimization.settings import Setting, Variants
 
 TIE = 1e-12
-_SCORES_PER_BLOCK = 1 << 16  # stays in the processor's cache
+_SCORES_PER_BLOCK = 1 << 17  # stays in the processor's cache
 
-# Given variants and the indices of some pairs, returns a row of scores for each pair.
-Scorer = Callable[[Variants, np.ndarray], np.ndarray]
+# Given variants and the indices of some pairs, returns a table of scores and each pair's row.
+Scorer = Callable[[Variants, np.ndarray], tuple[np.ndarray, np.ndarray]]
 
 
 @dataclass(frozen=True)
@@ -36,8 +36,8 @@ class Objective:
         sums = np.zeros((3, len(variants)))
         block = max(1, _SCORES_PER_BLOCK // len(variants))
         for start in range(0, len(gold), block):
-            scores = self.scorer(variants, self.indices[start : start + block])
-            _add_sums(scores, gold[start : start + block], *sums)
+            scores, rows = self.scorer(variants, self.indices[start : start + block])
+            _add_sums(scores, rows, gold[start : start + block], *sums)
 
         total, squares, products = sums
         spread = squares - total**2 / len(gold)
@@ -63,15 +63,16 @@ def first_best(correlations: Sequence[float] | np.ndarray) -> int:
 @kernel()
 def _add_sums(
     scores: np.ndarray,
+    rows: np.ndarray,
     gold: np.ndarray,
     total: np.ndarray,
     squares: np.ndarray,
     products: np.ndarray,
 ) -> None:
     for pair in range(len(gold)):
-        wanted = gold[pair]
+        wanted, row = gold[pair], scores[rows[pair]]
         for k in range(len(total)):
-            score = scores[pair, k]
+            score = row[k]
             total[k] += score
             squares[k] += score * score
             products[k] += score * wanted

@@ -87,31 +87,26 @@ class Variants:
         return len(self.steps)
 
     def __getitem__(self, index: int) -> Setting:
-        weights, masks, _ = self.tables
+        weights, masks = self.tables
         bits = np.arange(len(self.root.weights), dtype=np.uint64)
         allowed = (masks[index][:, None] >> bits & np.uint64(1)).astype(bool)
         return Setting(self.root.string_weight, weights[index].astype(int), allowed)
 
     @cached_property
-    def tables(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """For each setting: the classes' weights, and bit masks of the classes they may pair with.
-
-        The third table says whether a flip follows anywhere below the setting in the tree.
-        """
+    def tables(self) -> tuple[np.ndarray, np.ndarray]:
+        """For each setting and class: its weight, and a bit mask of the classes it may pair with."""
         size = len(self.root.weights)
         weights = np.empty((len(self), size), np.uint8)
         masks = np.empty((len(self), size), np.uint64)
         weights[0] = self.root.weights
         masks[0] = self.root.allowed @ (1 << np.arange(size, dtype=np.int64))
-        precedes_flip = np.zeros(len(self), bool)
-        _unfold(self.steps, weights, masks, precedes_flip)
-        return weights, masks, precedes_flip
+        if len(self) > 1:
+            _unfold(self.steps, weights, masks)
+        return weights, masks
 
 
 @kernel()
-def _unfold(steps: np.ndarray, weights: np.ndarray, masks: np.ndarray, precedes_flip: np.ndarray) -> None:
-    for k in range(len(steps) - 1, 0, -1):
-        precedes_flip[steps[k, 0]] |= steps[k, 1] != steps[k, 2] or precedes_flip[k]
+def _unfold(steps: np.ndarray, weights: np.ndarray, masks: np.ndarray) -> None:
     for k in range(1, len(steps)):
         parent, first, second = steps[k, 0], steps[k, 1], steps[k, 2]
         for c in range(weights.shape[1]):

@@ -64,8 +64,8 @@ class _MatchingModel(SimilarityModel):
         setting, scores = Variants.of(self._setting()), np.empty(len(pairs))
         for start in range(0, len(pairs), _PAIRS_PER_STEP):
             step = pairs[start : start + _PAIRS_PER_STEP]
-            found = self._matcher(step)(setting, np.arange(len(step)))
-            scores[start : start + _PAIRS_PER_STEP] = found[:, 0]
+            found, rows = self._matcher(step)(setting, np.arange(len(step)))
+            scores[start : start + _PAIRS_PER_STEP] = found[rows, 0]
         return scores
 
     def learned(self) -> dict[str, Any]:

@@ -14,10 +14,12 @@ import numpy as np
 
 from stsfinegrain.models.matching.packing import Labels, Layout, SortedCells
 from stsfinegrain.optimization.compiling import kernel
+from stsfinegrain.optimization.settings import Variants
 
 ONE = np.uint64(1)
 NONE = np.uint64(0)
 NO_ROW = np.uint32(1 << 30)
+_MANY_FLIPS = 10
 
 
 class Settings(NamedTuple):
@@ -26,8 +28,16 @@ class Settings(NamedTuple):
     steps: np.ndarray
     weights: np.ndarray
     masks: np.ndarray
-    precedes_flip: np.ndarray
+    is_studied: np.ndarray  # whether it pays to find the pairings that decide its matching
     mix: np.ndarray
+
+    @classmethod
+    def of(cls, variants: Variants, mix: np.ndarray) -> "Settings":
+        """Study the settings from which many flips are tried, and then the root too."""
+        parents, first, second, _ = variants.steps.T
+        is_studied = np.bincount(parents[first != second], minlength=len(parents)) >= _MANY_FLIPS
+        is_studied[0] = is_studied.any()
+        return cls(variants.steps, *variants.tables, is_studied, mix)
 
 
 class Scratch(NamedTuple):
@@ -38,6 +48,7 @@ class Scratch(NamedTuple):
     holder: np.ndarray  # and that cell's row
     taken: np.ndarray  # each row's matched cell
     origin: np.ndarray  # for each setting, the one whose matching it shares
+    totals: np.ndarray  # the sum of that matching
     decisive: np.ndarray  # and the pairings on which that matching depends
 
     @classmethod
@@ -45,7 +56,7 @@ class Scratch(NamedTuple):
         """Make room for sentences of up to this many tokens."""
         by_token = (np.empty(n_tokens, kind) for kind in (np.uint8, float, np.uint32, float))
         decisive = np.empty((n_settings, n_classes), np.uint64)
-        return cls(*by_token, np.zeros(n_settings, np.uint32), decisive)
+        return cls(*by_token, np.zeros(n_settings, np.uint32), np.empty(n_settings), decisive)
 
 
 @kernel(_nrt=False)
@@ -60,8 +71,8 @@ def score_variants(
     scores: np.ndarray,
 ) -> None:
     """Fill `scores[i, k]` with the score of pair `indices[i]` under setting k."""
-    steps, weights, masks, precedes_flip, mix = settings
-    origin, decisive = scratch.origin, scratch.decisive
+    steps, weights, masks, is_studied, mix = settings
+    origin, totals, decisive = scratch[4:]
     for i, pair in enumerate(indices):
         shared = slice(layout.shared_starts[pair], layout.shared_starts[pair + 1])
         shared_values = layout.shared_values[shared]
@@ -69,31 +80,48 @@ def score_variants(
         rows = labels.rows[layout.row_starts[pair] : layout.row_starts[pair + 1]]
         columns = labels.columns[layout.column_starts[pair] : layout.column_starts[pair + 1]]
         starts = cells.starts[layout.row_starts[pair] :]
-        present = _set_of(shared_short) | _set_of(shared_long) | _set_of(rows) | _set_of(columns)
+        in_shared, in_mixed = _set_of(shared_short) | _set_of(shared_long), NONE
+        for s in range(len(shared_values)):
+            if shared_short[s] != shared_long[s]:
+                in_mixed |= ONE << shared_short[s] | ONE << shared_long[s]
+        in_rows, in_columns = _set_of(rows), _set_of(columns)
 
         for k in range(len(steps)):
             parent = np.uint32(steps[k, 0])
             first, second = np.uint32(steps[k, 1]), np.uint32(steps[k, 2])
+            o = origin[parent]
             if first == second:
-                is_touched = k == 0 or _has(present, first)
+                partners = in_columns * _has(in_rows, first) | in_rows * _has(in_columns, first)
+                touches_cells = masks[k, first] & partners != NONE
+                touches_shared = _has(in_shared, first)
+            elif is_studied[parent]:
+                touches_cells = _has(decisive[o, first], second) | _has(decisive[o, second], first)
+                touches_shared = _has(in_mixed, first) & _has(in_mixed, second)
             else:
-                o = origin[parent]
-                is_touched = _has(decisive[o, first], second) | _has(decisive[o, second], first)
-            if not is_touched:
-                scores[i, k], origin[k] = scores[i, parent], origin[parent]
-                continue
+                touches_cells = _has(in_rows, first) & _has(in_columns, second)
+                touches_cells |= _has(in_rows, second) & _has(in_columns, first)
+                touches_shared = _has(in_mixed, first) & _has(in_mixed, second)
+            if is_studied[k]:  # its parent's study serves only if the pair lacks the class
+                touches_cells = not is_studied[parent] or _has(in_rows | in_columns, first)
 
-            total = _match(rows, columns, starts, cells, weights[k], masks[k], mix, scratch)
+            if touches_cells or k == 0:
+                o = np.uint32(k)
+                totals[k] = _match(rows, columns, starts, cells, weights[k], masks[k], mix, scratch)
+                if is_studied[k]:
+                    _mark_decisive(
+                        rows, columns, starts, cells, weights[k], mix, scratch, decisive[k]
+                    )
+            elif not touches_shared:
+                scores[i, k], origin[k] = scores[i, parent], o
+                continue
+            origin[k] = o
+
+            total = totals[o]
             for s in range(len(shared_values)):
                 c, d = shared_short[s], shared_long[s]
                 if _has(masks[k, c], d):
                     total += shared_values[s] * mix[weights[k, c], weights[k, d]]
-            scores[i, k], origin[k] = min(cap, total * layout.scales[pair]), k
-
-            if precedes_flip[k]:
-                _mark_decisive(rows, columns, starts, cells, weights[k], mix, scratch, decisive[k])
-                for s in range(len(shared_values)):
-                    decisive[k, shared_short[s]] |= ONE << shared_long[s]
+            scores[i, k] = min(cap, total * layout.scales[pair])
 
 
 @kernel(inline="always")
