@@ -55,7 +55,9 @@ def published_figure(result: Result) -> Published | None:
     options = fields_of(result.signature)
     tables = {"full": WHOLE_CORPUS, "paper-10": CROSS_VALIDATED}
     row = _NEAREST_IN_THE_PAPER.get(result.normalizer, result.normalizer)
-    variants = [name for name in ("negation", "pretokenized", "fold_diacritics") if name in options]
+    variants: list[str] = [
+        name for name in ("negation", "pretokenized", "fold_diacritics") if name in options
+    ]
     variants += [options[name] for name in ("tokenizer", "language") if name in options]
     if variants:
         row = variants[0] if len(variants) == 1 and row == "none" else ""

@@ -19,7 +19,7 @@ from stsfinegrain.preprocessing.preprocessor import Preprocessor
 from stsfinegrain.tables import Table
 
 OUTSIDE_LEMMATIZERS = ("btagger-suffix", "btagger-suffix-prefix", "cst", "reldi")
-_TABLE_4 = {
+_TABLE_4: dict[str, dict[str, Any]] = {
     "whitespace": {"tokenizer": "whitespace"},
     "none": {"normalizer": "none"},
     "negation": {"normalizer": "none", "negation": True},

@@ -21,7 +21,9 @@ def results_table(results: Sequence[Result]) -> Table:
     corpus = first.corpus + (" (model-written: not a result)" if first.corpus == "sample" else "")
     measure = _PROTOCOLS[first.protocol].format(len(first.folds))
     columns = ["model", "normalizer", "Pearson r", "95% interval", "Spearman"]
-    rows = [[r.model, r.normalizer, r.pearson, span(r.interval), r.spearman] for r in results]
+    rows: list[list[object]] = [
+        [r.model, r.normalizer, r.pearson, span(r.interval), r.spearman] for r in results
+    ]
     notes = [f"{r.model} is undefined: {r.undefined}." for r in results if r.undefined]
 
     published = [published_figure(result) for result in results]

@@ -108,7 +108,7 @@ class HillClimbing:
         if not reweighings:
             return []
         size = len(setting.weights)
-        steps = []
+        steps: list[tuple[int, ...]] = []
         for change in reweighings:
             parent, c = len(steps) + 1, change.first
             steps += [(0, *change), *((parent, c, d, 0) for d in range(size) if d != c)]

@@ -44,7 +44,7 @@ class CoarseSearch:
         """Return the start whose result does best on the held-out parts of these inner folds."""
         parts = [(objective.on(train), objective.on(held_out)) for train, held_out in folds]
         means = [np.mean([test(self.run(train, s)) for train, test in parts]) for s in STARTS]
-        return STARTS[first_best(means)]
+        return STARTS[first_best(np.array(means))]
 
     def run(self, objective: Objective, start: Start) -> Setting:
         """Return the best setting over groups that is found from this start."""

@@ -94,7 +94,7 @@ class Variants:
 
     @cached_property
     def tables(self) -> tuple[np.ndarray, np.ndarray]:
-        """For each setting and class: its weight, and a bit mask of the classes it may pair with."""
+        """For each setting and class: its weight, and a bit mask of its allowed partners."""
         size = len(self.root.weights)
         weights = np.empty((len(self), size), np.uint8)
         masks = np.empty((len(self), size), np.uint64)

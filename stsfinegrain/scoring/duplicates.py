@@ -27,7 +27,7 @@ class Duplicate(NamedTuple):
 
 @dataclass(frozen=True)
 class Duplicates:
-    """The `pairs` that reach the `threshold`, and the `groups` that they join. Both count from 0."""
+    """The `pairs` that reach the `threshold`, and the `groups` that they join, from 0."""
 
     threshold: float
     _top: float = field(repr=False)

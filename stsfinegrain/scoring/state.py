@@ -103,8 +103,8 @@ def _put_together(kind: str, content: Any) -> Any:
         name, params, learned = content
         if name not in MODELS.names():
             raise InputError(f"It holds the model '{name}'. Load that model's plug-in first.")
-        model = make_model(name, **params)
-        vars(model).update(learned)
+        model: Any = make_model(name, **params)
+        model.__dict__.update(learned)
         return model
     return _put_together_foreign(kind, content)
 

@@ -2,15 +2,9 @@ import json
 import subprocess
 import sys
 from http.client import HTTPConnection
-from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
-
-
-@pytest.fixture
-def formats():
-    return Path(__file__).parents[1] / "formats"
 
 
 @pytest.fixture

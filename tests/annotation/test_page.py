@@ -1,30 +1,14 @@
 """The page in headless Chromium, against a real server."""
 
 import json
-import os
-import shutil
 
 import numpy as np
 import pytest
-from playwright.sync_api import Error, expect, sync_playwright
+from playwright.sync_api import expect
 
 from stsfinegrain.data.corpus import load_corpus
 
 expect.set_options(timeout=30_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        try:
-            # Without a path, Playwright starts its own build.
-            chromium = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        except Error as error:
-            give_up = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
-            reason = error.message.splitlines()[0]
-            give_up(f"needs `chromium` on PATH, or `playwright install chromium`: {reason}")
-        yield chromium
-        chromium.close()
 
 
 @pytest.fixture

@@ -40,11 +40,9 @@ def cells_of(pair: Pair) -> Cells:
     rows = [i for i, token in enumerate(a) if token not in first_in_b]
     columns = [j for j, token in enumerate(b) if token not in in_a]
     positions = (shared, [first_in_b[a[i]] for i in shared], rows, columns)
-    return Cells(
-        *(np.array(part, np.intp) for part in positions),
-        string=string_similarities([a[i] for i in rows], [b[j] for j in columns]),
-        semantic=_cosines(short.vectors[rows], long.vectors[columns]),
-    )
+    string = string_similarities([a[i] for i in rows], [b[j] for j in columns])
+    semantic = _cosines(short.vectors[rows], long.vectors[columns])
+    return Cells._make([*(np.array(part, np.intp) for part in positions), string, semantic])
 
 
 def string_similarities(first: list[str], second: list[str]) -> np.ndarray:

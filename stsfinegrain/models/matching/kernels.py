@@ -54,9 +54,15 @@ class Scratch(NamedTuple):
     @classmethod
     def sized(cls, n_tokens: int, n_settings: int, n_classes: int) -> "Scratch":
         """Make room for sentences of up to this many tokens."""
-        by_token = (np.empty(n_tokens, kind) for kind in (np.uint8, float, np.uint32, float))
-        decisive = np.empty((n_settings, n_classes), np.uint64)
-        return cls(*by_token, np.zeros(n_settings, np.uint32), np.empty(n_settings), decisive)
+        return cls(
+            column_weights=np.empty(n_tokens, np.uint8),
+            held=np.empty(n_tokens),
+            holder=np.empty(n_tokens, np.uint32),
+            taken=np.empty(n_tokens),
+            origin=np.zeros(n_settings, np.uint32),
+            totals=np.empty(n_settings),
+            decisive=np.empty((n_settings, n_classes), np.uint64),
+        )
 
 
 @kernel(_nrt=False)

@@ -53,7 +53,7 @@ class Matcher:
         key = (variants.key, self._combine, self._packed.uses_frequencies)
         shelves = [_shelf(pair) for pair in self._pairs]
         missing = [i for i, shelf in enumerate(shelves) if key not in shelf]
-        # In any order the scores are the same; in a random one, folds on other threads share the work.
+        # The order changes no score. A random one lets folds on other threads share the work.
         random.Random().shuffle(missing)
         for start in range(0, len(missing), _PAIRS_PER_STEP):
             new = [i for i in missing[start : start + _PAIRS_PER_STEP] if key not in shelves[i]]

@@ -1,0 +1,120 @@
+import json
+
+import numpy as np
+import pytest
+from scipy.stats import pearsonr, spearmanr
+
+from stsfinegrain import (
+    InputError,
+    Preprocessor,
+    SimilarityModel,
+    StsWarning,
+    Vectors,
+    evaluate_model,
+    load_results,
+    make_model,
+    save_results,
+)
+from stsfinegrain.experiments.summary import results_table
+
+
+class Broken(SimilarityModel):
+    def __init__(self, *, nan_for=None):
+        self.nan_for = nan_for
+
+    def similarity(self, pair):
+        if self.nan_for is None:
+            return 0.3
+        return np.nan if pair.a.text == self.nan_for else len(pair.a)
+
+
+def test_the_figures_are_scipys(pairs, scores):
+    result = evaluate_model(make_model("joint"), pairs, scores, folds=3)
+    folds = [(fold.predictions, scores[fold.test_indices]) for fold in result.folds]
+    assert result.pearson == pytest.approx(np.mean([pearsonr(*fold)[0] for fold in folds]))
+    assert result.spearman == pytest.approx(np.mean([spearmanr(*fold)[0] for fold in folds]))
+    assert result.pearson_pooled == pytest.approx(make_model("joint").score(pairs, scores))
+
+
+@pytest.mark.parametrize("name", ["pos-tf-stss", "ensemble"])
+def test_any_number_of_jobs_gives_the_same_result(name, pairs, scores):
+    again = Preprocessor().transform([(pair.a.given, pair.b.given) for pair in pairs])
+    serial = evaluate_model(make_model(name), pairs, scores, folds=4)
+    parallel = evaluate_model(make_model(name), again, scores, folds=4, jobs=3)
+    np.testing.assert_array_equal(serial.pooled(), parallel.pooled())
+
+
+def test_a_constant_is_undefined_and_never_zero(pairs, scores, tmp_path):
+    result = evaluate_model(Broken(), pairs, scores)
+    assert result.undefined == "the model predicted 0.3 for every pair in fold 0"
+    assert "Broken is undefined: the model predicted 0.3" in str(results_table([result]))
+    save_results([result], tmp_path / "r.json")
+    (record,) = json.loads((tmp_path / "r.json").read_text())["results"]
+    assert [record[name] for name in ("pearson", "spearman", "pearson_pooled")] == [None] * 3
+
+
+def test_one_nan_makes_the_result_undefined_and_is_named(pairs, scores, tmp_path):
+    result = evaluate_model(Broken(nan_for=pairs[7].a.text), pairs, scores, folds=2)
+    save_results([result], tmp_path / "r.json")
+    (loaded,) = load_results(tmp_path / "r.json")
+    assert np.isnan(loaded.pearson)
+    assert "no number for pair 7 in fold" in loaded.undefined
+
+
+@pytest.mark.parametrize(
+    ("name", "gold", "options", "message"),
+    [
+        ("joint", [0, 1, 2, 3, 4, 5, 0], {}, "7 pairs are too few for 10 folds.*--folds 2"),
+        ("joint", [3] * 40, {}, "All gold scores are equal"),
+        ("joint", [1, 2, np.nan], {}, "pair 3 is nan"),
+        ("linstss", range(40), {"protocol": "full"}, "holds none out"),
+        ("linstss", range(40), {"cv": [([0, 1, 2], [2, 3, 4])]}, "not trained on"),
+    ],
+)
+def test_what_cannot_be_evaluated_says_why(name, gold, options, message, pairs):
+    with pytest.raises(InputError, match=message):
+        evaluate_model(make_model(name), pairs[: len(gold)], list(gold), **options)
+
+
+def test_only_an_unchanged_run_reuses_folds(pairs, scores, tmp_path, monkeypatch, recwarn):
+    texts = [(pair.a.given, pair.b.given) for pair in pairs]
+
+    def run(texts=texts, scores=scores, value=1, weight=None, **options):
+        prepared = Preprocessor(vectors=Vectors(["je", "u"], [[1, 0], [value, 1]])).transform(texts)
+        model = make_model("linstss", string_weight=weight)
+        return evaluate_model(model, prepared, scores, folds=2, checkpoints=tmp_path, **options)
+
+    first = run()
+    changed = [
+        run(scores=np.where(np.arange(40) == 3, 4.9, scores)),
+        run(texts=[("Drugi tekst.", texts[0][1]), *texts[1:]]),
+        run(value=2),
+        run(weight=0.5),
+        run(seed=1),
+    ]
+    with monkeypatch.context() as patch:
+        patch.setattr("stsfinegrain.experiments.signature.__version__", "99")
+        changed.append(run())
+    assert len({result.signature for result in [first, *changed]}) == 7
+    assert not [warning for warning in recwarn if warning.category is StsWarning]
+
+    with pytest.warns(StsWarning, match="Reusing 2 of 2"):
+        np.testing.assert_array_equal(run().pooled(), first.pooled())
+    for path in tmp_path.iterdir():
+        path.write_text('{"version": 1, "sig')
+    np.testing.assert_array_equal(run().pooled(), first.pooled())
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ('{"format": "stsfinegrain-results", "version": 99}', "Upgrade"),
+        ('{"format": "stsfinegrain-results", "version": 1, "results": [{}]}', "damaged"),
+        ('{"format": "stsfine', "damaged"),
+        ('{"scores": []}', "not a results file"),
+    ],
+)
+def test_a_bad_results_file_says_why(content, message, tmp_path):
+    (tmp_path / "r.json").write_text(content)
+    with pytest.raises(InputError, match=message):
+        load_results(tmp_path / "r.json")

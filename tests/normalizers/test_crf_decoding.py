@@ -1,0 +1,22 @@
+import numpy as np
+import pycrfsuite
+
+from stsfinegrain import load_corpus
+from stsfinegrain.normalizers.crf_tagger import Crf, CrfTagger, features, save_crf
+from stsfinegrain.normalizers.folding import fold
+from stsfinegrain.normalizers.tokenizers import tokenize
+
+
+def test_decoding_from_arrays_gives_crfsuites_own_tags(tmp_path):
+    sentences = [tokenize(fold(text)) for pair in load_corpus("sample").texts for text in pair]
+    trainer = pycrfsuite.Trainer(verbose=False, params={"max_iterations": 10})
+    for tokens, tags in zip(sentences[:60], CrfTagger().tag(sentences[:60]), strict=True):
+        trainer.append(features(tokens), tags)
+    trainer.train(str(tmp_path / "crf"))
+    library = pycrfsuite.Tagger()
+    library.open(str(tmp_path / "crf"))
+    save_crf(library, tmp_path / "crf.npz")
+
+    random = np.random.default_rng(0)
+    cut = [tokens[: random.integers(30)] for tokens in sentences]
+    assert Crf(tmp_path / "crf.npz").tag(cut) == [library.tag(features(tokens)) for tokens in cut]

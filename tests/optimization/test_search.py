@@ -1,0 +1,87 @@
+"""The search, on made-up scorers whose best setting is known."""
+
+from itertools import product
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from stsfinegrain import InputError, PaperSplit, SortedStratifiedKFold
+from stsfinegrain.optimization.climbing import HillClimbing, minimize_values
+from stsfinegrain.optimization.coarse import CoarseSearch, Start
+from stsfinegrain.optimization.objective import Objective
+from stsfinegrain.optimization.settings import STRING_WEIGHTS, Change, Setting, Variants
+
+INPUTS = np.random.default_rng(0).random((60, 5))
+PLAIN = Setting.uniform(3, 5, 10, True)
+
+
+def scores_under(setting):
+    """Classes 0 and 1, their pairing and the string weight count. Class 2 never occurs."""
+    factors = [*setting.weights[:2], 5 * setting.allowed[0, 1], setting.string_weight, 10]
+    return INPUTS @ factors
+
+
+def objective_for(target):
+    def scorer(variants, indices):
+        return np.array([scores_under(variants[k]) for k in range(len(variants))]).T.copy(), indices
+
+    return Objective(scorer, scores_under(target), np.arange(len(INPUTS)))
+
+
+def test_the_objective_is_pearsons_r():
+    other = PLAIN.changed(Change(0, 0, 13), Change(0, 1))
+    expected = np.corrcoef(scores_under(PLAIN), scores_under(other))[0, 1]
+    assert objective_for(PLAIN)(other) == pytest.approx(expected, abs=1e-12)
+
+
+def test_constant_scores_never_win():
+    constant = Objective(lambda v, i: (np.full((9, 1), 0.1), i), np.arange(9.0), np.arange(9))
+    assert constant(PLAIN) == -np.inf
+    assert list(HillClimbing(constant, [5]).run(PLAIN)) == []
+
+
+def test_a_grid_holds_each_combination_once():
+    grid = Variants.grid(PLAIN, [[Change(0, 0, 7), Change(0, 0, 8)], [], [Change(2, 2, 13)]])
+    found = sorted(tuple(grid[k].weights) for k in range(len(grid)))
+    assert found == sorted(product([7, 8, 10], [10], [10, 13]))
+
+
+def test_the_coarse_search_finds_weights_and_pairing_and_leaves_an_absent_group_alone():
+    target = PLAIN.changed(Change(0, 0, 13), Change(1, 1, 8), Change(0, 1))
+    found = CoarseSearch(3, 5, STRING_WEIGHTS).run(objective_for(target), Start(10, True))
+    assert found.weights.tolist() == [13, 8, 10]
+    assert (found.allowed == target.allowed).all()
+
+
+def test_the_string_weight_is_searched():
+    objective = objective_for(PLAIN.with_string_weight(7))
+    (move,) = HillClimbing(objective, STRING_WEIGHTS).run(PLAIN)
+    assert (move.parameter, move.setting.string_weight) == ((), 7)
+
+
+def test_minimizing_lowers_only_what_does_not_matter():
+    found = minimize_values(objective_for(PLAIN), PLAIN)
+    assert found.weights.tolist() == [10, 10, 7]
+    assert found.allowed[0].tolist() == [True, True, False]
+
+
+@given(st.lists(st.integers(0, 5), min_size=7, max_size=60), st.integers(2, 7), st.integers(0, 9))
+def test_cv_is_a_partition_that_spreads_each_block(scores, k, seed):
+    tests = [test for _, test in SortedStratifiedKFold(k, random_state=seed).split(scores, scores)]
+    assert sorted(np.concatenate(tests)) == list(range(len(scores)))
+    blocks = np.argsort(np.argsort(scores, kind="stable")) // k
+    assert all(len(set(blocks[test])) == len(test) for test in tests)
+
+
+def test_the_papers_folds_are_no_partition():
+    scores = np.arange(1192)
+    tested = np.concatenate([test for _, test in PaperSplit(10).split(scores, scores)])
+    counts = np.bincount(tested, minlength=1192)
+    assert ((counts == 0).sum(), (counts > 1).sum()) == (410, 325)
+
+
+def test_too_few_pairs_are_refused():
+    with pytest.raises(InputError, match="3 pairs cannot fill 10 folds"):
+        list(SortedStratifiedKFold(10).split([1, 2, 3], [1, 2, 3]))

@@ -1,0 +1,191 @@
+import csv
+import io
+import json
+import shutil
+import zipfile
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.ensemble import RandomForestRegressor
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.pipeline import make_pipeline
+from sklearn.svm import SVR
+
+from stsfinegrain import (
+    InputError,
+    Preprocessor,
+    Scorer,
+    Vectors,
+    explain,
+    load_corpus,
+    similarity,
+    train,
+)
+from stsfinegrain.scoring.defaults import default_scorer
+from stsfinegrain.scoring.state import decode, encode
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "Ђоковић је победио у четвртфиналу",
+        "Djokovic je pobedio u cetvrtfinalu!",
+        "DOKOVIC JE POBEDIO U CETVRTFINALU",
+    ],
+)
+def test_the_same_sentence_scores_5_however_it_is_typed(typed):
+    assert similarity("Đoković je pobedio u četvrtfinalu.", typed) == 5
+
+
+def test_diacritics_and_script_do_not_move_a_score():
+    other = "Srpski teniser je prošao u polufinale."
+    typings = [
+        "Đoković je dobio četvrtfinale.",
+        "Djokovic je dobio cetvrtfinale.",
+        "Ђоковић је добио четвртфинале.",
+    ]
+    assert len({similarity(text, other) for text in typings}) == 1
+
+
+def test_unrelated_texts_score_under_1():
+    short = [("Pao dinar", "Sneg u Nišu"), ("Volim picu.", "Sutra imam ispit."), ("...", "Kiša")]
+    sample = load_corpus("sample")
+    texts = short + [
+        pair for pair, gold in zip(sample.texts, sample.scores, strict=True) if gold == 0
+    ]
+    assert default_scorer().score(texts).max() < 1
+
+
+def test_a_paraphrase_scores_above_a_related_text():
+    others = [
+        "Cena goriva je ponovo porasla.",
+        "Gorivo se prevozi cisternama.",
+        "Deca uče da plivaju.",
+    ]
+    close, related, unrelated = default_scorer().score(
+        ("Gorivo je ponovo poskupelo.", b) for b in others
+    )
+    assert close > 3 > related > unrelated
+
+
+@given(st.text(max_size=30), st.text("abcč šљ1-.", max_size=30))
+def test_any_two_texts_get_one_score_in_either_order(a, b):
+    assert 0 <= similarity(a, b) == similarity(b, a) <= 5
+
+
+def test_explain_accounts_for_every_word(cli):
+    texts = "Vlada je usvojila budžet.", "Буџет владе касни"
+    found = explain(*texts)
+    assert [match[:2] for match in found.matches] == [("vlada", "vlade"), ("budžet", "budžet")]
+    assert (found.unmatched_a, found.unmatched_b) == (["je", "usvojila"], ["kasni"])
+    assert cli("explain", *texts, "--format", "json").json["score"] == similarity(*texts)
+    assert "nothing to explain" in cli("explain", *texts, "--model", "joint").err
+
+
+def test_a_raw_score_is_laid_on_the_corpus_scale(tmp_path):
+    rows = ["0\ta b\tc d", "50\ta b\ta d", "100\ta b\tb a"]
+    (tmp_path / "c.tsv").write_text("\n".join(rows))
+    scorer = train("word-overlap", tmp_path / "c.tsv")
+    assert scorer.score([("x y z w", "x q r s"), ("x", "X")]) == pytest.approx([25, 100])
+
+
+def test_a_file_keeps_its_other_columns(cli, tmp_path):
+    source = tmp_path / "in.csv"
+    source.write_text(
+        'id,text1,note,text2\n7,Kiša,"a,\tb",Киша\n8,Sneg,=1+1,Pao dinar\n', encoding="utf-8"
+    )
+    assert cli("score", "--input", source, "--output", tmp_path / "out.csv").status == 0
+    header, same, other = csv.reader(
+        io.StringIO((tmp_path / "out.csv").read_text(encoding="utf-8"))
+    )
+    assert header == ["id", "text1", "note", "text2", "similarity"]
+    assert (same, other[2]) == (["7", "Kiša", "a,\tb", "Киша", "5.00"], "'=1+1")
+    assert cli("score", "--input", source, "--format", "json").json["scores"][0] == 5
+    assert "line 2: a cell has a tab" in cli("score", "--input", source, "--format", "table").err
+
+
+def test_a_bad_line_leaves_no_output_file(cli, tmp_path):
+    (tmp_path / "in.tsv").write_text("a\tb\n" * 1500 + "a\tb\tc\td\n")
+    run = cli("score", "--input", tmp_path / "in.tsv", "--output", tmp_path / "out.tsv")
+    assert "line 1501" in run.err
+    assert [path.name for path in tmp_path.iterdir()] == ["in.tsv"]
+
+
+@pytest.mark.parametrize(
+    "arguments", [["a"], ["a", " "], ["a", "b", "--model", "absent"], ["a " * 2001, "b"]]
+)
+def test_a_mistake_gives_status_2(arguments, cli):
+    run = cli("score", *arguments)
+    assert (run.status, run.out) == (2, "")
+
+
+def test_changed_vectors_are_refused_and_moved_ones_found(cli, small_corpus, tmp_path):
+    vectors, model = tmp_path / "v.vec", tmp_path / "model"
+    vectors.write_text("je 1 2\nu 2 1\n")
+    cli(
+        "train",
+        "--model",
+        "joint",
+        "--corpus",
+        small_corpus,
+        "--vectors",
+        vectors,
+        "--output",
+        model,
+    )
+    arguments = "score", "Kiša je tu", "Sneg u Nišu", "--model", model
+    before, copy = cli(*arguments).out, shutil.copy(vectors, tmp_path / "copy.vec")
+    vectors.write_text("je 1 3\nu 2 1\n")
+    assert "v.vec has changed" in cli(*arguments).err
+    assert cli(*arguments, "--vectors", copy).out == before != ""
+
+
+def test_vectors_held_in_memory_go_into_the_file(small_corpus, tmp_path):
+    preprocessor = Preprocessor("lemmagen", vectors=Vectors(["je", "u"], [[1, 2], [2, 1]]))
+    with pytest.warns(match="Low coverage"):
+        scorer = train("joint", small_corpus, preprocessor)
+    scorer.save(tmp_path / "model")
+    texts = [("Kiša je tu", "Kiše u Nišu")]
+    assert Scorer.load(tmp_path / "model").score(texts) == scorer.score(texts)
+
+
+def test_damage_anywhere_is_an_error_or_harmless(small_corpus, tmp_path):
+    scorer, path, texts = (
+        train("post-stss", small_corpus),
+        tmp_path / "model",
+        [("Kiša pada", "Pada sneg")],
+    )
+    scorer.save(path)
+    whole, expected, refused = path.read_bytes(), scorer.score(texts), 0
+    for at in range(0, len(whole), 17):
+        for content in (whole[:at], whole[:at] + bytes([whole[at] ^ 255]) + whole[at + 1 :]):
+            path.write_bytes(content)
+            try:
+                assert Scorer.load(path).score(texts) == expected
+            except InputError as error:
+                refused += "damaged" in str(error)
+    assert refused > 1.5 * len(whole) / 17
+
+
+def test_a_newer_file_asks_for_an_upgrade(tmp_path):
+    with zipfile.ZipFile(tmp_path / "model", "w") as file:
+        file.writestr("model.json", json.dumps({"format": "stsfinegrain-model", "version": 2}))
+    with pytest.raises(InputError, match=r"version 2.*Upgrade"):
+        Scorer.load(tmp_path / "model")
+
+
+@pytest.mark.parametrize("last", [SVR(), RandomForestRegressor(3)])
+def test_scikit_learn_estimators_survive_as_json_and_arrays(last):
+    texts, arrays = ["aa bb", "bb cc", "cc dd", "aa dd"], []
+    fitted = make_pipeline(TfidfVectorizer(), last).fit(texts, [0, 1, 2, 3])
+    rebuilt = decode(json.loads(json.dumps(encode(fitted, arrays))), arrays)
+    np.testing.assert_array_equal(rebuilt.predict(texts), fitted.predict(texts))
+
+
+def test_no_other_class_is_saved_or_built():
+    with pytest.raises(InputError, match="cannot be saved"):
+        encode(io.StringIO(), [])
+    with pytest.raises(ValueError, match="unknown content"):
+        decode({"sklearn": ["pathlib", "Path", None, None]}, [])
