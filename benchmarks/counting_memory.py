@@ -6,13 +6,13 @@ vocabulary, takes a fifth more memory.
 
 import gzip
 import json
-import os
 import random
-import subprocess
 import sys
 import tempfile
 from itertools import islice, product
 from pathlib import Path
+
+from measuring import run
 
 from stsfinegrain.tables import Table
 
@@ -34,15 +34,11 @@ def measure(tokens: int, words: int) -> tuple[int, int, float, float]:
     """Return the tokens and words counted, and the process's peak megabytes and CPU seconds."""
     with tempfile.TemporaryDirectory() as folder:
         text, counts = Path(folder, "text.gz"), Path(folder, "counts.tsv")
-        # In a process of its own, since a child's peak starts from its parent's.
-        subprocess.run([sys.executable, __file__, str(tokens), str(words), text], check=True)
-        command = [sys.executable, "-m", "stsfinegrain", "frequencies", "count", str(text)]
-        command += ["--normalizer", "snowball", "--output", str(counts), "--format", "json"]
-        with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
-            _, _, usage = os.wait4(process.pid, 0)
-            size = json.load(process.stdout)
-    megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    return size["tokens"], size["words"], megabytes, usage.ru_utime + usage.ru_stime
+        write_text(text, tokens, words)
+        options = ["--normalizer", "snowball", "--output", counts, "--format", "json"]
+        cost = run("frequencies", "count", text, *options)
+    size = json.loads(cost.output)
+    return size["tokens"], size["words"], cost.megabytes, cost.cpu_seconds
 
 
 def main(tokens: int = 1_000_000) -> None:
@@ -56,7 +52,4 @@ def main(tokens: int = 1_000_000) -> None:
 
 
 if __name__ == "__main__":
-    if len(sys.argv) == 4:
-        write_text(Path(sys.argv[3]), int(sys.argv[1]), int(sys.argv[2]))
-    else:
-        main(*map(int, sys.argv[1:]))
+    main(*map(int, sys.argv[1:]))

@@ -8,12 +8,12 @@ which every line has new phrases. It fails if the peak memory grows by a tenth.
 
 import gzip
 import json
-import os
-import subprocess
 import sys
 import tempfile
 from itertools import combinations
 from pathlib import Path
+
+from measuring import run
 
 from stsfinegrain.tables import Table
 
@@ -41,15 +41,10 @@ def measure(folder: Path, size: int) -> list[int]:
     sets, ppdb = folder / "bug.ppsets", folder / "ppdb.gz"
     sets.write_text(f"bug.n :: {' '.join(word for sense in SENSES for word in sense)}\n")
     write_rules(ppdb, size)
-    command = [sys.executable, "-m", "stsfinegrain", "senses", "cluster", str(sets)]
-    options = ["--ppdb", str(ppdb), "--language", "en", "--format", "json"]
-    with subprocess.Popen(command + options, stdout=subprocess.PIPE) as process:
-        output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    if status or json.loads(output) != {"bug.n": SENSES}:
-        sys.exit(f"The run failed, or its clusters are wrong: {output!r}")
-    megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    return [size, round(megabytes), round(usage.ru_utime + usage.ru_stime)]
+    cost = run("senses", "cluster", sets, "--ppdb", ppdb, "--language", "en", "--format", "json")
+    if json.loads(cost.output) != {"bug.n": SENSES}:
+        sys.exit(f"The clusters are wrong: {cost.output!r}")
+    return [size, cost.megabytes, round(cost.cpu_seconds)]
 
 
 def main() -> None:

@@ -94,8 +94,9 @@ def _opened(output: Path | None) -> Iterator[TextIO]:
 
 
 def _write_json(scored: Iterable[tuple[Any, float]], stream: TextIO) -> None:
-    for number, (_, score) in enumerate(scored):
-        stream.write((", " if number else '{"scores": [') + repr(score))
+    scores = (score for _, score in scored)
+    stream.write('{"scores": [' + str(next(scores, "")))  # an early error so leaves nothing
+    stream.writelines(f", {score}" for score in scores)
     stream.write("]}\n")
 
 

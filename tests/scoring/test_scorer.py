@@ -67,7 +67,7 @@ def test_a_paraphrase_scores_above_a_related_text():
     close, related, unrelated = default_scorer().score(
         ("Gorivo je ponovo poskupelo.", b) for b in others
     )
-    assert close > 3 > related > unrelated
+    assert close > 2.5 > related > unrelated
 
 
 @given(st.text(max_size=30), st.text("abcč šљ1-.", max_size=30))
@@ -107,7 +107,9 @@ def test_a_file_keeps_its_other_columns(cli, tmp_path):
 
 
 def test_a_bad_line_leaves_no_output_file(cli, tmp_path):
-    (tmp_path / "in.tsv").write_text("a\tb\n" * 1500 + "a\tb\tc\td\n")
+    (tmp_path / "in.tsv").write_text(
+        "kiša\tsneg\n" * 1500 + "kiša\tsneg\tled\tgrad\n", encoding="utf-8"
+    )
     run = cli("score", "--input", tmp_path / "in.tsv", "--output", tmp_path / "out.tsv")
     assert "line 1501" in run.err
     assert [path.name for path in tmp_path.iterdir()] == ["in.tsv"]

@@ -1,0 +1,80 @@
+"""Write the leaderboard in docs/results.md, and its picture, from benchmarks/results/.
+
+Usage: python benchmarks/leaderboard.py, with the `plot` extra.
+"""
+
+import json
+import re
+from pathlib import Path
+
+from stsfinegrain import list_models
+from stsfinegrain.data.atomic import replacing, write_text
+from stsfinegrain.experiments.comparison import span
+from stsfinegrain.experiments.published import MULTILINGUAL_BERT
+from stsfinegrain.tables import Table
+
+ROOT = Path(__file__).parents[1]
+PAGE = ROOT / "docs" / "results.md"
+BLOCK = re.compile(r"(?<=<!-- leaderboard -->\n).*?(?=<!-- end -->)", re.DOTALL)
+
+
+def records(protocol):
+    paths = (ROOT / "benchmarks" / "results" / f"{name}.{protocol}.json" for name in list_models())
+    found = [json.loads(path.read_bytes())["results"][0] for path in paths if path.exists()]
+    return {record["model"]: record for record in sorted(found, key=lambda r: -r["pearson"])}
+
+
+def table():
+    under_cv = records("cv")
+    rows = [
+        [
+            name,
+            *(
+                cell
+                for r in (under_cv[name], paper)
+                for cell in (r["pearson"], span(r["interval"]))
+            ),
+            paper["published"] and paper["published"]["pearson"],
+            f"{float(format(paper['pairs_per_second'], '.2g')):,.0f}",
+        ]
+        for name, paper in records("paper").items()
+    ]
+    rows.append(["fine-tuned multilingual BERT", *[None] * 4, MULTILINGUAL_BERT, None])
+    columns = [
+        "model",
+        "r, cv",
+        "95% interval",
+        "r, paper",
+        "95% interval",
+        "published",
+        "pairs a second",
+    ]
+    return Table(columns, rows).render("markdown") + "\n"
+
+
+def draw():
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(7.5, 4.2), layout="constrained")
+    axes = figure.subplots()
+    found = list(records("paper").values())[::-1]
+    for y, record in enumerate(found):
+        axes.plot(record["interval"], [y, y], color="#9dbde0", linewidth=3)
+    label = "measured, with its 95% interval"
+    axes.plot([r["pearson"] for r in found], range(len(found)), "o", color="#2563a8", label=label)
+    published = [(r["published"]["pearson"], y) for y, r in enumerate(found) if r["published"]]
+    axes.plot(
+        *zip(*published, strict=True), "|", color="#c2571a", ms=13, mew=2, label="published (2018)"
+    )
+    axes.axvline(MULTILINGUAL_BERT, color="#c2571a", ls="--", lw=1, label="best published (2020)")
+    axes.set_yticks(range(len(found)), [record["model"] for record in found])
+    axes.set_xlabel("Pearson's r on STS.news.sr, on the paper's folds")
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.legend(loc="upper left", frameon=False)
+    with replacing(ROOT / "docs" / "images" / "leaderboard.png") as path:
+        figure.savefig(path, dpi=130)
+
+
+if __name__ == "__main__":
+    write_text(PAGE, BLOCK.sub(lambda _: table(), PAGE.read_text(encoding="utf-8")))
+    draw()
