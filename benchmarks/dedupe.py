@@ -16,8 +16,7 @@ from measuring import run
 
 from stsfinegrain import Pair, dedupe, load_corpus
 from stsfinegrain.data.conllu import read_conllu
-from stsfinegrain.scoring.defaults import default_scorer
-from stsfinegrain.scoring.scorer import in_steps
+from stsfinegrain.scoring.scorer import Scorer, in_steps
 from stsfinegrain.tables import Table
 
 LINES = 100_000
@@ -28,7 +27,7 @@ def real_sentences() -> list[str]:
 
 
 def recall() -> None:
-    texts, scorer = real_sentences(), default_scorer()
+    texts, scorer = real_sentences(), Scorer.default()
     sentences = scorer.preprocessor.sentences(texts)
     links = np.array(list(combinations(range(len(texts)), 2)))
     steps = in_steps(Pair(sentences[a], sentences[b]) for a, b in links.tolist())
@@ -53,9 +52,7 @@ def scale() -> None:
         cost = run("dedupe", Path(folder, "lines.txt"), "--format", "json")
     found = {(pair["a"] - 1, pair["b"] - 1) for pair in json.loads(cost.output)["pairs"]}
     wanted = {pair[:2] for pair in dedupe(real).pairs}
-    print(
-        f"{LINES:,} lines: {cost.seconds:.0f} s ({cost.cpu_seconds:.0f} of CPU), {cost.megabytes} MB"
-    )
+    print(f"{LINES:,} lines: " + "{:.0f} s, {:.0f} CPU s, {} MB".format(*cost))
     print(f"{len(found):,} pairs, with {len(wanted & found)} of the real sentences' {len(wanted)}")
 
 

@@ -13,12 +13,12 @@ import numpy as np
 from stsfinegrain import load_corpus
 from stsfinegrain.data.pairfiles import read_pairs
 from stsfinegrain.models.correlation import pearson
-from stsfinegrain.scoring.defaults import default_scorer
+from stsfinegrain.scoring.scorer import Scorer
 from stsfinegrain.tables import Table
 
 
 def row(name: str, texts: list[tuple[str, str]], gold: np.ndarray, top: float) -> list[object]:
-    scores = default_scorer().score(texts)
+    scores = Scorer.default().score(texts)
     unrelated, same = scores[gold == 0], scores[gold == top]
     return [name, len(gold), pearson(scores, gold), unrelated.mean(), unrelated.max(), same.mean()]
 

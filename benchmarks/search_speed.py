@@ -91,9 +91,7 @@ def main() -> None:
         plain, plain_learned = first_fold()
     if learned != plain_learned:
         sys.exit("The two kernels made different choices.")
-    print(
-        f"Fold 0 alone: {fast:.1f} CPU s against the plain kernel's {plain:.0f}, {plain / fast:.0f} times."
-    )
+    print(f"Fold 0 alone: {fast:.1f} CPU s, plain {plain:.0f}: {plain / fast:.0f} times.")
 
 
 if __name__ == "__main__":

@@ -28,10 +28,9 @@ if TYPE_CHECKING:
     from stsfinegrain.optimization.splitters import PaperSplit, SortedStratifiedKFold
     from stsfinegrain.preprocessing.pairs import Pair, per_pair
     from stsfinegrain.preprocessing.preprocessor import Preprocessor
-    from stsfinegrain.scoring.defaults import similarity
     from stsfinegrain.scoring.duplicates import dedupe
     from stsfinegrain.scoring.explanation import explain
-    from stsfinegrain.scoring.scorer import Scorer
+    from stsfinegrain.scoring.scorer import Scorer, similarity
     from stsfinegrain.scoring.training import train
 
 _HOMES = {
@@ -49,10 +48,9 @@ _HOMES = {
     "optimization.splitters": "PaperSplit SortedStratifiedKFold",
     "preprocessing.pairs": "Pair per_pair",
     "preprocessing.preprocessor": "Preprocessor",
-    "scoring.defaults": "similarity",
     "scoring.duplicates": "dedupe",
     "scoring.explanation": "explain",
-    "scoring.scorer": "Scorer",
+    "scoring.scorer": "Scorer similarity",
     "scoring.training": "train",
 }
 

@@ -10,7 +10,6 @@ from stsfinegrain.data.limits import check_text
 from stsfinegrain.errors import InputError
 from stsfinegrain.preprocessing.pairs import Pair
 from stsfinegrain.scoring.candidates import Link, search
-from stsfinegrain.scoring.defaults import default_scorer
 from stsfinegrain.scoring.scorer import Scorer, in_steps, wording
 
 _DEFAULT_SHARE_OF_SCALE = 0.8
@@ -81,7 +80,7 @@ def dedupe(
     >>> dedupe(["Pao dinar", "Sneg u Nišu", "Пао динар"]).groups
     [[0, 2]]
     """
-    scorer = scorer or default_scorer()
+    scorer = scorer or Scorer.default()
     low, high = scorer.scale
     least = low + _DEFAULT_SHARE_OF_SCALE * (high - low) if threshold is None else threshold
     if not low < least <= high:

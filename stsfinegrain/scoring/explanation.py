@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from stsfinegrain.scoring.defaults import default_scorer
 from stsfinegrain.scoring.scorer import Scorer
 from stsfinegrain.tables import Table
 
@@ -41,13 +40,13 @@ class Explanation:
 
 def explain(a: str, b: str, *, scorer: Scorer | None = None) -> Explanation:
     """Score two texts, and show which of their words the model matches."""
-    scorer = scorer or default_scorer()
+    scorer = scorer or Scorer.default()
     (pair,) = scorer.preprocessor.transform([(a, b)])
     matches, first, second = sorted(scorer.predictor.match_words(pair)), pair.a.words, pair.b.words
-    used_a, used_b = {match.a for match in matches}, {match.b for match in matches}
+    used_a, used_b = {i for i, _, _ in matches}, {j for _, j, _ in matches}
     return Explanation(
         float(scorer.on_scale([pair])[0]),
-        [MatchedWords(first[i], second[j], strength) for i, j, strength in matches],
+        [MatchedWords(first[i], second[j], float(strength)) for i, j, strength in matches],
         [word for i, word in enumerate(first) if i not in used_a],
         [word for j, word in enumerate(second) if j not in used_b],
     )

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from itertools import islice
 from typing import Protocol
 
 import numpy as np
 
 from stsfinegrain.data.atomic import PathLike
+from stsfinegrain.data.bundled_resources import SCORER
 from stsfinegrain.errors import InputError
 from stsfinegrain.models.matches import Match
 from stsfinegrain.normalizers.folding import fold, strip_diacritics
@@ -29,7 +31,7 @@ class Predictor(Protocol):
 class Scorer:
     """Scores texts on the `scale` of the `corpus` that `model` was trained on.
 
-    Get one from `train` or `Scorer.load`. Texts with the same words get the top of the scale,
+    Get one from `train`, `load` or `default`. Texts with the same words get the top of the scale,
     whatever their script, case, diacritics and punctuation. Else a text with no word gets its foot.
     """
 
@@ -49,6 +51,12 @@ class Scorer:
         """Open a model file. Name the files of vectors and frequencies only if they have moved."""
         preprocessor, contents = read_model(path, vectors=vectors, frequencies=frequencies)
         return cls(**contents, preprocessor=preprocessor)
+
+    @staticmethod
+    @cache
+    def default() -> "Scorer":
+        """Return the bundled `ensemble`, which was trained on a non-commercial corpus."""
+        return Scorer.load(SCORER)
 
     def save(self, path: PathLike) -> None:
         """Write the model file."""
@@ -75,6 +83,17 @@ class Scorer:
                     "Mend the model."
                 )
         return scores
+
+
+def similarity(a: str, b: str, *, scorer: Scorer | None = None) -> float:
+    """Return how close two texts are in meaning, from 0 to 5 with the default scorer.
+
+    That scorer was trained on STS.news.sr, whose licence is non-commercial.
+
+    >>> similarity("Đoković je pobedio.", "Ђоковић је победио!")
+    5.0
+    """
+    return float((scorer or Scorer.default()).score([(a, b)])[0])
 
 
 def wording(sentence: Sentence) -> str:

@@ -25,7 +25,9 @@ def simulated(random, protocol, noises, n_pairs=400):
 def test_equally_good_models_are_called_different_about_one_time_in_twenty(protocol):
     random = np.random.default_rng(0)
     tests = [compare(simulated(random, protocol, [0.7, 0.7]), resamples=299) for _ in range(600)]
-    assert 0.03 <= np.mean([test.differences[0].p_value <= 0.05 for test in tests]) <= 0.075
+    share = np.mean([test.differences[0].p_value <= 0.05 for test in tests])
+    print(f"{protocol}: {share:.1%}")
+    assert 0.03 <= share <= 0.075
 
 
 def test_the_interval_covers_the_true_r_about_19_times_in_20():

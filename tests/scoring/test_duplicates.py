@@ -3,7 +3,7 @@ from itertools import combinations
 import pytest
 
 from stsfinegrain import InputError, dedupe, load_corpus
-from stsfinegrain.scoring.defaults import default_scorer
+from stsfinegrain.scoring.scorer import Scorer
 
 
 def test_three_typings_make_three_pairs_and_one_group(cli, tmp_path):
@@ -18,7 +18,7 @@ def test_three_typings_make_three_pairs_and_one_group(cli, tmp_path):
 def test_it_finds_what_scoring_every_pair_finds(news):
     texts = [text for pair in news.texts[:65] for text in pair]
     links = list(combinations(range(len(texts)), 2))
-    scores = default_scorer().score((texts[a], texts[b]) for a, b in links)
+    scores = Scorer.default().score((texts[a], texts[b]) for a, b in links)
     expected = {link for link, score in zip(links, scores, strict=True) if score >= 3}
     found = {pair[:2] for pair in dedupe(texts, 3).pairs}
     assert found <= expected

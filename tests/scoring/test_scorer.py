@@ -23,7 +23,6 @@ from stsfinegrain import (
     similarity,
     train,
 )
-from stsfinegrain.scoring.defaults import default_scorer
 from stsfinegrain.scoring.state import decode, encode
 
 
@@ -55,7 +54,7 @@ def test_unrelated_texts_score_under_1():
     texts = short + [
         pair for pair, gold in zip(sample.texts, sample.scores, strict=True) if gold == 0
     ]
-    assert default_scorer().score(texts).max() < 1
+    assert Scorer.default().score(texts).max() < 1
 
 
 def test_a_paraphrase_scores_above_a_related_text():
@@ -64,7 +63,7 @@ def test_a_paraphrase_scores_above_a_related_text():
         "Gorivo se prevozi cisternama.",
         "Deca uče da plivaju.",
     ]
-    close, related, unrelated = default_scorer().score(
+    close, related, unrelated = Scorer.default().score(
         ("Gorivo je ponovo poskupelo.", b) for b in others
     )
     assert close > 2.5 > related > unrelated

@@ -1,31 +1,12 @@
-"""The scorer that works straight after installing."""
+"""Finding the scorer that a user names."""
 
 import warnings
-from functools import cache
 from pathlib import Path
 
 from stsfinegrain.data.atomic import PathLike
-from stsfinegrain.data.bundled_resources import SCORER
 from stsfinegrain.errors import InputError, StsWarning
 from stsfinegrain.models.catalog import list_models, make_model
 from stsfinegrain.scoring.scorer import Scorer
-
-
-def similarity(a: str, b: str, *, scorer: Scorer | None = None) -> float:
-    """Return how close two texts are in meaning, from 0 to 5.
-
-    The default scorer was trained on STS.news.sr, whose licence is non-commercial.
-
-    >>> similarity("Đoković je pobedio.", "Ђоковић је победио!")
-    5.0
-    """
-    return float((scorer or default_scorer()).score([(a, b)])[0])
-
-
-@cache
-def default_scorer() -> Scorer:
-    """Return the bundled `ensemble`."""
-    return Scorer.load(SCORER)
 
 
 def find_scorer(name_or_path: str, **moved: PathLike | None) -> Scorer:
@@ -43,7 +24,7 @@ def find_scorer(name_or_path: str, **moved: PathLike | None) -> Scorer:
             f"Your own vectors or frequencies need a model trained with them: {advice}"
         )
     if name_or_path == "ensemble":
-        return default_scorer()
+        return Scorer.default()
     model = make_model(name_or_path)
     if model._parallel == "itself":
         raise InputError(f"{name_or_path} must be fine-tuned first: {advice}")

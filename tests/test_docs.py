@@ -1,0 +1,60 @@
+"""The docs' examples run, their shown output is true, and their links lead somewhere."""
+
+import os
+import re
+import runpy
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+EXAMPLE = re.compile(r"^```(python|console)\n(.*?)^```", re.DOTALL | re.MULTILINE)
+
+
+def run_examples(page):
+    """Run a page's Python and its `$` commands in order, in the current folder."""
+    names = {"__name__": "example"}
+    for language, code in EXAMPLE.findall(page.read_text(encoding="utf-8")):
+        if language == "python":
+            exec(code, names)
+            continue
+        for step in re.split(r"^\$ ", code, flags=re.MULTILINE)[1:]:
+            command, _, shown = step.partition("\n")
+            printed = subprocess.check_output(command, shell=True, encoding="utf-8")
+            assert not shown or printed.split() == shown.split(), f"{command} printed:\n{printed}"
+
+
+def has_examples(page):
+    return EXAMPLE.search(page.read_text(encoding="utf-8"))
+
+
+@pytest.mark.parametrize("page", list(filter(has_examples, PAGES)), ids=lambda page: page.name)
+def test_the_examples_run_as_shown(page, tmp_path):
+    environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.defpath}"}
+    environment.pop("STSFINEGRAIN_DATA", None)
+    # In a process of its own, since a page may register models.
+    command = [sys.executable, __file__, page]
+    done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_each_link_leads_to_a_file_and_a_heading(page):
+    for path, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", page.read_text("utf-8")):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+
+
+def test_the_leaderboard_is_what_the_stored_results_give():
+    leaderboard = runpy.run_path(ROOT / "benchmarks" / "leaderboard.py")
+    assert leaderboard["table"]() in leaderboard["PAGE"].read_text(encoding="utf-8")
+
+
+if __name__ == "__main__":
+    run_examples(Path(sys.argv[1]))
