@@ -10,7 +10,7 @@ from pathlib import Path
 from stsfinegrain import list_models
 from stsfinegrain.data.atomic import replacing, write_text
 from stsfinegrain.experiments.comparison import span
-from stsfinegrain.experiments.published import MULTILINGUAL_BERT
+from stsfinegrain.experiments.published import BEST_PUBLISHED
 from stsfinegrain.tables import Table
 
 ROOT = Path(__file__).parents[1]
@@ -39,7 +39,7 @@ def table():
         ]
         for name, paper in records("paper").items()
     ]
-    rows.append(["fine-tuned multilingual BERT", *[None] * 4, MULTILINGUAL_BERT, None])
+    rows.append(["fine-tuned multilingual BERT", *[None] * 4, BEST_PUBLISHED, None])
     columns = [
         "model",
         "r, cv",
@@ -66,7 +66,7 @@ def draw():
     axes.plot(
         *zip(*published, strict=True), "|", color="#c2571a", ms=13, mew=2, label="published (2018)"
     )
-    axes.axvline(MULTILINGUAL_BERT, color="#c2571a", ls="--", lw=1, label="best published (2020)")
+    axes.axvline(BEST_PUBLISHED, color="#c2571a", ls="--", lw=1, label="best published (2020)")
     axes.set_yticks(range(len(found)), [record["model"] for record in found])
     axes.set_xlabel("Pearson's r on STS.news.sr, on the paper's folds")
     axes.spines[["top", "right"]].set_visible(False)

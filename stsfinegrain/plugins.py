@@ -1,11 +1,17 @@
-"""Running a user's Python file, so that its decorators register its parts."""
+"""Other people's code: running a plug-in file, and pointing at the line where one fails."""
 
+import inspect
 import runpy
 import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from types import CodeType
+from typing import Any
 
 from stsfinegrain.errors import InputError, StsError
 
+_OUR_OWN = ("stsfinegrain", "sklearn", "builtins")
 _loaded: set[Path] = set()
 
 
@@ -19,13 +25,37 @@ def load_plugin(path: str | Path) -> None:
     except StsError as error:
         raise InputError(f"{path}: {error}") from error
     except Exception as error:
-        raise InputError(f"{describe_failure(error, file)}. Mend the plug-in.") from error
+        raise _failure(error, str(file)) from error
     _loaded.add(file)
 
 
-def describe_failure(error: Exception, file: Path) -> str:
-    """Say what went wrong, and on which line of the file."""
+def foreign_code(part: Any) -> list[CodeType]:
+    """Return the code of a function, or of a class's methods, that is not ours."""
+    owners = part.__mro__ if isinstance(part, type) else ()
+    members = [member for owner in owners for member in vars(owner).values()] or [part]
+    return [
+        function.__code__
+        for function in (inspect.unwrap(m) for m in members if inspect.isfunction(m))
+        if str(function.__module__).partition(".")[0] not in _OUR_OWN
+    ]
+
+
+@contextmanager
+def blaming(part: Any) -> Iterator[None]:
+    """Turn a failure in a plug-in's class or function into an error that names its line."""
+    try:
+        yield
+    except StsError:
+        raise
+    except Exception as error:
+        if code := foreign_code(part):
+            raise _failure(error, code[0].co_filename) from error
+        raise
+
+
+def _failure(error: Exception, file: str) -> InputError:
     frames = traceback.extract_tb(error.__traceback__)
-    lines = [frame.lineno for frame in frames if frame.filename == str(file)]
+    lines = [frame.lineno for frame in frames if frame.filename == file]
     line = lines[-1] if lines else getattr(error, "lineno", None)
-    return f"{file}{f', line {line}' if line else ''}: {type(error).__name__}: {error}"
+    where = f"{file}, line {line}" if line else file
+    return InputError(f"{where}: {type(error).__name__}: {error}. Mend the plug-in.")

@@ -1,4 +1,4 @@
-"""Nothing that was released may disappear. Run this file to add new promises to the list."""
+"""Nothing that was released may disappear. Run this file to see what is not yet listed."""
 
 import inspect
 import re
@@ -92,4 +92,4 @@ def test_the_docs_describe_every_public_name():
 
 
 if __name__ == "__main__":
-    PROMISES.write_text("\n".join(sorted(promised() | offered())) + "\n", encoding="utf-8")
+    print("\n".join(sorted(offered() - promised())))

@@ -29,7 +29,7 @@ def command(
     lines, texts = [line for line, _ in numbered], [text.strip() for _, text in numbered]
     scorer = open_scorer(**chosen)
     with progress("Pairs scored") as update:
-        found = dedupe(texts, threshold, scorer=scorer, progress=update)
+        found = dedupe(texts, threshold, scorer=scorer, groups_only=groups_only, progress=update)
 
     document: dict[str, Any] = {"groups": [[lines[i] for i in group] for group in found.groups]}
     if groups_only:

@@ -1,6 +1,5 @@
 """`stsfinegrain evaluate`."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -62,14 +61,15 @@ def command(
     **preprocessing: Any,
 ) -> None:
     """Evaluate models on a corpus, by Pearson's r with its gold scores."""
+    from stsfinegrain.data.atomic import refuse_overwriting
     from stsfinegrain.experiments import predictions as outside
     from stsfinegrain.experiments.evaluation import Trial
     from stsfinegrain.experiments.protocols import make_plan
     from stsfinegrain.experiments.report import write_run
     from stsfinegrain.experiments.result_files import results_document
-    from stsfinegrain.experiments.summary import results_table
+    from stsfinegrain.experiments.summary import data_table, results_table
     from stsfinegrain.models.catalog import PAPER_MODELS
-    from stsfinegrain.preprocessing.coverage import coverage
+    from stsfinegrain.preprocessing.coverage import open_resources
     from stsfinegrain.preprocessing.preprocessor import Preprocessor
 
     if not names and not predictions:
@@ -78,6 +78,7 @@ def command(
     loaded = _corpus(corpus, scores=scores, columns=columns)
     plan = make_plan(loaded.scores, protocol, folds, seed)
     if export_folds:
+        refuse_overwriting(export_folds, [corpus, scores, *predictions, *preprocessing.values()])
         outside.export_folds(plan, export_folds)
         return note(f"Wrote the test pairs of {len(plan.splits)} folds to {export_folds}.")
 
@@ -92,11 +93,12 @@ def command(
     ]
     given = [outside.evaluate_predictions(path, trials[0]) for path in predictions]
     cells = [(model, trial) for trial in trials for model in models]
-    shares = [coverage(trial.pairs) for _, trial in cells]
+    for trial in trials if models else ():
+        open_resources(trial.pairs)
     with evaluator(jobs, scheduler, output) as evaluate:
-        results = [replace(r, coverage=s) for r, s in zip(evaluate(cells), shares, strict=True)]
-        results += given
-        show(format, results_document(results), results_table(results))
+        results = evaluate(cells) + given
+        layout = data_table if format == "csv" else results_table
+        show(format, results_document(results), layout(results))
         if output:
             write_run(results, loaded, output)
             note(f"Wrote {output / 'report.html'}, with the results beside it.")

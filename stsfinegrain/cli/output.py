@@ -24,8 +24,11 @@ def show(format: str, document: Any, *tables: Table) -> None:
     """Print a command's result: the document as JSON, or else the tables."""
     if format == "json":
         click.echo(to_json(document))
-    else:
-        click.echo("\n\n".join(table.render(format) for table in tables))
+        return
+    click.echo("\n\n".join(table.render(format) for table in tables))
+    if format == "csv":  # which has no room for them
+        for remark in filter(None, (text for t in tables for text in (t.title, *t.notes))):
+            note(remark)
 
 
 def note(message: str) -> None:

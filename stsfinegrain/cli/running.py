@@ -18,8 +18,8 @@ def evaluator(
     """
     from stsfinegrain.data.downloads import cache_dir
     from stsfinegrain.experiments.checkpoints import Checkpoints
+    from stsfinegrain.experiments.cluster import dask_cluster
     from stsfinegrain.experiments.evaluation import evaluate_all
-    from stsfinegrain.experiments.workers import dask_cluster
 
     checkpoints = Checkpoints((output or cache_dir()) / "folds")
 
@@ -29,8 +29,6 @@ def evaluator(
 
     with ExitStack() as stack:
         if scheduler:
-            slots = stack.enter_context(dask_cluster(scheduler))
-            jobs = max(2, jobs) if jobs and jobs > 0 else slots
+            stack.enter_context(dask_cluster(scheduler))
         yield evaluate
-    if output is None:
-        checkpoints.clear()
+    checkpoints.clear(plugins_only=output is not None)

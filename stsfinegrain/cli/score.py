@@ -2,6 +2,7 @@
 
 import csv
 import sys
+import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,7 +13,7 @@ import click
 from stsfinegrain.cli.options import columns_option
 from stsfinegrain.cli.output import progress
 from stsfinegrain.cli.scorers import check_not_blank, open_scorer, scorer_options
-from stsfinegrain.errors import InputError
+from stsfinegrain.errors import InputError, StsWarning
 from stsfinegrain.tables import spreadsheet_text
 
 _QUOTED_SUFFIXES = {".csv", ".xlsx", ".jsonl", ".ndjson"}  # their cells may hold tabs and breaks
@@ -63,7 +64,7 @@ def command(
 def _format_of(path: str | Path) -> str:
     suffixes = Path(str(path).lower()).suffixes
     is_output = isinstance(path, Path)
-    if is_output and suffixes[-1:] in ([".xlsx"], [".jsonl"], [".gz"]):
+    if is_output and suffixes[-1:] in ([".xlsx"], [".jsonl"], [".gz"], [".xz"], [".bz2"]):
         raise InputError(
             f"{path}: scores are written as plain text. Name a .tsv, .csv or .json file."
         )
@@ -111,7 +112,10 @@ def _write_rows(
 
     def write(cells: list[str], line: int) -> None:
         if format == "csv":
-            writer.writerow(map(spreadsheet_text, cells))
+            writer.writerow(written := list(map(spreadsheet_text, cells)))
+            if written != cells:
+                message = "An apostrophe was put before cells that a spreadsheet would run."
+                warnings.warn(message, StsWarning, stacklevel=2)
         elif any(mark in cell for cell in cells for mark in "\t\r\n"):
             raise InputError(f"{source}, line {line}: a cell has a tab or break. Use --format csv.")
         else:

@@ -3,11 +3,11 @@
 import os
 import secrets
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from stsfinegrain.errors import ResourceError
+from stsfinegrain.errors import InputError, ResourceError
 
 PathLike = str | os.PathLike[str]
 
@@ -43,6 +43,13 @@ def write_text(path: PathLike, text: str) -> None:
     """Replace the file with this text, in UTF-8 and with the line ends as given."""
     with replacing(path) as temporary:
         temporary.write_bytes(text.encode())
+
+
+def refuse_overwriting(output: PathLike, inputs: Iterable[object]) -> None:
+    """Refuse an output that is one of these inputs. Those that are no paths are passed over."""
+    paths = [Path(path).resolve() for path in inputs if isinstance(path, str | os.PathLike)]
+    if Path(output).exists() and Path(output).resolve() in paths:
+        raise InputError(f"{output} is itself an input. Choose another file for the output.")
 
 
 def _sync_folder(folder: Path) -> None:

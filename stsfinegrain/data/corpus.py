@@ -198,10 +198,10 @@ def _sample_fingerprint() -> str:
 
 
 def _infer_scale(scores: np.ndarray) -> tuple[float, float]:
-    """Return the smallest usual scale that holds the scores."""
+    """Return the scores' own range where it shows, else the smallest usual one around them."""
     low, high = min(0, math.floor(scores.min())), float(scores.max())
-    if high == 4 and len(scores) >= _PAIRS_THAT_REACH_THE_TOP:
-        return low, 4
+    if len(scores) >= _PAIRS_THAT_REACH_THE_TOP and high in range(2, 11):
+        return 1 if scores.min() == 1 else low, int(high)
     return low, next((top for top in _USUAL_TOPS if high <= top), math.ceil(high))
 
 

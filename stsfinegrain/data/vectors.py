@@ -1,7 +1,10 @@
 """Word vectors: one matrix and an index of its rows."""
 
+import io
+import tempfile
 import warnings
 from collections.abc import Callable, Iterable
+from typing import IO
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -51,23 +54,37 @@ class Vectors:
         Only the words that `keep` accepts are held in memory. A repeated word keeps its first
         vector, with a warning.
         """
-        words: dict[str, None] = {}
-        values = bytearray()  # grows in place, where stacking rows would double the peak
-        repeated = None
-        with open_bytes(path) as stream:
-            read = read_gensim if is_pickle(stream.peek()) else read_word2vec
-            dimensions, rows = read(stream, path, keep or (lambda word: True))
-            for where, word, vector in rows:
-                if not np.isfinite(vector).all():
-                    raise InputError(
-                        f"{where}: the vector of '{word}' holds NaN or infinity. Remove the word."
-                    )
-                if word in words:
-                    repeated = repeated or f"{where}: '{word}' is listed again."
-                else:
-                    words[word] = None
-                    values += vector.astype(np.float32, copy=False).tobytes()
-        if repeated:
-            message = f"{repeated} Such a word keeps its first vector."
-            warnings.warn(message, StsWarning, stacklevel=2)
-        return cls(words, np.frombuffer(values, np.float32).reshape(len(words), dimensions))
+        values = io.BytesIO()  # grows in place, where stacking rows would double the peak
+        words, dimensions = _copy_rows(path, keep, values)
+        return cls(words, np.frombuffer(values.getbuffer(), np.float32).reshape(-1, dimensions))
+
+
+def load_on_disk(path: PathLike) -> Vectors:
+    """Read all the vectors into a nameless scratch file, and keep only the words in memory."""
+    with tempfile.TemporaryFile() as values:
+        words, dimensions = _copy_rows(path, None, values)
+        values.flush()
+        return Vectors(words, np.memmap(values, np.float32, "r", shape=(len(words), dimensions)))
+
+
+def _copy_rows(
+    path: PathLike, keep: Callable[[str], bool] | None, values: IO[bytes]
+) -> tuple[list[str], int]:
+    words: dict[str, None] = {}
+    repeated = None
+    with open_bytes(path) as stream:
+        read = read_gensim if is_pickle(stream.peek()) else read_word2vec
+        dimensions, rows = read(stream, path, keep or (lambda word: True))
+        for where, word, vector in rows:
+            if not np.isfinite(vector).all():
+                raise InputError(
+                    f"{where}: the vector of '{word}' holds NaN or infinity. Remove the word."
+                )
+            if word in words:
+                repeated = repeated or f"{where}: '{word}' is listed again."
+            else:
+                words[word] = None
+                values.write(vector.astype(np.float32, copy=False).tobytes())
+    if repeated:
+        warnings.warn(f"{repeated} Such a word keeps its first vector.", StsWarning, stacklevel=3)
+    return list(words), dimensions

@@ -11,6 +11,7 @@ import numpy as np
 from stsfinegrain.data.atomic import PathLike, write_text
 from stsfinegrain.errors import ResourceError, StsWarning
 from stsfinegrain.experiments.result import Fold
+from stsfinegrain.experiments.signature import fields_of
 from stsfinegrain.tables import to_json
 
 VERSION = 1
@@ -21,7 +22,7 @@ class Checkpoints:
 
     def __init__(self, folder: PathLike) -> None:
         self._folder = Path(folder)
-        self._used: set[Path] = set()
+        self._used: dict[Path, str] = {}
         self._is_writable = True
 
     def load(self, signature: str, number: int) -> Fold | None:
@@ -46,13 +47,14 @@ class Checkpoints:
             message = f"If this run is interrupted it cannot resume. {error}"
             warnings.warn(message, StsWarning, stacklevel=2)
 
-    def clear(self) -> None:
-        """Remove the files of the folds that this run asked for."""
-        for path in self._used:
-            with suppress(OSError):
-                path.unlink()
+    def clear(self, plugins_only: bool = False) -> None:
+        """Remove this run's folds. A plug-in may read files that no signature can follow."""
+        for path, signature in self._used.items():
+            if not plugins_only or "code" in fields_of(signature):
+                with suppress(OSError):
+                    path.unlink()
 
     def _path(self, signature: str, number: int) -> Path:
         path = self._folder / f"{hashlib.sha256(signature.encode()).hexdigest()[:24]}.{number}.json"
-        self._used.add(path)
+        self._used[path] = signature
         return path

@@ -17,12 +17,12 @@ from stsfinegrain.experiments.checkpoints import Checkpoints
 from stsfinegrain.experiments.protocols import Plan, make_plan
 from stsfinegrain.experiments.result import Fold, Result
 from stsfinegrain.experiments.signature import make_signature, model_fields, preprocessing_fields
-from stsfinegrain.experiments.workers import Task, blaming_plugin, run_tasks
+from stsfinegrain.experiments.workers import Key, Task, run_tasks
 from stsfinegrain.models.base import Blend, SimilarityModel, gold_scores
 from stsfinegrain.models.catalog import name_of
+from stsfinegrain.plugins import blaming
+from stsfinegrain.preprocessing.coverage import coverage
 from stsfinegrain.preprocessing.pairs import Pair, Pairs
-
-Progress = Callable[[int, int], None]
 
 
 def evaluate_model(
@@ -86,7 +86,7 @@ def evaluate_all(
     cells: Sequence[tuple[SimilarityModel, Trial]],
     jobs: int | None,
     checkpoints: Checkpoints | None = None,
-    progress: Progress = lambda done, total: None,
+    progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> list[Result]:
     """Evaluate a grid of models and trials, whose folds all share one pool of workers."""
     entries = [_Entry(_suited(model, trial.plan), trial) for model, trial in cells]
@@ -101,7 +101,7 @@ def evaluate_all(
 
     pending = [task for key, task in tasks.items() if key not in done]
     for task in {task.key[0]: task for task in pending}.values():
-        with blaming_plugin(task.model):
+        with blaming(type(task.model)):
             task.model.prepare(task.pairs)
     for key, fold in run_tasks(pending, jobs):
         done[key] = fold
@@ -134,14 +134,15 @@ class _Entry:
             for number, (train, test) in enumerate(self.trial.plan.splits)
         ]
 
-    def result(self, done: dict[tuple[str, int], Fold]) -> Result:
+    def result(self, done: dict[Key, Fold]) -> Result:
         folds = []
         for number, (_, test) in enumerate(self.trial.plan.splits):
             found = [(weight, done[part.signature, number]) for weight, part in self.parts]
             predictions = np.sum([weight * fold.predictions for weight, fold in found], axis=0)
             folds.append(Fold(test, predictions, found[0][1].params if len(found) == 1 else {}))
         params = {name: _plain(value) for name, value in self.model.get_params(False).items()}
-        return self.trial.result(name_of(self.model), self.signature, folds, params=params)
+        more = {"hyperparameters": params, "coverage": coverage(self.trial.pairs)}
+        return self.trial.result(name_of(self.model), self.signature, folds, **more)
 
 
 def _suited(model: SimilarityModel, plan: Plan) -> SimilarityModel:

@@ -9,7 +9,7 @@ from sklearn.model_selection import check_cv
 from stsfinegrain.errors import InputError
 from stsfinegrain.experiments.signature import short_hash
 from stsfinegrain.models.correlation import varies
-from stsfinegrain.optimization.splitters import make_splitter
+from stsfinegrain.optimization.splitters import PaperSplit, make_splitter
 
 _LEAST_PAIRS_IN_A_FOLD = 3  # the r of two pairs is always 1 or -1
 
@@ -34,7 +34,9 @@ def make_plan(
             f"All gold scores are equal ({gold[0]:g}), so nothing can correlate with them. "
             "Give pairs with different scores."
         )
-    if cv is not None:
+    if isinstance(cv, PaperSplit):
+        protocol, folds = "paper", cv.n_splits
+    elif cv is not None:
         everything = np.arange(len(gold))
         splits = [(everything[a], everything[b]) for a, b in check_cv(cv).split(everything, gold)]
         if not splits or any(np.isin(test, train).any() for train, test in splits):

@@ -1,7 +1,8 @@
 """Figures that others have published for STS.news.sr. None of them is computed here.
 
 They are from Batanović, Cvetanović and Nikolić, "Fine-grained Semantic Textual Similarity for
-Serbian" (LREC 2018), except `MULTILINGUAL_BERT`, from Batanović's doctoral thesis (2020, Table 13).
+Serbian" (LREC 2018), except `BEST_PUBLISHED`: fine-tuned multilingual BERT, in Batanović's doctoral
+thesis (2020, Table 13).
 """
 
 from typing import NamedTuple
@@ -11,7 +12,7 @@ from stsfinegrain.experiments.result import Result
 from stsfinegrain.experiments.signature import fields_of
 from stsfinegrain.models.catalog import PAPER_MODELS
 
-MULTILINGUAL_BERT = 0.8612
+BEST_PUBLISHED = 0.8612
 
 ANNOTATOR_AGREEMENT = (0.94, 0.92, 0.91, 0.90, 0.92)
 MEAN_AGREEMENT = 0.92

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from stsfinegrain.data.atomic import PathLike
@@ -141,6 +142,8 @@ def parse_lemmas(given: Sequence[str]) -> dict[str, str]:
         if row not in OUTSIDE_LEMMATIZERS or not path:
             choices = ", ".join(OUTSIDE_LEMMATIZERS)
             raise InputError(f"--lemmas {row}: give ROW=FILE, where ROW is one of {choices}.")
+        if not Path(path).is_file():
+            raise InputError(f"{path}: no such file. Check the path.")
     return lemmas
 
 

@@ -26,7 +26,7 @@ class Fold:
 class Result:
     """An evaluation. A figure that cannot be computed is NaN, and `undefined` says why.
 
-    `signature` records all that could change the figures. `params` are the hyperparameters.
+    `signature` records all that could change the figures.
     """
 
     model: str
@@ -37,7 +37,7 @@ class Result:
     corpus_fingerprint: str = field(repr=False)
     gold: np.ndarray = field(repr=False)
     folds: list[Fold] = field(repr=False)
-    params: dict[str, Any] = field(default_factory=dict, repr=False)
+    hyperparameters: dict[str, Any] = field(default_factory=dict, repr=False)
     coverage: dict[str, float] = field(default_factory=dict, repr=False)
 
     @property
@@ -82,7 +82,8 @@ class Result:
             where = f" in fold {number}" if len(self.folds) > 1 else ""
             finite = np.isfinite(fold.predictions)
             if not finite.all():
-                return f"the model gave no number for pair {fold.test_indices[~finite][0]}{where}"
+                pair = fold.test_indices[~finite][0]
+                return f"the model gave no number for pair {pair}{where}, counting from 0"
             if not varies(self.gold[fold.test_indices]):
                 return f"the gold scores{where} are all equal"
             if not varies(fold.predictions):

@@ -17,6 +17,7 @@ from stsfinegrain.tables import to_json
 FORMAT = "stsfinegrain-results"
 VERSION = 1
 _TEXT_FIELDS = ("model", "normalizer", "corpus", "protocol", "signature", "corpus_fingerprint")
+_DICT_FIELDS = ("hyperparameters", "coverage")
 
 
 def results_document(results: Sequence[Result]) -> dict[str, Any]:
@@ -54,7 +55,7 @@ def _record(result: Result) -> dict[str, Any]:
     figures = ("n_pairs", "pearson", "interval", "pearson_pooled", "spearman", "undefined")
     published = published_figure(result)
     return {
-        **{name: getattr(result, name) for name in (*_TEXT_FIELDS, *figures, "params", "coverage")},
+        **{name: getattr(result, name) for name in (*_TEXT_FIELDS, *figures, *_DICT_FIELDS)},
         "published": published and published._asdict(),
         "folds": [
             {"pearson": r, **vars(fold)}
@@ -78,7 +79,5 @@ def _result(record: dict[str, Any]) -> Result:
     return Result(
         gold=gold,
         folds=folds,
-        params=record["params"],
-        coverage=record["coverage"],
-        **{name: str(record[name]) for name in _TEXT_FIELDS},
+        **{name: record[name] for name in (*_TEXT_FIELDS, *_DICT_FIELDS)},
     )

@@ -1,13 +1,14 @@
 """A one-line record of all that could change a result."""
 
 import hashlib
-import inspect
 import marshal
+import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 from stsfinegrain._version import __version__
+from stsfinegrain.plugins import foreign_code
 from stsfinegrain.preprocessing.pairs import Pair
 from stsfinegrain.preprocessing.preprocessor import Preprocessor
 from stsfinegrain.preprocessing.resources import FILE_OPTIONS
@@ -34,8 +35,10 @@ def model_fields(name: str, model: Any) -> dict[str, Any]:
     fields = {"model": name}
     if params:
         fields["params"] = ",".join(f"{key}:{value}" for key, value in params.items())
-    if outside := [*_foreign_code(type(model)), *_named_files(params.values())]:
-        fields["code"] = short_hash(outside)
+    if code := list(_sources(type(model))):
+        fields["code"] = short_hash(code)
+    if files := list(_named_files(params)):
+        fields["files"] = short_hash(files)
     return fields
 
 
@@ -60,20 +63,28 @@ def short_hash(value: object) -> str:
     return hashlib.sha256(repr(value).encode(errors="surrogatepass")).hexdigest()[:_DIGITS]
 
 
-def _foreign_code(model_class: type) -> Iterable[bytes]:
-    for owner in model_class.__mro__:
-        if owner.__module__.partition(".")[0] not in ("stsfinegrain", "sklearn", "builtins"):
-            for member in vars(owner).values():
-                if inspect.isfunction(member):
-                    code = inspect.unwrap(member).__code__
-                    file = Path(code.co_filename)
-                    yield file.read_bytes() if file.is_file() else marshal.dumps(code)
+def _sources(model_class: type) -> Iterable[bytes]:
+    """Yield a plug-in's source, with that of the modules which it has imported from beside it."""
+    files = set()
+    for code in foreign_code(model_class):
+        if Path(code.co_filename).is_file():
+            files.add(Path(code.co_filename))
+        else:
+            yield marshal.dumps(code)
+    folders = {file.parent for file in files if not file.parent.name.endswith("-packages")}
+    imported = (
+        getattr(module, "__dict__", {}).get("__file__") for module in list(sys.modules.values())
+    )
+    files.update(
+        Path(file) for file in imported if folders and file and Path(file).parent in folders
+    )
+    yield from (file.read_bytes() for file in sorted(files) if file.is_file())
 
 
-def _named_files(values: Iterable[Any]) -> Iterable[object]:
-    """Notice a change in the files, such as an encoder's folder, that parameters point to."""
-    for value in values:
-        if isinstance(value, str | Path) and 0 < len(str(value)) < 256 and Path(value).exists():
+def _named_files(params: dict[str, Any]) -> Iterable[object]:
+    """Notice a change in an encoder's folder, or in a file that a parameter points to."""
+    for name, value in params.items():
+        if isinstance(value, Path) or (name.endswith("encoder") and isinstance(value, str)):
             for file in sorted([Path(value), *Path(value).rglob("*")]):
                 if file.is_file():
                     yield file.name, file.stat().st_size, file.stat().st_mtime_ns

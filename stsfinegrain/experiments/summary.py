@@ -40,6 +40,17 @@ def results_table(results: Sequence[Result]) -> Table:
     return Table(columns, rows, title, list(dict.fromkeys(notes)))
 
 
+def data_table(results: Sequence[Result]) -> Table:
+    """Lay out results for a program to read: each row stands alone, and each number apart."""
+    names = ["model", "normalizer", "corpus", "protocol", "pearson", "spearman", "signature"]
+    rows = [
+        [*(getattr(r, name) for name in names), *r.interval, figure and figure.pearson]
+        for r, figure in zip(results, map(published_figure, results), strict=True)
+    ]
+    columns = [*names, "interval_low", "interval_high", "published"]
+    return Table(columns, rows, notes=results_table(results).notes, digits=6)
+
+
 def _coverage(result: Result) -> str:
     shares = ", ".join(f"{name} {share:.1%}" for name, share in result.coverage.items())
     return f"Coverage of the tokens with {result.normalizer}: {shares}."

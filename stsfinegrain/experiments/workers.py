@@ -1,99 +1,105 @@
-"""Running folds side by side: on threads, in processes or on a Dask cluster, all through joblib."""
+"""Running folds side by side through joblib: on threads, in processes, or on a cluster."""
 
-import inspect
+import pickle
+import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from pathlib import Path
-from typing import NamedTuple
+from concurrent.futures import BrokenExecutor
+from dataclasses import dataclass
+from typing import Any
 
+import cloudpickle
 import numpy as np
-from joblib import Parallel, delayed, parallel_config
+from joblib import Parallel, delayed
 from sklearn.base import clone
 from threadpoolctl import threadpool_limits
 
-from stsfinegrain.errors import InputError, ResourceError, StsError, import_extra
+from stsfinegrain.errors import InputError, ResourceError, StsWarning
 from stsfinegrain.experiments.result import Fold
 from stsfinegrain.models.base import SimilarityModel
-from stsfinegrain.plugins import describe_failure
+from stsfinegrain.plugins import blaming
 from stsfinegrain.preprocessing.pairs import Pairs
+from stsfinegrain.tables import to_json
 
-_SECONDS_TO_CONNECT = 10
+Key = tuple[str, int]  # a signature, and a fold's number
 
 
-class Task(NamedTuple):
+@dataclass(frozen=True)
+class Task:
     """One fold of one model. It holds no held-out score."""
 
-    key: tuple[str, int]
+    key: Key
     model: SimilarityModel
     pairs: Pairs
     train: np.ndarray
     train_scores: np.ndarray
     test: np.ndarray
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Travel as bytes, for `_run` to open: Dask hangs on an argument that it cannot load."""
+        return bytes, (cloudpickle.dumps(vars(self)),)
 
-def run_tasks(tasks: Sequence[Task], jobs: int | None) -> Iterator[tuple[tuple[str, int], Fold]]:
+
+def run_tasks(tasks: Sequence[Task], jobs: int | None) -> Iterator[tuple[Key, Fold]]:
     """Yield each task's key and fold as it finishes. With `jobs` None, all cores are used."""
     if jobs == 0:
         raise InputError("No work gets done with 0 jobs. Give 1 or more, or -1 for all cores.")
     for kind in ("processes", "threads", "itself"):
-        if chosen := [task for task in tasks if task.model._parallel == kind]:
-            parallel = Parallel(
-                n_jobs=jobs or (1 if kind == "itself" else -1),
-                prefer="threads" if kind == "threads" else "processes",
-                batch_size=1,
-                max_nbytes=None,
-                return_as="generator_unordered",
-            )
-            # The folds fill the cores, and one thread sums in one order, for any number of jobs.
-            with threadpool_limits(None if kind == "itself" else 1):
-                yield from parallel(delayed(_run)(task) for task in chosen)
-
-
-@contextmanager
-def dask_cluster(address: str) -> Iterator[int]:
-    """Send joblib's work to a running cluster, and yield how many folds it can take at once."""
-    distributed = import_extra("distributed", "dask")
-    try:
-        client = distributed.Client(address, timeout=_SECONDS_TO_CONNECT)
-    except (OSError, ValueError) as error:
-        raise ResourceError(
-            f"No Dask scheduler answers at {address} ({error}). "
-            "Start one with `dask scheduler`, and give the address that it prints."
-        ) from error
-    with client, parallel_config(backend="dask"):
+        if not (chosen := [task for task in tasks if task.model._parallel == kind]):
+            continue
+        models = {task.key[0]: task.model for task in chosen}.values()
+        if jobs != 1 and not all(map(_can_travel, models)):
+            with _thread_limit(kind):
+                yield from map(_run, chosen)
+            continue
+        parallel = Parallel(
+            n_jobs=jobs or (1 if kind == "itself" else -1),
+            prefer="threads" if kind == "threads" else "processes",
+            batch_size=1,
+            max_nbytes=None,
+            return_as="generator_unordered",
+        )
         try:
-            client.wait_for_workers(1, timeout=_SECONDS_TO_CONNECT)
-        except distributed.TimeoutError as error:
+            with _thread_limit(kind):
+                yield from parallel(delayed(_run)(task) for task in chosen)
+        except BrokenExecutor as error:
             raise ResourceError(
-                f"The Dask cluster has no workers. Start some with `dask worker {address}`."
+                "A worker process died, perhaps for lack of memory. Try again with --jobs 1."
             ) from error
-        yield max(2, sum(client.nthreads().values()))  # with one job, joblib would stay here
 
 
-@contextmanager
-def blaming_plugin(model: SimilarityModel) -> Iterator[None]:
-    """Turn a failure in a user's model into an error that points at its line."""
+def _thread_limit(kind: str) -> Any:
+    """The folds fill the cores, and one thread sums in one order, for any number of jobs."""
+    return threadpool_limits(None if kind == "itself" else 1)
+
+
+def _can_travel(model: SimilarityModel) -> bool:
     try:
-        yield
-    except StsError:
-        raise
-    except Exception as error:
-        methods = filter(inspect.isfunction, vars(type(model)).values())
-        if type(model).__module__.startswith("stsfinegrain.") or not (
-            method := next(methods, None)
-        ):
-            raise
-        where = describe_failure(error, Path(inspect.unwrap(method).__code__.co_filename))
-        raise InputError(f"{where}. Mend the model {type(model).__name__}.") from error
+        cloudpickle.dumps(model)
+    except (pickle.PicklingError, TypeError) as error:
+        message = f"{type(model).__name__} cannot be sent to workers, so it runs here ({error})."
+        warnings.warn(message, StsWarning, stacklevel=2)
+        return False
+    return True
 
 
-def _run(task: Task) -> tuple[tuple[str, int], Fold]:
-    with blaming_plugin(task.model):
+def _run(task: Task | bytes) -> tuple[Key, Fold]:
+    if isinstance(task, bytes):
+        try:
+            received = Task(**pickle.loads(task))
+        except ImportError as error:
+            raise ResourceError(
+                f"A worker cannot load the model: {error}. Install it there."
+            ) from error
+        with _thread_limit(received.model._parallel):
+            return _run(received)
+
+    with blaming(type(task.model)):
         model = clone(task.model)
         if model.supervised:
             model.fit(task.pairs[task.train], task.train_scores)
         predictions = np.asarray(model.predict(task.pairs[task.test]), dtype=float)
-        learned = model.learned()
+        learned = dict(model.learned())
+        to_json(learned)
     if predictions.shape != task.test.shape:
         raise InputError(
             f"{type(model).__name__} gave predictions of shape {predictions.shape} for "

@@ -22,7 +22,7 @@ class SimilarityModel(RegressorMixin, BaseEstimator):
     """
 
     # How folds run side by side: threads suit code that releases the GIL and shares no state,
-    # and a model that uses every core by itself takes its folds in turn.
+    # and a model that uses every core by itself takes its folds in turn, unless jobs are given.
     _parallel: ClassVar[Literal["processes", "threads", "itself"]] = "processes"
     _on_gold_scale: ClassVar[bool] = False  # if so, a scorer need not calibrate it
 

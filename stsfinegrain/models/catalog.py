@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from stsfinegrain.errors import InputError
+from stsfinegrain.plugins import blaming
 from stsfinegrain.registry import Registry
 
 if TYPE_CHECKING:
@@ -34,18 +35,24 @@ def list_models() -> list[str]:
     return MODELS.names()
 
 
-def make_model(name: str, **params: Any) -> "SimilarityModel":
+def make_model(name: str, /, **params: Any) -> "SimilarityModel":
     """Build a registered model, with these hyperparameters in place of its defaults."""
-    from stsfinegrain.models.base import SimilarityModel
+    from stsfinegrain.models.base import SimilarityModel, check_param, is_between
 
     model_class = MODELS.get(name)
     if not (isinstance(model_class, type) and issubclass(model_class, SimilarityModel)):
         raise InputError(f"The model '{name}' must be a subclass of SimilarityModel.")
-    model = model_class()
-    known = model.get_params()
+    with blaming(model_class):
+        model = model_class()
+        known = model.get_params()
     if unknown := params.keys() - known.keys():
         choices = f"Choose from: {', '.join(known)}." if known else "It takes none."
         raise InputError(f"The model '{name}' has no parameter '{min(unknown)}'. {choices}")
+    seed = params.get("random_state", 0)
+    if name in _BUILT_IN:
+        check_param(
+            "random_state", seed, is_between(seed, 0, 2**32 - 1, int), "a whole number from 0"
+        )
     return model.set_params(**params)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from stsfinegrain.errors import InputError
+from stsfinegrain.plugins import blaming
 from stsfinegrain.registry import Registry
 
 Sentences = Sequence[Sequence[str]]
@@ -85,7 +86,11 @@ class _WordFunction(WordNormalizer):
         self.function = function
 
     def word(self, word: str) -> str:
-        return self.function(word)
+        try:
+            return self.function(word)
+        except Exception:
+            with blaming(self.function):  # entered only now, as this runs for every word
+                raise
 
 
 class _TagFunction(Tagger):
@@ -94,7 +99,8 @@ class _TagFunction(Tagger):
         self.function = function
 
     def tag(self, sentences: list[list[str]]) -> list[list[str]]:
-        return [self.function(sentence) for sentence in sentences]
+        with blaming(self.function):
+            return [self.function(sentence) for sentence in sentences]
 
 
 def make_normalizer(name: str, language: str = "sr") -> Normalizer:
@@ -115,4 +121,5 @@ def _build(registry: Registry[Any], name: str, language: str, base: Any, wrapper
         raise InputError(
             f"The {registry.kind} '{name}' must be a function or a subclass of {base.__name__}."
         )
-    return part(language)
+    with blaming(part):
+        return part(language)

@@ -73,6 +73,15 @@ def strip_diacritics(text: str) -> str:
     return _compose(_AMONG_CAPITALS.sub("DJ", bare).translate(_PLAIN))
 
 
+def bare_spelling(text: str) -> str:
+    """Return what is left of a text without script, case and diacritics, where đ is d or dj.
+
+    >>> bare_spelling("Ђоковић") == bare_spelling("DJOKOVIC") == "dokovic"
+    True
+    """
+    return strip_diacritics(fold(text)).lower().replace("dj", "d")
+
+
 def _compose(text: str) -> str:
     return unicodedata.normalize("NFC", text)
 

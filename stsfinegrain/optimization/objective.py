@@ -12,14 +12,14 @@ TIE = 1e-12
 _SCORES_PER_BLOCK = 1 << 17  # stays in the processor's cache
 
 # Given variants and the indices of some pairs, returns a table of scores and each pair's row.
-Scorer = Callable[[Variants, np.ndarray], tuple[np.ndarray, np.ndarray]]
+Scoring = Callable[[Variants, np.ndarray], tuple[np.ndarray, np.ndarray]]
 
 
 @dataclass(frozen=True)
 class Objective:
     """The correlation of a scorer with the gold scores, over the pairs at `indices`."""
 
-    scorer: Scorer
+    scorer: Scoring
     gold: np.ndarray
     indices: np.ndarray
 

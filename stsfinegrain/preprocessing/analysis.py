@@ -12,6 +12,7 @@ from stsfinegrain.normalizers.diacritics import respell
 from stsfinegrain.normalizers.folding import fold, strip_diacritics
 from stsfinegrain.normalizers.negation import mark_negation
 from stsfinegrain.normalizers.tokenizers import is_word, tokenize
+from stsfinegrain.plugins import blaming
 
 _stripped = lru_cache(1 << 14)(strip_diacritics)
 
@@ -59,7 +60,8 @@ class Analyzer:
         """Give each text its tokens."""
         if self.normalizer is None:
             return [self.with_forms(text, text.words) for text in texts]
-        found = self.normalizer.normalize([text.pieces for text in texts])
+        with blaming(type(self.normalizer)):
+            found = self.normalizer.normalize([text.pieces for text in texts])
         forms = for_words(found, texts, "normalizer")
         return [
             self.with_forms(text, list(map(form_or_word, its_forms, text.words)))

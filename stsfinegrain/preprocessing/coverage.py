@@ -9,13 +9,20 @@ from stsfinegrain.preprocessing.pairs import Pair
 _LOW = 0.7
 
 
-def coverage(pairs: Sequence[Pair]) -> dict[str, float]:
-    """Return the share of the tokens that each resource has a value for, and warn if it is low."""
+def open_resources(pairs: Sequence[Pair]) -> None:
+    """Look the words up now, and warn at once, whether or not a model will ask."""
     batch = pairs[0].a.batch
-    shares = {}
+    _ = batch.rarities
     if batch.description["language"] == "sr" or batch.description["vectors"]:
-        shares["vectors"] = batch.vectors.coverage
-    shares["frequencies"] = batch.rarities.coverage
+        _ = batch.vectors
+    coverage(pairs)
+
+
+def coverage(pairs: Sequence[Pair]) -> dict[str, float]:
+    """Return the share of the tokens that each opened resource knows, and warn if it is low."""
+    batch = pairs[0].a.batch
+    tables = {"vectors": vars(batch).get("vectors"), "frequencies": vars(batch).get("rarities")}
+    shares = {name: table.coverage for name, table in tables.items() if table}
     for name, share in shares.items():
         if share < _LOW:
             advice = "Check --language, and that the texts are not stemmed already."

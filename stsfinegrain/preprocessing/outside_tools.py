@@ -6,7 +6,7 @@ from stsfinegrain.data.atomic import PathLike
 from stsfinegrain.data.conllu import Token, read_conllu
 from stsfinegrain.data.textfiles import read_lines
 from stsfinegrain.errors import InputError
-from stsfinegrain.normalizers.folding import fold, strip_diacritics
+from stsfinegrain.normalizers.folding import bare_spelling
 from stsfinegrain.preprocessing.analysis import Analysis
 
 
@@ -77,4 +77,4 @@ def _letters_with_tokens(path: PathLike) -> Iterator[tuple[str, Token]]:
 
 
 def _letters(word: str) -> str:
-    return "".join(filter(str.isalnum, strip_diacritics(fold(word)).lower().replace("dj", "d")))
+    return "".join(filter(str.isalnum, bare_spelling(word)))

@@ -103,6 +103,10 @@ class Preprocessor:
         """Do nothing, as a step of a `Pipeline`."""
         return self
 
+    def fit_transform(self, texts: Iterable[Iterable[str]], scores: Any = None) -> Pairs:
+        """The same as `transform`."""
+        return self.transform(texts)
+
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """Return the options by name."""
         return {field.name: getattr(self, field.name) for field in fields(self)}

@@ -8,7 +8,7 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-from stsfinegrain.data.atomic import PathLike, replacing
+from stsfinegrain.data.atomic import PathLike, refuse_overwriting, replacing
 from stsfinegrain.data.frequencies import Frequencies
 from stsfinegrain.data.limits import MAX_TOKEN_CHARACTERS
 from stsfinegrain.data.textfiles import read_lines
@@ -41,7 +41,7 @@ def count_frequencies(
     progress: Progress = _silent,
 ) -> Size:
     """Write how often each token occurs. Memory follows the vocabulary, not the text."""
-    _refuse_overwriting(paths, output)
+    refuse_overwriting(output, paths)
     with replacing(output) as temporary:  # first, so that a bad path does not cost the whole run
         counts = _count(preprocessor.tokenize(_texts(paths)), progress)
         if counts.total() < 2:
@@ -71,7 +71,7 @@ def train_vectors(
     from gensim.models import Word2Vec
     from joblib import effective_n_jobs
 
-    _refuse_overwriting(paths, output)
+    refuse_overwriting(output, paths)
     if jobs == 0:
         raise InputError("There cannot be 0 jobs. Give their number, or -1 for one on each core.")
     model = Word2Vec(
@@ -167,11 +167,6 @@ def _texts(paths: Sequence[PathLike]) -> Iterator[str]:
                 StsWarning,
                 stacklevel=2,
             )
-
-
-def _refuse_overwriting(paths: Sequence[PathLike], output: PathLike) -> None:
-    if Path(output).resolve() in [Path(path).resolve() for path in paths]:
-        raise InputError(f"{output} is the text itself. Choose another file for the output.")
 
 
 def _listed(paths: Sequence[PathLike]) -> str:

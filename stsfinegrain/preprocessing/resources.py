@@ -10,6 +10,7 @@ from stsfinegrain.data.frequencies import Frequencies
 from stsfinegrain.data.vectors import Vectors
 from stsfinegrain.errors import InputError
 from stsfinegrain.normalizers.base import Normalizer, Tagger, make_normalizer, make_tagger
+from stsfinegrain.plugins import blaming
 from stsfinegrain.preprocessing import word_sources
 from stsfinegrain.preprocessing.analysis import Analysis, Analyzer, for_words
 from stsfinegrain.preprocessing.word_sources import WordSource
@@ -68,7 +69,8 @@ class Resources:
         given = [text.tags for text in texts if text.tags is not None]
         if len(given) == len(texts):
             return given
-        return for_words(self._tagger.tag([text.pieces for text in texts]), texts, "tagger")
+        with blaming(type(self._tagger)):
+            return for_words(self._tagger.tag([text.pieces for text in texts]), texts, "tagger")
 
     @property
     def _is_keyed_by_token(self) -> bool:

@@ -15,7 +15,7 @@ import numpy as np
 from stsfinegrain.data.atomic import PathLike
 from stsfinegrain.data.bundled_resources import bundled_vectors
 from stsfinegrain.data.frequencies import Frequencies
-from stsfinegrain.data.vectors import Vectors
+from stsfinegrain.data.vectors import Vectors, load_on_disk
 from stsfinegrain.normalizers.base import Normalizer
 from stsfinegrain.normalizers.folding import fold
 from stsfinegrain.normalizers.word_normalizers import Snowball
@@ -52,10 +52,11 @@ class OwnVectors:
 
     def __init__(self, given: Vectors | PathLike, is_normalized: bool) -> None:
         self._given = given
+        self._was_read = False
         self.is_normalized = is_normalized
 
     def look_up(self, words: list[str]) -> Found:
-        vectors, index = self._whole or self._only(words)
+        vectors, index = self._whole or self._large(words)
         rows = [index.get(word, index.get(_plain(word))) for word in words]
         found = [None if row is None else vectors.matrix[row] for row in rows]
         return _stacked(found, vectors.matrix.shape[1])
@@ -67,8 +68,13 @@ class OwnVectors:
         is_small = Path(self._given).stat().st_size <= _BYTES_KEPT_WHOLE
         return _indexed(Vectors.load(self._given)) if is_small else None
 
-    def _only(self, words: list[str]) -> tuple[Vectors, dict[str, int]]:
+    def _large(self, words: list[str]) -> tuple[Vectors, dict[str, int]]:
+        """Keep only the needed rows. Asked again, as by a stream, keep them all, but on disk."""
         assert not isinstance(self._given, Vectors)
+        if self._was_read:
+            self._whole = _indexed(load_on_disk(self._given))
+            return self._whole
+        self._was_read = True
         needed = set(map(_plain, words))
         return _indexed(Vectors.load(self._given, keep=lambda word: _plain(word) in needed))
 

@@ -6,22 +6,28 @@ from typing import Any
 
 import numpy as np
 
+from stsfinegrain.errors import InputError
 from stsfinegrain.preprocessing.pairs import Sentence
 
 Link = tuple[int, int]
 
 _FEW_ENOUGH_TO_SCORE_ALL = 100
+_ENOUGH_TO_JOIN = 32
+_MOST_LINKS = 500_000
 _LEAST_COSINE = 0.1
 _FUNCTION_WORD_RARITY = 0.33
 _MISSES_IN_ALL = 20_000
 _FEWEST_MISSES, _MOST_MISSES = 2, 20
 
 
-def search(sentences: Sequence[Sentence], are_close: Callable[[list[Link]], list[bool]]) -> None:
+def search(
+    sentences: Sequence[Sentence], are_close: Callable[[list[Link]], list[bool]], groups_only: bool
+) -> None:
     """Call `are_close` on the likely pairs (i < j), each of them once.
 
     Each sentence's neighbours are tried in order of shared rare words. The search goes on, with no
-    limit on their number, for as long as they keep proving close.
+    limit on their number, for as long as they keep proving close. A few dozen are enough to join
+    a sentence to its group.
     """
     if len(sentences) <= _FEW_ENOUGH_TO_SCORE_ALL:
         are_close(list(combinations(range(len(sentences)), 2)))
@@ -53,6 +59,13 @@ def search(sentences: Sequence[Sentence], are_close: Callable[[list[Link]], list
             and sum(not verdicts[link] for link in own) < max(patience, wanted // 2)
         ]
         wanted *= 2
+        if groups_only and wanted > _ENOUGH_TO_JOIN:
+            return
+        if wanted > _ENOUGH_TO_JOIN and len(searching) * wanted > _MOST_LINKS:
+            raise InputError(
+                f"{len(searching):,} texts have dozens of near-duplicates each, which makes too "
+                "many pairs to score. Ask for the groups alone (--groups-only)."
+            )
 
 
 def _word_matrix(sentences: Sequence[Sentence]) -> Any:

@@ -71,11 +71,13 @@ def dedupe(
     threshold: float | None = None,
     *,
     scorer: Scorer | None = None,
+    groups_only: bool = False,
     progress: Callable[[int, int], None] | None = None,
 ) -> Duplicates:
     """Find the texts that score `threshold` or more (by default 4 of 5). Blank ones match nothing.
 
-    Only likely pairs are scored, so one that shares no telling word can be missed.
+    Only likely pairs are scored, so one that shares no telling word can be missed. With
+    `groups_only`, a large group's pairs are scored only as far as is needed to join it.
 
     >>> dedupe(["Pao dinar", "Sneg u Nišu", "Пао динар"]).groups
     [[0, 2]]
@@ -107,7 +109,7 @@ def dedupe(
                 progress(scored, total)
         return [link in links for link in candidates]
 
-    search(distinct, are_close)
+    search(distinct, are_close, groups_only)
     return Duplicates(least, float(high), copies, links)
 
 

@@ -1,8 +1,9 @@
 """Which words lie behind a score."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from stsfinegrain.preprocessing.pairs import Sentence
 from stsfinegrain.scoring.scorer import Scorer
 from stsfinegrain.tables import Table
 
@@ -42,7 +43,8 @@ def explain(a: str, b: str, *, scorer: Scorer | None = None) -> Explanation:
     """Score two texts, and show which of their words the model matches."""
     scorer = scorer or Scorer.default()
     (pair,) = scorer.preprocessor.transform([(a, b)])
-    matches, first, second = sorted(scorer.predictor.match_words(pair)), pair.a.words, pair.b.words
+    matches = sorted(scorer.predictor.match_words(pair))
+    first, second = _as_typed(pair.a, scorer), _as_typed(pair.b, scorer)
     used_a, used_b = {i for i, _, _ in matches}, {j for _, j, _ in matches}
     return Explanation(
         float(scorer.on_scale([pair])[0]),
@@ -50,3 +52,10 @@ def explain(a: str, b: str, *, scorer: Scorer | None = None) -> Explanation:
         [word for i, word in enumerate(first) if i not in used_a],
         [word for j, word in enumerate(second) if j not in used_b],
     )
+
+
+def _as_typed(sentence: Sentence, scorer: Scorer) -> tuple[str, ...]:
+    """Return the words with the user's own diacritics, and not those that folding gave them."""
+    keeping = replace(scorer.preprocessor, normalizer="none", fold_diacritics=False)
+    words = keeping.sentences([sentence.given])[0].words
+    return words if len(words) == len(sentence) else sentence.words

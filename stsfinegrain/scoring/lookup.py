@@ -18,6 +18,11 @@ def find_scorer(name_or_path: str, **moved: PathLike | None) -> Scorer:
                 f"`stsfinegrain train`, or choose from: {', '.join(list_models())}."
             )
         return Scorer.load(name_or_path, **moved)
+    if Path(name_or_path).is_file():
+        message = (
+            f"{name_or_path} is taken as a model's name. For the file, write ./{name_or_path}."
+        )
+        warnings.warn(message, StsWarning, stacklevel=2)
     advice = f"stsfinegrain train --model {name_or_path} --output FILE"
     if any(moved.values()):
         raise InputError(
@@ -26,7 +31,7 @@ def find_scorer(name_or_path: str, **moved: PathLike | None) -> Scorer:
     if name_or_path == "ensemble":
         return Scorer.default()
     model = make_model(name_or_path)
-    if model._parallel == "itself":
+    if "epochs" in model.get_params():
         raise InputError(f"{name_or_path} must be fine-tuned first: {advice}")
 
     from stsfinegrain.scoring.training import train

@@ -11,7 +11,7 @@ import numpy as np
 
 from stsfinegrain._version import __version__
 from stsfinegrain.data.atomic import PathLike, replacing
-from stsfinegrain.data.bundled_resources import VECTORS
+from stsfinegrain.data.bundled_resources import TAGGER, VECTORS
 from stsfinegrain.errors import InputError, StsError
 from stsfinegrain.preprocessing.preprocessor import Preprocessor
 from stsfinegrain.preprocessing.resources import checksum
@@ -28,7 +28,9 @@ _DAMAGE = (
 
 def write_model(path: PathLike, preprocessor: Preprocessor, contents: dict[str, Any]) -> None:
     """Store a scorer's contents. Files of vectors and frequencies go in by path and checksum."""
-    options, checksums = preprocessor.get_params(), {"bundled vectors": checksum(VECTORS)}
+    options = preprocessor.get_params()
+    # A release that changes a bundled resource can tell from these which one a model needs.
+    checksums = {"bundled vectors": checksum(VECTORS), "bundled tagger": checksum(TAGGER)}
     for name in ("vectors", "frequencies"):
         if isinstance(options[name], str | Path):
             checksums[name] = checksum(options[name])
@@ -94,8 +96,6 @@ def _find_resources(
     options: dict[str, Any], checksums: dict[str, str], moved: dict[str, Any], folder: Path
 ) -> None:
     """Point the options at the files that the model was trained with, or at copies beside it."""
-    if options["vectors"] is None and checksums["bundled vectors"] != checksum(VECTORS):
-        raise InputError("The bundled vectors have changed since it was trained. Train it again.")
     for name, given in moved.items():
         if name not in checksums:
             if given:

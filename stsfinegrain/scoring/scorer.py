@@ -1,5 +1,7 @@
 """A trained model with its preprocessing: raw texts in, readable scores out."""
 
+import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
@@ -12,12 +14,14 @@ from stsfinegrain.data.atomic import PathLike
 from stsfinegrain.data.bundled_resources import SCORER
 from stsfinegrain.errors import InputError
 from stsfinegrain.models.matches import Match
-from stsfinegrain.normalizers.folding import fold, strip_diacritics
+from stsfinegrain.normalizers.folding import bare_spelling
+from stsfinegrain.plugins import blaming
 from stsfinegrain.preprocessing.pairs import Pair, Sentence
 from stsfinegrain.preprocessing.preprocessor import Preprocessor, checked_pairs
 from stsfinegrain.scoring.model_files import read_model, write_model
 
 PAIRS_PER_STEP = 1024
+_SIGN_OR_SYMBOL = re.compile(r"(?<!\S)-(?=\d)|[^\w\s.,-]")
 
 
 class Predictor(Protocol):
@@ -70,7 +74,8 @@ class Scorer:
 
     def on_scale(self, pairs: Sequence[Pair]) -> np.ndarray:
         """Score pairs that this scorer's preprocessor has prepared."""
-        raw = np.asarray(self.predictor.predict(pairs), dtype=float)
+        with blaming(type(self.predictor)):
+            raw = np.asarray(self.predictor.predict(pairs), dtype=float)
         scores = np.clip(self.slope * raw + self.intercept, *self.scale)
         for at, pair in enumerate(pairs):
             if len(pair.a) == len(pair.b) and wording(pair.a) == wording(pair.b):
@@ -97,9 +102,10 @@ def similarity(a: str, b: str, *, scorer: Scorer | None = None) -> float:
 
 
 def wording(sentence: Sentence) -> str:
-    """Return what all ways of typing a sentence have in common."""
-    words = fold(" ".join(sentence.words) or sentence.text)
-    return strip_diacritics(words).lower().replace("dj", "d")
+    """Return what all ways of typing a sentence have in common: its words and its symbols."""
+    symbols = _SIGN_OR_SYMBOL.findall(sentence.text)
+    telling = [s for s in symbols if s in "-%#" or unicodedata.category(s).startswith("S")]
+    return bare_spelling(" ".join([*sentence.words, *telling]) if len(sentence) else sentence.text)
 
 
 def in_steps(items: Iterable, size: int = PAIRS_PER_STEP) -> Iterator[list]:

@@ -2,6 +2,7 @@
 
 import importlib
 import math
+from collections import Counter, defaultdict
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,7 @@ _RECORDS: dict[str, tuple[type, tuple[str, ...]]] = {
     "frequencies": (Frequencies, ("counts", "total", "rarities")),
 }
 _COLLECTIONS: dict[str, type] = {"tuple": tuple, "set": set, "frozenset": frozenset}
+_FACTORIES: dict[str, type] = {"int": int, "float": float, "list": list, "set": set}
 _NOT_STATE = ("_opened",)  # a network that the model opens again by itself
 
 
@@ -56,8 +58,10 @@ def decode(value: Any, arrays: list[np.ndarray]) -> Any:
 
 def _take_apart(value: Any) -> tuple[str, Any]:
     owner = type(value)
-    if isinstance(value, dict):
-        return "dict", [list(item) for item in value.items()]
+    if owner in (dict, Counter):
+        return owner.__name__, [list(item) for item in value.items()]
+    if owner is defaultdict and value.default_factory in _FACTORIES.values():
+        return "defaultdict", [value.default_factory.__name__, dict(value)]
     if owner in _COLLECTIONS.values():
         return owner.__name__, list(value)
     for kind, (record, names) in _RECORDS.items():
@@ -99,6 +103,10 @@ def _put_together(kind: str, content: Any) -> Any:
         return _RECORDS[kind][0](**content)
     if kind in (plain := {"dict": dict, "float": float, **_COLLECTIONS}):
         return plain[kind](content)
+    if kind == "Counter":
+        return Counter(dict(content))
+    if kind == "defaultdict":
+        return defaultdict(_FACTORIES[content[0]], content[1])
     if kind == "model":
         name, params, learned = content
         if name not in MODELS.names():

@@ -1,5 +1,7 @@
 """Fitting a model to a whole corpus, and laying its scores on that corpus's scale."""
 
+from pathlib import Path
+
 import numpy as np
 from sklearn.base import clone
 
@@ -7,12 +9,12 @@ from stsfinegrain.data.atomic import PathLike
 from stsfinegrain.data.corpus import Corpus, load_corpus
 from stsfinegrain.errors import InputError
 from stsfinegrain.experiments.protocols import make_plan
-from stsfinegrain.experiments.workers import blaming_plugin
 from stsfinegrain.models.base import SimilarityModel
 from stsfinegrain.models.catalog import make_model, name_of
 from stsfinegrain.models.correlation import varies
 from stsfinegrain.models.ensemble.model import Ensemble
-from stsfinegrain.preprocessing.coverage import coverage
+from stsfinegrain.plugins import blaming
+from stsfinegrain.preprocessing.coverage import open_resources
 from stsfinegrain.preprocessing.preprocessor import Preprocessor
 from stsfinegrain.scoring.scorer import Scorer
 
@@ -21,9 +23,12 @@ def train(
     model: SimilarityModel | str,
     corpus: Corpus | PathLike,
     preprocessor: Preprocessor | None = None,
+    *,
+    scale: tuple[float, float] | None = None,
 ) -> Scorer:
-    """Fit a copy of the model to all of the corpus. By default, diacritics make no difference.
+    """Fit a copy of the model to all of the corpus.
 
+    The default preprocessor folds diacritics, and the default scale is the corpus's.
     A model whose raw scores are not on the corpus's scale is laid on it by a least-squares line.
     """
     model = make_model(model) if isinstance(model, str) else clone(model)
@@ -32,12 +37,18 @@ def train(
     if preprocessor.tags or preprocessor.conllu:
         raise InputError("A scorer meets new texts, which no file of tags covers. Use a tagger.")
     make_plan(corpus.scores, "full")  # refuses what is too small or constant to learn from
+    low, high = scale or corpus.scale
+    if corpus.scores.min() < low or corpus.scores.max() > high:
+        raise InputError(f"Some gold scores lie outside {low:g} to {high:g}. Widen the scale.")
+    for name, value in model.get_params().items():
+        if name.endswith("encoder") and Path(str(value)).is_dir():  # to be found from anywhere
+            model.set_params(**{name: str(Path(value).resolve())})
     pairs = preprocessor.transform(corpus.texts)
     if preprocessor.vectors or preprocessor.frequencies:
-        coverage(pairs)
+        open_resources(pairs)
 
     slope, intercept = 1.0, 0.0
-    with blaming_plugin(model):
+    with blaming(type(model)):
         model.fit(pairs, corpus.scores)
         if not model._on_gold_scale:
             slope, intercept = _line(model.predict(pairs), corpus.scores, name_of(model))
@@ -45,7 +56,7 @@ def train(
         model=name_of(model),
         corpus=corpus.known_as or corpus.name,
         licence=corpus.licence,
-        scale=corpus.scale,
+        scale=(low, high),
         slope=slope,
         intercept=intercept,
         # The bare regressor loads without scikit-learn, which takes seconds to import.

@@ -146,6 +146,24 @@ def test_a_cluster_that_cannot_read_the_inputs_gives_the_serial_numbers(small_co
     assert found == folds(*arguments, "--jobs", 1)
 
 
+def test_a_lone_worker_does_the_work_and_its_death_is_an_error(small_corpus, tmp_path):
+    import dask
+    from distributed import LocalCluster
+
+    (tmp_path / "fatal.py").write_text(STALLING.replace("log = ", "os._exit(1); log = "))
+    local = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_port": 0}
+    with (
+        dask.config.set({"distributed.scheduler.allowed-failures": 0}),
+        LocalCluster(n_workers=1, threads_per_worker=1, **local) as cluster,
+    ):
+        model = "--plugin", tmp_path / "fatal.py", "--model", "stalling"
+        done = run(
+            "evaluate", "--corpus", small_corpus, *model, "--scheduler", cluster.scheduler_address
+        )
+    assert done.returncode == 2
+    assert "gave up on a fold" in done.stderr
+
+
 def test_two_runs_may_share_a_cache(small_corpus, private_cache):
     command = [*COMMAND, "evaluate", "--corpus", small_corpus, "--model", "joint"]
     both = [subprocess.Popen(command, stdout=subprocess.PIPE) for _ in range(2)]

@@ -1,4 +1,5 @@
 import json
+import threading
 
 import numpy as np
 import pytest
@@ -26,6 +27,22 @@ class Broken(SimilarityModel):
         if self.nan_for is None:
             return 0.3
         return np.nan if pair.a.text == self.nan_for else len(pair.a)
+
+
+class Faulty(SimilarityModel):
+    def __init__(self):
+        self.lock = threading.Lock()  # which no worker can be sent
+
+    def similarity(self, pair):
+        return 1 / (len(pair.a) - len(pair.a))
+
+
+def test_a_users_model_that_fails_is_pointed_at(pairs, scores):
+    with (
+        pytest.warns(StsWarning, match="runs here"),
+        pytest.raises(InputError, match=r"test_evaluation.py, line \d+: ZeroDivisionError"),
+    ):
+        evaluate_model(Faulty(), pairs, scores, jobs=2)
 
 
 def test_the_figures_are_scipys(pairs, scores):
@@ -96,7 +113,7 @@ def test_only_an_unchanged_run_reuses_folds(pairs, scores, tmp_path, monkeypatch
         patch.setattr("stsfinegrain.experiments.signature.__version__", "99")
         changed.append(run())
     assert len({result.signature for result in [first, *changed]}) == 7
-    assert not [warning for warning in recwarn if warning.category is StsWarning]
+    assert not [warning for warning in recwarn if "Reusing" in str(warning.message)]
 
     with pytest.warns(StsWarning, match="Reusing 2 of 2"):
         np.testing.assert_array_equal(run().pooled(), first.pooled())

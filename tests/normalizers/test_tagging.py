@@ -19,7 +19,7 @@ def test_the_bundled_tagger_gets_96_5_percent_of_held_out_classes(data_dir):
         if token.tag != "Z"
     ]
     accuracy = sum(right) / len(right)
-    print(f"{accuracy:.2%} of {len(right):,} classes")  # noqa: T201 (the docs quote it)
+    print(f"{accuracy:.2%} of {len(right):,} classes")
     assert accuracy >= 0.965
 
 

@@ -107,4 +107,4 @@ def test_a_failed_run_leaves_the_old_output(cli, text, tmp_path, command, conten
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_the_text_is_never_overwritten(cli, text, command):
-    assert "is the text itself" in cli(*command, text, "--output", text).err
+    assert "itself" in cli(*command, text, "--output", text).err

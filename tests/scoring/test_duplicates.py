@@ -32,6 +32,16 @@ def test_a_large_family_is_not_cut_to_the_nearest_few():
     assert len([pair for pair in dedupe(family + others).pairs if pair.b < 60]) == 60 * 59 // 2
 
 
+def test_a_huge_family_is_refused_early_and_its_group_found_cheaply(monkeypatch):
+    monkeypatch.setattr("stsfinegrain.scoring.candidates._MOST_LINKS", 1000)
+    family = [f"Vaša narudžbina broj {n} je danas poslata na kućnu adresu" for n in range(120)]
+    with pytest.raises(InputError, match="--groups-only"):
+        dedupe(family)
+    found = dedupe(family, groups_only=True)
+    assert found.groups == [list(range(120))]
+    assert len(found.pairs) < 120 * 32
+
+
 def test_too_many_pairs_are_refused_and_the_groups_still_given():
     found = dedupe(["Pao dinar"] * 3000)
     assert found.groups == [list(range(3000))]

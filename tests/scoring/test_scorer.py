@@ -3,6 +3,7 @@ import io
 import json
 import shutil
 import zipfile
+from collections import Counter, defaultdict
 
 import numpy as np
 import pytest
@@ -23,6 +24,7 @@ from stsfinegrain import (
     similarity,
     train,
 )
+from stsfinegrain.scoring.scorer import wording
 from stsfinegrain.scoring.state import decode, encode
 
 
@@ -46,6 +48,25 @@ def test_diacritics_and_script_do_not_move_a_score():
         "Ђоковић је добио четвртфинале.",
     ]
     assert len({similarity(text, other) for text in typings}) == 1
+
+
+@pytest.mark.parametrize("texts", [("Košta 100 €", "Košta 100 $"), ("Biće -5", "Biće 5")])
+def test_another_symbol_is_another_sentence(texts):
+    a, b = Preprocessor().sentences(texts)
+    assert wording(a) != wording(b)
+
+
+def test_train_takes_a_scale_and_spares_its_corpus(cli, small_corpus, tmp_path):
+    corpus = shutil.copy(small_corpus, tmp_path)
+    arguments = "train", "--model", "joint", "--corpus", corpus, "--output"
+    assert "itself an input" in cli(*arguments, corpus).err
+    cli(*arguments, tmp_path / "model", "--scale", 0, 7)
+    assert Scorer.load(tmp_path / "model").score([("a", "a")]) == 7
+
+
+def test_counters_stay_counters():
+    counts, lists = decode(encode([Counter("aab"), defaultdict(list)], []), [])
+    assert (counts["a"], counts["z"], lists["z"]) == (2, 0, [])
 
 
 def test_unrelated_texts_score_under_1():
@@ -80,6 +101,7 @@ def test_explain_accounts_for_every_word(cli):
     assert [match[:2] for match in found.matches] == [("vlada", "vlade"), ("budžet", "budžet")]
     assert (found.unmatched_a, found.unmatched_b) == (["je", "usvojila"], ["kasni"])
     assert cli("explain", *texts, "--format", "json").json["score"] == similarity(*texts)
+    assert explain("Sto ljudi kuca", "Sneg").unmatched_a == ["sto", "ljudi", "kuca"]
     assert "nothing to explain" in cli("explain", *texts, "--model", "joint").err
 
 

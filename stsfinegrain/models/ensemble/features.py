@@ -56,7 +56,9 @@ def in_fixed_order(pair: Pair) -> Pair:
     return pair if pair.a.text <= pair.b.text else Pair(pair.b, pair.a)
 
 
-def coverage(tokens: Tokens, parts: Sequence[np.ndarray], best: np.ndarray) -> list[np.ndarray]:
+def matched_shares(
+    tokens: Tokens, parts: Sequence[np.ndarray], best: np.ndarray
+) -> list[np.ndarray]:
     """Return how well each sentence is matched, under each weighting of its tokens."""
     return [tokens.mean(best, weights) for weights in parts]
 
@@ -92,10 +94,10 @@ def _describe(pairs: list[Pair]) -> Iterator[Description]:
     )
     best, best_spelling = best_matches(overall), best_matches(spelling)
     by_sentence = [
-        *coverage(tokens, parts, best),
-        *coverage(tokens, parts, best_spelling == 1),
-        *coverage(tokens, parts, best_matches(meaning)),
-        *coverage(tokens, parts[:1], best_spelling),
+        *matched_shares(tokens, parts, best),
+        *matched_shares(tokens, parts, best_spelling == 1),
+        *matched_shares(tokens, parts, best_matches(meaning)),
+        *matched_shares(tokens, parts[:1], best_spelling),
         *_amounts(tokens, best),
         *_conflicts(tokens, best, best_spelling == 1),
         *_word_order(tokens, best, overall),

@@ -6,7 +6,6 @@ from functools import cache, lru_cache
 
 import numpy as np
 
-from stsfinegrain.normalizers.tagsets import MULTEXT_EAST, PENN
 from stsfinegrain.preprocessing.pairs import Pair
 
 # Serbian classes, then English ones. Any other class is a function word.
@@ -34,7 +33,7 @@ class Tokens:
         self.positions = np.arange(len(self.owners)) - self.starts[self.owners]
         self.rarities = np.concatenate([sentence.rarities for sentence in self.sentences])
         classes = np.concatenate([sentence.classes for sentence in self.sentences])
-        self.kinds = _kinds(pairs[0].a.batch.tag_set is PENN)[classes]
+        self.kinds = _kinds(pairs[0].a.batch.tag_set.classes)[classes]
         self.weights = self.rarities**2
         self.hashes = np.array([_hash(t) for s in self.sentences for t in s.tokens], np.int32)
 
@@ -74,7 +73,6 @@ def _hash(token: str) -> int:
 
 
 @cache
-def _kinds(is_english: bool) -> np.ndarray:
+def _kinds(classes: tuple[str, ...]) -> np.ndarray:
     found = {name: kind for kind, names in enumerate(KINDS.values()) for name in names.split()}
-    classes = (PENN if is_english else MULTEXT_EAST).classes
     return np.array([found.get(name, FUNCTION_WORD) for name in classes])

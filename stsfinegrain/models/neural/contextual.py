@@ -9,9 +9,9 @@ from numpy.typing import ArrayLike
 from stsfinegrain.models.ensemble.features import (
     Description,
     compare_sums,
-    coverage,
     describe,
     in_fixed_order,
+    matched_shares,
     weightings,
 )
 from stsfinegrain.models.ensemble.model import Ensemble
@@ -89,5 +89,5 @@ def _features(tokens: Tokens, by_text: dict[str, States]) -> tuple[np.ndarray, n
         vectors = [unit_rows(state.words[layer]) for state in states]
         best = best_matches(a @ b.T for a, b in zip(vectors[::2], vectors[1::2], strict=True))
         cosines, topics = compare_sums(tokens, parts, best, vectors)
-        measures += [both_ways(coverage(tokens, [*parts, *kinds], best)), cosines]
+        measures += [both_ways(matched_shares(tokens, [*parts, *kinds], best)), cosines]
     return np.hstack(measures), _TOPIC_SCALE * topics
