@@ -3,6 +3,8 @@
 Command files import the library inside their functions, which keeps `--help` quick.
 """
 
+import atexit
+import gc
 import importlib
 import io
 import os
@@ -52,6 +54,8 @@ def main(arguments: list[str] | None = None, command: click.Command = root) -> N
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    gc.set_threshold(50_000)  # importing and tokenizing make many objects, and hardly any cycle
+    atexit.register(gc.freeze)  # spares a last sweep over them all
     with warnings.catch_warnings():
         warnings.simplefilter("always", StsWarning)
         warnings.showwarning = _once_each()

@@ -50,6 +50,8 @@ class Scratch(NamedTuple):
     origin: np.ndarray  # for each setting, the one whose matching it shares
     totals: np.ndarray  # the sum of that matching
     decisive: np.ndarray  # and the pairings on which that matching depends
+    shared: np.ndarray  # the distinct pairings of the shared words
+    shared_values: np.ndarray  # and the words' sum for each
 
     @classmethod
     def sized(cls, n_tokens: int, n_settings: int, n_classes: int) -> "Scratch":
@@ -62,6 +64,8 @@ class Scratch(NamedTuple):
             origin=np.zeros(n_settings, np.uint32),
             totals=np.empty(n_settings),
             decisive=np.empty((n_settings, n_classes), np.uint64),
+            shared=np.empty((2, n_tokens), np.uint8),
+            shared_values=np.empty(n_tokens),
         )
 
 
@@ -78,11 +82,11 @@ def score_variants(
 ) -> None:
     """Fill `scores[i, k]` with the score of pair `indices[i]` under setting k."""
     steps, weights, masks, is_studied, mix = settings
-    origin, totals, decisive = scratch[4:]
+    origin, totals, decisive = scratch.origin, scratch.totals, scratch.decisive
     for i, pair in enumerate(indices):
-        shared = slice(layout.shared_starts[pair], layout.shared_starts[pair + 1])
-        shared_values = layout.shared_values[shared]
-        shared_short, shared_long = labels.shared_short[shared], labels.shared_long[shared]
+        n_shared = _merge_shared(layout, labels, pair, scratch)
+        shared_values = scratch.shared_values[:n_shared]
+        shared_short, shared_long = scratch.shared[0, :n_shared], scratch.shared[1, :n_shared]
         rows = labels.rows[layout.row_starts[pair] : layout.row_starts[pair + 1]]
         columns = labels.columns[layout.column_starts[pair] : layout.column_starts[pair + 1]]
         starts = cells.starts[layout.row_starts[pair] :]
@@ -131,6 +135,21 @@ def score_variants(
 
 
 @kernel(inline="always")
+def _merge_shared(layout: Layout, labels: Labels, pair: int, scratch: Scratch) -> int:
+    """Add up the shared words that have the same two classes, and count the sums."""
+    found, sums, count = scratch.shared, scratch.shared_values, 0
+    for s in range(layout.shared_starts[pair], layout.shared_starts[pair + 1]):
+        c, d, at = labels.shared_short[s], labels.shared_long[s], 0
+        while at < count and (found[0, at] != c or found[1, at] != d):
+            at += 1
+        if at == count:
+            found[0, at], found[1, at], sums[at] = c, d, 0.0
+            count += 1
+        sums[at] += layout.shared_values[s]
+    return count
+
+
+@kernel(inline="always")
 def _match(
     rows: np.ndarray,
     columns: np.ndarray,
@@ -153,30 +172,26 @@ def _match(
         held[column], holder[column] = 0.0, NO_ROW
         heaviest = max(heaviest, column_weights[column])
 
+    total = 0.0
     for newcomer in range(len(rows)):
         row = np.uint32(newcomer)
         while row != NO_ROW:
             factors, allowed = mix[weights[rows[row]]], masks[rows[row]]
-            best, best_column = 0.0, np.uint16(0)
-            for cell in range(np.uint64(starts[row]), np.uint64(starts[row + ONE])):
-                base, at = cells.values[cell], cells.columns[cell]
-                if base * factors[heaviest] < best:
-                    break
-                if not _has(allowed, columns[at]):
-                    continue
-                value = base * factors[column_weights[at]]
-                if value < best or value < held[at]:
+            best, best_column, ceiling = 0.0, np.uint16(0), factors[heaviest]
+            cell, end = np.uint64(starts[row]), np.uint64(starts[row + ONE])
+            while cell < end and cells.values[cell] * ceiling >= best:
+                at = cells.columns[cell]
+                value = cells.values[cell] * factors[column_weights[at]]
+                cell += ONE
+                if value < held[at] or value < best or not _has(allowed, columns[at]):
                     continue
                 if (value > best or at < best_column) and (value > held[at] or row < holder[at]):
                     best, best_column = value, at
             if best == 0.0:
                 break
+            total += best - held[best_column]
             held[best_column] = best
             holder[best_column], row = row, holder[best_column]
-
-    total = 0.0
-    for column in range(len(columns)):
-        total += held[column]
     return total
 
 
