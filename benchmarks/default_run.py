@@ -30,7 +30,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         write_tenfold(Path(folder, "tenfold.tsv"))
         runs = {
-            "`--help`": ["--help"],
+            "--help": ["--help"],
             "the first run, compiling": [],
             "the default run": [],
             "ten times the pairs": ["--corpus", Path(folder, "tenfold.tsv")],
