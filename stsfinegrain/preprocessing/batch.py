@@ -1,5 +1,7 @@
 """Texts that were prepared together, and so share one tagging run and one look-up of each word."""
 
+import warnings
+from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from itertools import accumulate, chain
@@ -7,10 +9,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from stsfinegrain.errors import StsError
+from stsfinegrain.errors import StsError, StsWarning
 from stsfinegrain.normalizers.tagsets import TAG_SETS
 from stsfinegrain.preprocessing.analysis import Analysis
 from stsfinegrain.preprocessing.resources import Resources
+
+_STRANGE_SHARE = 0.2
 
 
 class WordTable(NamedTuple):
@@ -61,6 +65,14 @@ class Batch:
         index = {tag: self.tag_set.classes.index(self.tag_set.class_of(tag)) for tag in set(tags)}
         classes = np.array([index[tag] for tag in tags], np.uint8)
         classes.flags.writeable = False
+        catch_all = self.tag_set.class_of("")
+        strange = [t for t in index if self.tag_set.class_of(t) == catch_all and t[:1] not in "XZ"]
+        if sum(map(Counter(tags).__getitem__, strange)) > _STRANGE_SHARE * len(tags):
+            message = (
+                f"Many tags, such as '{min(strange)}', are not of this language's tag set, and "
+                f"count as {catch_all}. Give MULTEXT-East tags for Serbian, and Penn tags for English."
+            )
+            warnings.warn(message, StsWarning, stacklevel=2)
         return classes
 
     @cached_property

@@ -22,7 +22,7 @@ def with_tag_file(texts: Sequence[Analysis], path: PathLike) -> list[Analysis]:
         )
     tagged: list[Analysis] = []
     for number, line in lines:
-        first, tab, second = line.partition("\t")
+        first, tab, second = line.replace('"', "").partition("\t")  # a spreadsheet's quotes
         if not tab:
             raise InputError(f"{path}, line {number}: put a tab between the two sentences' tags.")
         for which, tags in (("first", first.split()), ("second", second.split())):

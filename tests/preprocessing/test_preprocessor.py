@@ -137,6 +137,13 @@ def test_tags_that_do_not_fit_name_their_line(tags, message, tmp_path):
         one("Pada kiša.", tags=tmp_path / "tags")
 
 
+def test_tags_of_another_tag_set_are_a_warning(tmp_path):
+    (tmp_path / "tags").write_text('"VERB NOUN"\t"Nc"\n')
+    pair = one("Pada kiša.", tags=tmp_path / "tags")
+    with pytest.warns(StsWarning, match="such as 'NOUN'"):
+        assert pair.b.classes.tolist() == [0]
+
+
 def conllu(path, *sentences):
     rows = (
         "".join(
