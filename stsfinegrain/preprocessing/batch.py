@@ -69,8 +69,8 @@ class Batch:
         strange = [t for t in index if self.tag_set.class_of(t) == catch_all and t[:1] not in "XZ"]
         if sum(map(Counter(tags).__getitem__, strange)) > _STRANGE_SHARE * len(tags):
             message = (
-                f"Many tags, such as '{min(strange)}', are not of this language's tag set, and "
-                f"count as {catch_all}. Give MULTEXT-East tags for Serbian, and Penn tags for English."
+                f"Many tags, such as '{min(strange)}', are unknown and count as {catch_all}. "
+                "Give MULTEXT-East tags for Serbian, and Penn Treebank tags for English."
             )
             warnings.warn(message, StsWarning, stacklevel=2)
         return classes
