@@ -24,32 +24,20 @@ def records(protocol):
     return {record["model"]: record for record in sorted(found, key=lambda r: -r["pearson"])}
 
 
+def figures(record):
+    folds = len(record["folds"])
+    return record["pearson"], span(record["interval"]) + (f" ({folds} folds)" * (folds != 10))
+
+
 def table():
-    under_cv = records("cv")
-    rows = [
-        [
-            name,
-            *(
-                cell
-                for r in (under_cv[name], paper)
-                for cell in (r["pearson"], span(r["interval"]))
-            ),
-            paper["published"] and paper["published"]["pearson"],
-            f"{float(format(paper['pairs_per_second'], '.2g')):,.0f}",
-        ]
-        for name, paper in records("paper").items()
-    ]
-    rows.append(["fine-tuned multilingual BERT", *[None] * 4, BEST_PUBLISHED, None])
-    columns = [
-        "model",
-        "r, cv",
-        "95% interval",
-        "r, paper",
-        "95% interval",
-        "published",
-        "pairs a second",
-    ]
-    return Table(columns, rows).render("markdown") + "\n"
+    under_cv, rows = records("cv"), []
+    for name, paper in records("paper").items():
+        published = paper["published"] and paper["published"]["pearson"]
+        rate = float(f"{paper['pairs_per_second']:.2g}")
+        rows.append([name, *figures(paper), published, *figures(under_cv[name]), f"{rate:,g}"])
+    rows.append(["fine-tuned multilingual BERT", None, None, BEST_PUBLISHED, None, None, None])
+    columns = ["model", "r, paper", "95% interval", "published", "r, cv", "95% interval"]
+    return Table([*columns, "pairs a second"], rows).render("markdown") + "\n"
 
 
 def draw():

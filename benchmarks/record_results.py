@@ -16,6 +16,7 @@ from stsfinegrain.experiments.result_files import results_document
 from stsfinegrain.tables import to_json
 
 RESULTS = Path(__file__).with_name("results")
+FEWER_FOLDS = {("cross-encoder", "cv"): 5, ("neural-ensemble", "cv"): 5}  # to save an hour
 
 
 def measured_model(name):
@@ -31,7 +32,7 @@ def pairs_per_second(model, corpus, pairs):
     """Time a fitted model from raw texts to scores. A network is as quick after little training."""
     size = 16 if model._parallel == "itself" else len(pairs)
     model.fit(pairs[:size], corpus.scores[:size])
-    texts = corpus.texts[:256] if "encoder" in model.get_params() else corpus.texts
+    texts = corpus.texts[:64] if "encoder" in model.get_params() else corpus.texts
     model.predict(Preprocessor().transform(texts[:8]))
     start = time.perf_counter()
     model.predict(Preprocessor().transform(texts))
@@ -43,10 +44,12 @@ def main(folder, *names):
     pairs = Preprocessor().transform(corpus.texts)
     for name in names or list_models():
         model = measured_model(name)
-        results = [
-            evaluate_model(model, pairs, corpus.scores, protocol=p, jobs=None, checkpoints=folder)
-            for p in ("paper", "cv")
-        ]
+        results = []
+        for protocol in ("paper", "cv"):
+            plan = {"protocol": protocol, "folds": FEWER_FOLDS.get((name, protocol), 10)}
+            results.append(
+                evaluate_model(model, pairs, corpus.scores, **plan, jobs=None, checkpoints=folder)
+            )
         rate = pairs_per_second(model, corpus, pairs)
         for result in results:
             document = results_document([result])
