@@ -37,9 +37,9 @@ def dask_cluster(address: str) -> Iterator[None]:
 
 def _check_versions(client: Any) -> None:
     def installed() -> str:  # a local function travels by value, so it needs no stsfinegrain
-        import stsfinegrain
+        from stsfinegrain._version import __version__ as theirs
 
-        return stsfinegrain.__version__
+        return theirs
 
     for worker, found in client.run(installed, on_error="return").items():
         if found != __version__:
