@@ -1,6 +1,6 @@
 """How quick the annotation page stays on a long file: python benchmarks/annotation.py
 
-Needs the `dev` extra and Chromium. Exits with 1 if 20,000 pairs are no longer quick.
+Needs the `dev` extra and Chromium. Exits with 1 if 20,000 pairs are slow.
 """
 
 import shutil
@@ -19,7 +19,7 @@ from stsfinegrain.tables import Table
 
 SIZES = (200, 2_000, 20_000)
 KEY_PRESSES = 40
-SLOWEST_DRAW_MS = 100
+SLOWEST_DRAW_MS = 50
 SLOWEST_SAVE_MS = 500
 
 # Timed inside the page, which leaves out the time that Playwright takes to reach it.
