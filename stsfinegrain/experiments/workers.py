@@ -99,7 +99,7 @@ def _run(task: Task | bytes) -> tuple[Key, Fold]:
             model.fit(task.pairs[task.train], task.train_scores)
         predictions = np.asarray(model.predict(task.pairs[task.test]), dtype=float)
         learned = dict(model.learned())
-        to_json(learned)
+        to_json(learned)  # fails here, where the model is blamed, and not when the fold is stored
     if predictions.shape != task.test.shape:
         raise InputError(
             f"{type(model).__name__} gave predictions of shape {predictions.shape} for "

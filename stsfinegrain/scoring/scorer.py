@@ -20,7 +20,7 @@ from stsfinegrain.preprocessing.pairs import Pair, Sentence
 from stsfinegrain.preprocessing.preprocessor import Preprocessor, checked_pairs
 from stsfinegrain.scoring.model_files import read_model, write_model
 
-PAIRS_PER_STEP = 1024
+_PAIRS_PER_STEP = 1024
 _SIGN_OR_SYMBOL = re.compile(r"(?<!\S)-(?=\d)|[^\w\s.,-]")
 
 
@@ -108,8 +108,8 @@ def wording(sentence: Sentence) -> str:
     return bare_spelling(" ".join([*sentence.words, *telling]) if len(sentence) else sentence.text)
 
 
-def in_steps(items: Iterable, size: int = PAIRS_PER_STEP) -> Iterator[list]:
+def in_steps(items: Iterable) -> Iterator[list]:
     """Cut a stream into lists."""
     remaining = iter(items)
-    while step := list(islice(remaining, size)):
+    while step := list(islice(remaining, _PAIRS_PER_STEP)):
         yield step
