@@ -1,7 +1,7 @@
 # Each target sets up what it needs in .venv. Add to the test extras with EXTRAS=neural.
 PYTHON ?= python3
 BIN := .venv/bin
-TEST_EXTRAS := dev,dask,senses$(if $(EXTRAS),$(shell printf ,)$(EXTRAS))
+TEST_EXTRAS := dev,cst,dask,parquet,senses$(if $(EXTRAS),$(shell printf ,)$(EXTRAS))
 
 .PHONY: evaluate test lint
 

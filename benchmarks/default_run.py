@@ -1,13 +1,14 @@
 """Time the default seven-model run: the first time, again, and on ten times the pairs.
 
-Usage: python benchmarks/default_run.py
+Usage: python benchmarks/default_run.py [BASELINE], where that is a checkout of another commit.
 """
 
 import random
+import sys
 import tempfile
 from pathlib import Path
 
-from measuring import run
+from measuring import checkouts, run
 
 from stsfinegrain import load_corpus
 from stsfinegrain.tables import Table
@@ -26,7 +27,7 @@ def write_tenfold(path: Path) -> None:
     path.write_text("".join(f"{s}\t{varied(a)}\t{varied(b)}\n" for s, (a, b) in rows), "utf-8")
 
 
-def main() -> None:
+def main(baseline: str | None = None) -> None:
     with tempfile.TemporaryDirectory() as folder:
         write_tenfold(Path(folder, "tenfold.tsv"))
         runs = {
@@ -36,11 +37,13 @@ def main() -> None:
             "ten times the pairs": ["--corpus", Path(folder, "tenfold.tsv")],
         }
         rows = [
-            [name, *run("evaluate", *arguments, NUMBA_CACHE_DIR=folder)[:3]]
+            [name, code, *run("evaluate", *arguments, checkout=path, NUMBA_CACHE_DIR=folder)[:3]]
             for name, arguments in runs.items()
+            for code, path in checkouts(baseline).items()
         ]
-    print(Table(["run", "seconds", "CPU seconds", "peak MB"], rows, digits=1).render("markdown"))
+    columns = ["run", "code", "seconds", "CPU seconds", "peak MB"]
+    print(Table(columns, rows, digits=1).render("markdown"))
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

@@ -8,9 +8,9 @@ import re
 from pathlib import Path
 
 from stsfinegrain import list_models
-from stsfinegrain.data.atomic import replacing, write_text
+from stsfinegrain.data.io.atomic import replacing, write_text
 from stsfinegrain.experiments.comparison import span
-from stsfinegrain.experiments.published import BEST_PUBLISHED
+from stsfinegrain.experiments.paper.published import BEST_PUBLISHED
 from stsfinegrain.tables import Table
 
 ROOT = Path(__file__).parents[1]

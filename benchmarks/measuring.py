@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import time
+from pathlib import Path
 from typing import NamedTuple
 
 
@@ -15,10 +16,20 @@ class Cost(NamedTuple):
     output: str
 
 
-def run(*arguments: object, **environment: str) -> Cost:
-    """Run a command through this file, since a child's peak memory starts from its parent's."""
+def run(*arguments: object, checkout: str | None = None, **environment: str) -> Cost:
+    """Run a command through this file, since a child's peak memory starts from its parent's.
+
+    With a `checkout`, it is the package in that folder that runs.
+    """
     command = [sys.executable, __file__, *map(str, arguments)]
-    return Cost(*json.loads(subprocess.check_output(command, env=os.environ | environment)))
+    output = subprocess.check_output(command, cwd=checkout, env=os.environ | environment)
+    return Cost(*json.loads(output))
+
+
+def checkouts(baseline: str | None) -> dict[str, str]:
+    """Name the folders of this code and, if there is one to compare it with, of the baseline."""
+    here = {"this": str(Path(__file__).parents[1])}
+    return {"baseline": baseline, **here} if baseline else here
 
 
 if __name__ == "__main__":

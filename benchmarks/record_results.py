@@ -11,7 +11,7 @@ import time
 from pathlib import Path
 
 from stsfinegrain import Preprocessor, evaluate_model, list_models, load_corpus, make_model
-from stsfinegrain.data.atomic import write_text
+from stsfinegrain.data.io.atomic import write_text
 from stsfinegrain.experiments.result_files import results_document
 from stsfinegrain.tables import to_json
 
@@ -30,9 +30,9 @@ def measured_model(name):
 
 def pairs_per_second(model, corpus, pairs):
     """Time a fitted model from raw texts to scores. A network is as quick after little training."""
-    size = 16 if model._parallel == "itself" else len(pairs)
+    size = 16 if model.model_tags.parallel == "itself" else len(pairs)
     model.fit(pairs[:size], corpus.scores[:size])
-    texts = corpus.texts[:64] if "encoder" in model.get_params() else corpus.texts
+    texts = corpus.texts[:64] if model.external_resources() else corpus.texts
     model.predict(Preprocessor().transform(texts[:8]))
     start = time.perf_counter()
     model.predict(Preprocessor().transform(texts))

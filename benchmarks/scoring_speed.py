@@ -1,49 +1,64 @@
-"""Time `score` against the MiniLM sentence encoder, and follow its memory as the file grows.
+"""Time the bundled scorers beside sentence-transformers' MiniLM, and follow their memory.
 
-Usage: python benchmarks/scoring_speed.py, with the `neural` extra.
+Usage: python benchmarks/scoring_speed.py rates|files [SCORER...], with the `neural` extra.
+
+`rates` scores STS.news.sr in this process, on `OMP_NUM_THREADS` threads or else on all cores.
+`files` runs the `score` command on one pair, and on files in which no text repeats.
 """
 
+import statistics
+import sys
 import tempfile
 import time
-from itertools import cycle, islice
+from collections.abc import Callable
 from pathlib import Path
 
+import numpy as np
 from measuring import run
+from sentences import spliced, write_lines
 
-from stsfinegrain import load_corpus
-from stsfinegrain.models.neural.pretrained import MINILM, load_sentence_transformer
+from stsfinegrain import Scorer, load_corpus
+from stsfinegrain.models.neural.hub import MINILM
+from stsfinegrain.models.neural.pretrained import load_sentence_transformer
 from stsfinegrain.tables import Table
 
+ROUNDS = 4
 
-def encoder_rate(texts: list[tuple[str, str]]) -> float:
-    """Return the pairs a second of the bare library on every core, without its start-up."""
+
+def rates(names: list[str]) -> Table:
+    """Take turns on each quarter of the corpus, so that the machine's moods hit all alike."""
     encoder = load_sentence_transformer(MINILM)
-    encoder.encode(["Zagrevanje."])
-    start = time.perf_counter()
-    encoder.encode([text for pair in texts for text in pair])
-    return len(texts) / (time.perf_counter() - start)
+    methods: dict[str, Callable] = {
+        "MiniLM": lambda pairs: encoder.encode([text for pair in pairs for text in pair]),
+        **{name: Scorer.bundled(name).score for name in names},
+    }
+    texts, seconds = load_corpus("sts.news.sr").texts, np.zeros(len(methods))
+    for method in methods.values():
+        method([("Zagrevanje.", "Prvi par.")])
+    for part in range(ROUNDS):
+        for at, method in enumerate(methods.values()):
+            start = time.perf_counter()
+            method(texts[part::ROUNDS])
+            seconds[at] += time.perf_counter() - start
+    rows = [[n, len(texts) / s, seconds[0] / s] for n, s in zip(methods, seconds, strict=True)]
+    return Table(["", "pairs a second", "times MiniLM"], rows, digits=2)
 
 
-def main() -> None:
-    texts, rows = load_corpus("sts.news.sr").texts, []
-    one_pair = sorted(run("score", *texts[0]).seconds for _ in range(5))[2]
-    baseline = encoder_rate(texts)
+def files(names: list[str]) -> Table:
+    rows, lines = [], spliced(40_000)
+    pairs = list(map("\t".join, zip(lines[::2], lines[1::2], strict=True)))
     with tempfile.TemporaryDirectory() as folder:
-        for size in (10_000, 100_000):  # the corpus over and over; no score or text is remembered
-            source = Path(folder, "pairs.tsv")
-            source.write_text(
-                "".join(f"{a}\t{b}\n" for a, b in islice(cycle(texts), size)), "utf-8"
-            )
-            cost = run("score", "--input", source, "--output", Path(folder, "scored.tsv"))
-            rate = size / cost.seconds
-            rows.append([f"{size:,}", round(rate), rate / baseline, cost.megabytes])
-    notes = [
-        f"MiniLM: {baseline:.1f} pairs a second.",
-        f"One pair: {one_pair:.1f} s (median of 5).",
-    ]
-    columns = ["pairs", "pairs a second", "times MiniLM", "peak MB"]
-    print(Table(columns, rows, notes=notes, digits=1).render("markdown"))
+        for name in names:
+            costs = [run("score", *lines[:2], "--model", name) for _ in range(5)]
+            seconds = statistics.median(cost.seconds for cost in costs)
+            rows.append([name, "1", seconds, costs[0].megabytes])
+            for size in (200,) if name == "accurate" else (2000, 20_000):
+                source = write_lines(Path(folder, "pairs.tsv"), pairs[:size])
+                cost = run("score", "--input", source, "--model", name)
+                rows.append([name, f"{size:,}", cost.seconds, cost.megabytes])
+    return Table(["scorer", "pairs", "seconds", "peak MB"], rows, digits=1)
 
 
 if __name__ == "__main__":
-    main()
+    benchmark = {"rates": rates, "files": files}[sys.argv[1]]
+    print(benchmark(sys.argv[2:] or ["general", "ensemble"]).render("markdown"))

@@ -1,12 +1,11 @@
-"""Score and time both sense clustering methods on both benchmarks, over five seeds.
+"""Score and time HGFC and spectral clustering on the English benchmarks, over five seeds.
 
-    python benchmarks/senses_quality.py minilm.vec
+    python benchmarks/senses_quality.py
 
-The vectors are those of senses_vectors.py. It fails if a mean strays from an independent
+It needs the `neural` and `senses` extras. It fails if a mean strays from an independent
 implementation's figure by more than that one's spread, or if a run takes a minute.
 """
 
-import argparse
 import sys
 import time
 
@@ -15,6 +14,7 @@ import numpy as np
 from stsfinegrain.senses import Lexicon, SenseClusterer, evaluate_senses, load_benchmark
 from stsfinegrain.tables import Table
 
+ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 SEEDS = range(5)
 MOST_SECONDS = 60
 # F and V with the same vectors and stems and no restarts, and how far single runs stray.
@@ -27,10 +27,9 @@ EXPECTED = {
 SPREAD = {"hgfc": (0.03, 0.05), "spectral": (0.01, 0.02)}
 
 
-def measure(name: str, method: str, vectors: str) -> np.ndarray:
+def measure(name: str, method: str, lexicon: Lexicon) -> np.ndarray:
     """Return F, V and the CPU seconds for each seed."""
     benchmark = load_benchmark(name)
-    lexicon = Lexicon.load(benchmark.words, language="en", vectors=vectors)
     runs = []
     for seed in SEEDS:
         start = time.process_time()
@@ -41,13 +40,12 @@ def measure(name: str, method: str, vectors: str) -> np.ndarray:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("vectors")
-    vectors = parser.parse_args().vectors
+    words = set().union(*(load_benchmark(name).words for name, _ in EXPECTED))
+    lexicon = Lexicon.load(words, language="en", encoder=ENCODER)
 
     rows = []
     for (name, method), expected in EXPECTED.items():
-        f, v, seconds = measure(name, method, vectors).T
+        f, v, seconds = measure(name, method, lexicon).T
         is_near = np.all(np.abs(np.subtract((f.mean(), v.mean()), expected)) <= SPREAD[method])
         verdict = "yes" if is_near and seconds.max() < MOST_SECONDS else "no"
         ranges = [f"{values.min():.3f} to {values.max():.3f}" for values in (f, v)]

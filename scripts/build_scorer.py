@@ -10,8 +10,8 @@ from pathlib import Path
 
 import numpy as np
 
-from stsfinegrain import load_corpus, train
-from stsfinegrain.data.bundled_resources import SCORER
+from stsfinegrain import Preprocessor, load_corpus, train
+from stsfinegrain.data.bundled_resources import scorer_file
 
 Texts = list[tuple[str, str]]
 
@@ -41,8 +41,10 @@ def main() -> None:
         texts=news.texts + short.texts + unrelated + same,
         scores=np.concatenate([news.scores, short.scores, [0] * len(unrelated), [5] * len(same)]),
     )
-    train("ensemble", corpus).save(SCORER)
-    print(f"{len(corpus):,} pairs, {SCORER.stat().st_size / 1e6:.1f} MB")
+    train("ensemble", corpus, Preprocessor(fold_diacritics=True), folds=0).save(
+        path := scorer_file("ensemble")
+    )
+    print(f"{len(corpus):,} pairs, {path.stat().st_size / 1e6:.1f} MB")
 
 
 if __name__ == "__main__":

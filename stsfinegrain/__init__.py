@@ -9,16 +9,23 @@ from typing import TYPE_CHECKING, Any
 from stsfinegrain._version import __version__
 
 if TYPE_CHECKING:
-    from stsfinegrain.data.corpus import Corpus, load_corpus
-    from stsfinegrain.data.frequencies import Frequencies
-    from stsfinegrain.data.vectors import Vectors
+    from stsfinegrain.data.corpora.corpus import Corpus, load_corpus
+    from stsfinegrain.data.lexical.frequencies import Frequencies
+    from stsfinegrain.data.lexical.vectors import Vectors
     from stsfinegrain.errors import InputError, ResourceError, StsError, StsWarning
+    from stsfinegrain.experiments.benchmark import run_benchmark
     from stsfinegrain.experiments.comparison import compare
     from stsfinegrain.experiments.evaluation import evaluate_model
+    from stsfinegrain.experiments.experiment import run_experiment
     from stsfinegrain.experiments.result import Result
-    from stsfinegrain.experiments.result_files import load_results, save_results
+    from stsfinegrain.experiments.result_files import save_results
+    from stsfinegrain.experiments.results import Results, load_results
     from stsfinegrain.models.base import SimilarityModel
     from stsfinegrain.models.catalog import list_models, make_model, register_model
+    from stsfinegrain.models.ensemble.feature_sets import FeatureSet, register_feature_set
+    from stsfinegrain.models.ensemble.model import FeatureEnsemble
+    from stsfinegrain.models.ensemble.transformer import PairFeatures
+    from stsfinegrain.models.tags import ModelTags
     from stsfinegrain.normalizers.base import (
         Normalizer,
         Tagger,
@@ -30,37 +37,47 @@ if TYPE_CHECKING:
     from stsfinegrain.preprocessing.preprocessor import Preprocessor
     from stsfinegrain.scoring.duplicates import dedupe
     from stsfinegrain.scoring.explanation import explain
+    from stsfinegrain.scoring.index import Index
     from stsfinegrain.scoring.scorer import Scorer, similarity
     from stsfinegrain.scoring.training import train
 
 _HOMES = {
-    "data.corpus": "Corpus load_corpus",
-    "data.frequencies": "Frequencies",
-    "data.vectors": "Vectors",
+    "data.corpora.corpus": "Corpus load_corpus",
+    "data.lexical.frequencies": "Frequencies",
+    "data.lexical.vectors": "Vectors",
     "errors": "InputError ResourceError StsError StsWarning",
     "experiments.comparison": "compare",
     "experiments.evaluation": "evaluate_model",
     "experiments.result": "Result",
-    "experiments.result_files": "load_results save_results",
+    "experiments.result_files": "save_results",
+    "experiments.results": "Results load_results",
+    "experiments.benchmark": "run_benchmark",
+    "experiments.experiment": "run_experiment",
     "models.base": "SimilarityModel",
     "models.catalog": "list_models make_model register_model",
+    "models.ensemble.feature_sets": "FeatureSet register_feature_set",
+    "models.ensemble.model": "FeatureEnsemble",
+    "models.ensemble.transformer": "PairFeatures",
+    "models.tags": "ModelTags",
     "normalizers.base": "Normalizer Tagger register_normalizer register_tagger",
     "optimization.splitters": "PaperSplit SortedStratifiedKFold",
     "preprocessing.pairs": "Pair per_pair",
     "preprocessing.preprocessor": "Preprocessor",
     "scoring.duplicates": "dedupe",
     "scoring.explanation": "explain",
+    "scoring.index": "Index",
     "scoring.scorer": "Scorer similarity",
     "scoring.training": "train",
 }
 
 __all__ = [
-    "Corpus", "Frequencies", "InputError", "Normalizer", "Pair", "PaperSplit", "Preprocessor",
-    "ResourceError", "Result", "Scorer", "SimilarityModel", "SortedStratifiedKFold", "StsError",
-    "StsWarning", "Tagger", "Vectors", "__version__", "compare", "dedupe", "evaluate_model",
-    "explain", "list_models", "load_corpus", "load_results", "make_model", "per_pair",
-    "register_model", "register_normalizer", "register_tagger", "save_results", "similarity",
-    "train",
+    "Corpus", "FeatureEnsemble", "FeatureSet", "Frequencies", "Index", "InputError", "ModelTags",
+    "Normalizer", "Pair", "PairFeatures", "PaperSplit", "Preprocessor", "ResourceError", "Result",
+    "Results", "Scorer", "SimilarityModel", "SortedStratifiedKFold", "StsError", "StsWarning",
+    "Tagger", "Vectors", "__version__", "compare", "dedupe", "evaluate_model", "explain",
+    "list_models", "load_corpus", "load_results", "make_model", "per_pair", "register_feature_set",
+    "register_model", "register_normalizer", "register_tagger", "run_benchmark", "run_experiment",
+    "save_results", "similarity", "train",
 ]  # fmt: skip
 
 

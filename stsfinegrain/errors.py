@@ -1,11 +1,11 @@
-"""The errors and the warning that a user can cause and mend."""
+"""The errors and the warning that a user can cause and fix."""
 
 import importlib
 from types import ModuleType
 
 
 class StsError(Exception):
-    """Base of every error whose message says what went wrong and how to mend it."""
+    """Base of every error whose message says what went wrong and how to fix it."""
 
 
 class InputError(StsError, ValueError):

@@ -2,6 +2,7 @@
 
 import inspect
 import runpy
+import sys
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,10 +17,15 @@ _loaded: set[Path] = set()
 
 
 def load_plugin(path: str | Path) -> None:
-    """Run the file once. It is left out of `sys.modules`, so workers receive its code by value."""
+    """Run the file once. It is left out of `sys.modules`, so workers receive its code by value.
+
+    Like a script, it can import the modules beside it.
+    """
     file = Path(path).resolve()
     if file in _loaded:
         return
+    if str(file.parent) not in sys.path:
+        sys.path.append(str(file.parent))  # last, so that a stray numpy.py there hides nothing
     try:
         runpy.run_path(str(file), run_name=f"stsfinegrain_plugin_{file.stem}")
     except StsError as error:
@@ -30,25 +36,29 @@ def load_plugin(path: str | Path) -> None:
 
 
 def foreign_code(part: Any) -> list[CodeType]:
-    """Return the code of a function, or of a class's methods, that is not ours."""
+    """Return the code of a function, or of a class's methods, that is not ours.
+
+    The methods that Python gives a class, such as a dataclass's `__replace__`, are nobody's.
+    """
+    known = {*_OUR_OWN, *sys.stdlib_module_names} if isinstance(part, type) else _OUR_OWN
     owners = part.__mro__ if isinstance(part, type) else ()
     members = [member for owner in owners for member in vars(owner).values()] or [part]
     return [
         function.__code__
         for function in (inspect.unwrap(m) for m in members if inspect.isfunction(m))
-        if str(function.__module__).partition(".")[0] not in _OUR_OWN
+        if str(function.__module__).partition(".")[0] not in known
     ]
 
 
 @contextmanager
-def blaming(part: Any) -> Iterator[None]:
-    """Turn a failure in a plug-in's class or function into an error that names its line."""
+def blaming(*parts: Any) -> Iterator[None]:
+    """Turn a failure in a plug-in's classes or functions into an error that names its line."""
     try:
         yield
-    except StsError:
+    except (StsError, MemoryError):
         raise
     except Exception as error:
-        if code := foreign_code(part):
+        if code := [code for part in parts for code in foreign_code(part)]:
             raise _failure(error, code[0].co_filename) from error
         raise
 
@@ -58,4 +68,4 @@ def _failure(error: Exception, file: str) -> InputError:
     lines = [frame.lineno for frame in frames if frame.filename == file]
     line = lines[-1] if lines else getattr(error, "lineno", None)
     where = f"{file}, line {line}" if line else file
-    return InputError(f"{where}: {type(error).__name__}: {error}. Mend the plug-in.")
+    return InputError(f"{where}: {type(error).__name__}: {error}. Fix the plug-in.")

@@ -1,23 +1,39 @@
 """The one table type that every command and report is written from."""
 
-import csv
-import io
+import html
 import json
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 UNDEFINED = "undefined"
-_NUMBER = re.compile(r"[-+]?\d[\d,]*(\.\d+)?(e[-+]?\d+)?%?")
-_MARKDOWN_SYNTAX = re.compile(r"[\\|*_`<>]|(?<=\])\(")
+_NUMBER = re.compile(r"[-+]?\d[\d,]*(\.\d+)?([eE][-+]?\d+)?%?")
+# What a terminal acts on, or what reorders the text around it; not tabs and line feeds.
+_CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+_NEEDS_QUOTES = re.compile(r'[,;"\t\r\n]|^ ')
+_MARKDOWN_SYNTAX = re.compile(r"[\\|*_`<>~$\[]|&(?=#?\w+;)|^[#+-](?=[# ])", re.MULTILINE)
+_LATEX_TEXT = str.maketrans(
+    {character: "\\" + character for character in "&%$#_{}"}
+    | {"^": r"\^{}", "~": r"\textasciitilde{}", "\\": r"\textbackslash{}", "|": r"\textbar{}"}
+    | {"<": r"\ensuremath{<}", ">": r"\ensuremath{>}"}
+)
 _TABULATE_FORMATS = {
     "table": "simple",
     "markdown": "pipe",
-    "latex": "latex_booktabs",
-    "html": "html",
+    "latex": "latex_raw",
+    "html": "unsafehtml",
 }
+_BOLD = {"markdown": "**{}**", "latex": r"\textbf{{{}}}", "html": "<b>{}</b>"}
+
+
+class Marked(NamedTuple):
+    """A cell that is bold where the format allows it, with `marks` (* and †) after it."""
+
+    value: Any
+    bold: bool = False
+    marks: str = ""
 
 
 @dataclass(frozen=True)
@@ -45,33 +61,46 @@ class Table:
 
         CSV and HTML hold the rows alone, without the title and the notes.
         """
-        cells = [[self._cell(value) for value in row] for row in self.rows]
         if format == "csv":
-            buffer = io.StringIO()
-            rows = ([spreadsheet_text(cell) for cell in row] for row in [self.columns, *cells])
-            csv.writer(buffer, lineterminator="\n").writerows(rows)
-            return buffer.getvalue().removesuffix("\n")
+            rows = ([self._shown(value, format) for value in row] for row in self.rows)
+            return "\n".join(csv_line(map(spreadsheet_text, row)) for row in [self.columns, *rows])
 
         from tabulate import tabulate
 
-        escape = _markdown_text if format == "markdown" else str
         body = tabulate(
-            [[escape(cell) for cell in row] for row in cells],
-            [escape(column) for column in self.columns],
+            [[self._shown(value, format) for value in row] for row in self.rows],
+            [self._shown(column, format) for column in self.columns],
             tablefmt=_TABULATE_FORMATS[format],
-            colalign=[_alignment(column) for column in zip(*cells, strict=True)] or None,
+            colalign=[_alignment(list(map(self._cell, c))) for c in zip(*self.rows, strict=True)]
+            or None,
             disable_numparse=True,
         )
         if format == "html":
             return str(body)
         if format == "latex":
-            remarks = "\n".join([self.title, *self.notes]).splitlines()
+            for rule in (r"\\toprule", r"\\midrule", r"\\bottomrule"):
+                body = re.sub(r"^\\hline$", rule, body, count=1, flags=re.MULTILINE)
+            remarks = printable("\n".join([self.title, *self.notes])).splitlines()
             return "\n".join([*(f"% {remark}" for remark in remarks if remark), body])
         bullet = "- " if format == "markdown" else ""
-        notes = "\n".join(bullet + escape(note) for note in self.notes)
-        return "\n\n".join(part for part in (escape(self.title), body, notes) if part)
+        notes = "\n".join(bullet + _escaped(note, format) for note in self.notes)
+        return "\n\n".join(part for part in (_escaped(self.title, format), body, notes) if part)
+
+    def _shown(self, value: Any, format: str) -> str:
+        text = self._cell(value)
+        if format != "csv":
+            text = _escaped(re.sub(r"\r?\n|\t", " ", text), format)
+        if not isinstance(value, Marked):
+            return text
+        if value.bold:
+            text = _BOLD.get(format, "{}").format(text)
+        if format == "latex" and value.marks:
+            return text + "$^{" + value.marks.replace("†", r"\dagger") + "}$"
+        return text + _escaped(value.marks, format)
 
     def _cell(self, value: Any) -> str:
+        if isinstance(value, Marked):
+            return self._cell(value.value)
         if isinstance(value, float):
             return f"{value:.{self.digits}f}" if math.isfinite(value) else UNDEFINED
         return "" if value is None else str(value)
@@ -79,17 +108,39 @@ class Table:
 
 def to_json(document: Any, indent: int | None = None) -> str:
     """Write strict JSON: NumPy values become plain ones, and NaN or infinity becomes null."""
-    return json.dumps(_plain(document), ensure_ascii=False, allow_nan=False, indent=indent)
+    text = json.dumps(_plain(document), ensure_ascii=False, allow_nan=False, indent=indent)
+    return _CONTROL.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+
+
+def printable(text: str) -> str:
+    r"""Spell out the control characters, so that a terminal shows them and does not obey them.
+
+    >>> print(printable("\x1b[2JKiša"))
+    \x1b[2JKiša
+    """
+    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
 def spreadsheet_text(cell: str) -> str:
     """Put an apostrophe before text that a spreadsheet would run as a formula."""
-    is_formula = cell.startswith(("=", "+", "-", "@", "\t", "\r")) and not _NUMBER.fullmatch(cell)
-    return "'" + cell if is_formula else cell
+    bare = cell.lstrip()  # some trim a cell first
+    is_formula = bare.startswith(("=", "+", "-", "@")) and not _NUMBER.fullmatch(bare)
+    return "'" + cell if is_formula or cell.startswith(("\t", "\r")) else cell
 
 
-def _markdown_text(text: str) -> str:
-    return _MARKDOWN_SYNTAX.sub(r"\\\g<0>", text)
+def csv_line(cells: Iterable[str]) -> str:
+    """Return a row of CSV without its end. Semicolons are quoted too, for Excel in Serbia."""
+    quoted = ['"' + c.replace('"', '""') + '"' if _NEEDS_QUOTES.search(c) else c for c in cells]
+    return '""' if quoted == [""] else ",".join(quoted)
+
+
+def _escaped(text: str, format: str) -> str:
+    text = printable(text)
+    if format == "markdown":
+        return _MARKDOWN_SYNTAX.sub(r"\\\g<0>", text)
+    if format == "latex":  # after the \\ that ends a row, [ or * would be its argument
+        return "{}" * text.startswith(("[", "*")) + text.translate(_LATEX_TEXT)
+    return html.escape(text) if format == "html" else text
 
 
 def _alignment(column: Sequence[str]) -> str:

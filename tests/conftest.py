@@ -112,10 +112,15 @@ def news(data_dir):
 
 
 @pytest.fixture(scope="session")
-def tiny_encoder(tmp_path_factory):
-    """The folder of a real, untrained BERT of two small layers that reads letter by letter."""
+def neural_extra():
+    """Skip the test without the extra, but never in CI."""
     if os.environ.get("CI") != "true":
         pytest.importorskip("sentence_transformers", reason="needs the neural extra")
+
+
+@pytest.fixture(scope="session")
+def tiny_encoder(tmp_path_factory, neural_extra):
+    """The folder of a real, untrained BERT of two small layers that reads letter by letter."""
     import torch
     from transformers import BertConfig, BertModel, BertTokenizerFast
 

@@ -12,6 +12,7 @@ import pytest
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 EXAMPLE = re.compile(r"^```(python|console)\n(.*?)^```", re.DOTALL | re.MULTILINE)
+SCORE = re.compile(r"\b[0-4]\.\d\d\b")
 
 
 def run_examples(page):
@@ -24,7 +25,14 @@ def run_examples(page):
         for step in re.split(r"^\$ ", code, flags=re.MULTILINE)[1:]:
             command, _, shown = step.partition("\n")
             printed = subprocess.check_output(command, shell=True, encoding="utf-8")
-            assert not shown or printed.split() == shown.split(), f"{command} printed:\n{printed}"
+            assert not shown or is_shown(printed, shown), f"{command} printed:\n{printed}"
+
+
+def is_shown(printed, shown):
+    """Scores of two decimals may differ a little, since processors round 8-bit sums differently."""
+    scores = [list(map(float, SCORE.findall(text))) for text in (printed, shown)]
+    rest = [SCORE.sub("#", text).split() for text in (printed, shown)]
+    return rest[0] == rest[1] and scores[0] == pytest.approx(scores[1], abs=0.05)
 
 
 def has_examples(page):

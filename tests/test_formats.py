@@ -30,7 +30,7 @@ def test_a_fold_of_version_1_opens(formats):
 
 
 def test_the_recorded_results_follow_from_their_predictions(formats, data_dir):
-    paths = sorted((formats.parents[1] / "benchmarks" / "results").glob("*.json"))
+    paths = sorted((formats.parents[1] / "benchmarks" / "results").glob("*.*.json"))
     assert "neural-ensemble.paper.json" in [path.name for path in paths]
     for path in paths:
         (record,) = json.loads(path.read_bytes())["results"]

@@ -6,11 +6,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
-from stsfinegrain.data.atomic import PathLike
-from stsfinegrain.data.headers import columns_for
-from stsfinegrain.data.limits import check_text
-from stsfinegrain.data.stsanno import Entry, parse_line
-from stsfinegrain.data.textfiles import Line, read_lines
+from stsfinegrain._typing import PathLike
+from stsfinegrain.data.corpora.headers import columns_for
+from stsfinegrain.data.corpora.stsanno import Entry, parse_line
+from stsfinegrain.data.io.limits import check_text
+from stsfinegrain.data.io.textfiles import Line, read_lines
 from stsfinegrain.errors import InputError
 
 PairKey = tuple[str, str, int]

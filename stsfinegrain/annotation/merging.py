@@ -9,9 +9,10 @@ from pathlib import Path
 
 import numpy as np
 
+from stsfinegrain._typing import PathLike
 from stsfinegrain.annotation.files import AnnotatorFile, read_annotator_file
-from stsfinegrain.data.atomic import PathLike, write_text
-from stsfinegrain.data.stsanno import SKIPPED, UNSCORED, Entry
+from stsfinegrain.data.corpora.stsanno import SKIPPED, UNSCORED, Entry
+from stsfinegrain.data.io.atomic import write_text
 from stsfinegrain.errors import InputError, StsWarning
 
 _LINES_IN_A_NOTE = 10

@@ -8,6 +8,7 @@ import hashlib
 import io
 import os
 import threading
+import time
 import warnings
 from collections import Counter
 from collections.abc import Iterator
@@ -16,11 +17,12 @@ from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
 
+from stsfinegrain._typing import PathLike
 from stsfinegrain.annotation.files import parse_annotator_file
-from stsfinegrain.data.atomic import PathLike, replacing
-from stsfinegrain.data.streams import HEAD_SIZE
-from stsfinegrain.data.stsanno import SKIPPED, UNSCORED, Entry, format_line
-from stsfinegrain.data.textfiles import decode_lines
+from stsfinegrain.data.corpora.stsanno import SKIPPED, UNSCORED, Entry, format_line
+from stsfinegrain.data.io.atomic import replacing
+from stsfinegrain.data.io.streams import HEAD_SIZE
+from stsfinegrain.data.io.textfiles import decode_lines
 from stsfinegrain.errors import InputError, ResourceError, StsError, StsWarning
 
 
@@ -33,7 +35,8 @@ class Snapshot:
     """The file at one moment.
 
     `document` changes with the file's path or texts, and not with its marks, so that an open page
-    outlives a restart of the server. `notice` tells of the last outside edit, if there was one.
+    outlives a restart of the server. `notice` tells of the last outside edit, if there was one,
+    and differs from one edit to the next.
     """
 
     document: str
@@ -51,6 +54,7 @@ class Session:
         self._turn = threading.Lock()
         self._copy: tuple[bytes, Path] | None = None
         self._closed = False
+        self._outside_edits = 0
         self._load(self._read())
 
     def snapshot(self) -> Snapshot:
@@ -147,7 +151,10 @@ class Session:
                 f"Another program has changed the file. {error} "
                 f"The earlier version is kept in {self._keep_copy(known)}."
             ) from error
-        notice = f"{self.path} was changed by another program, and has been read again."
+        notice = (
+            f"{self.path} was changed by another program, and has been read again "
+            f"(change {self._outside_edits + 1}, at {time.strftime('%H:%M:%S')})."
+        )
         if lost := (_marked(before) - _marked(self._snapshot.entries)).total():
             try:
                 copy = self._keep_copy(known)
@@ -155,6 +162,7 @@ class Session:
                 self._load(known)  # memory holds the only copy, so try again next time
                 raise
             notice += f" Marks changed or removed: {lost:,}. The earlier ones are kept in {copy}."
+        self._outside_edits += 1
         self._snapshot = replace(self._snapshot, notice=notice)
         warnings.warn(notice, StsWarning, stacklevel=2)
         return True

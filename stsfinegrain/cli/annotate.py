@@ -1,11 +1,9 @@
 """`stsfinegrain annotate`: score pairs of texts on a local page."""
 
-import signal
-import threading
-
 import click
 
 from stsfinegrain.cli.output import note
+from stsfinegrain.cli.serving import no_browser_option, serve_until_stopped
 
 
 @click.command("annotate")
@@ -15,18 +13,17 @@ from stsfinegrain.cli.output import note
 @click.option(
     "--port", type=click.IntRange(0, 65535), default=8765, help="Loopback port; 0 for any free one."
 )
-@click.option("--no-browser", is_flag=True, help="Only print the page's address.")
+@no_browser_option
 def command(file: str, scale: str, guidelines: str | None, port: int, no_browser: bool) -> None:
     """Score pairs of texts on a local page.
 
     FILE has two texts on each line, with a tab between them. Each score is saved into it at once,
     so give each annotator a copy of their own.
     """
-    import webbrowser
-
     from stsfinegrain.annotation.guidelines import default_guidelines, parse_scale, read_guidelines
-    from stsfinegrain.annotation.server import LOOPBACK, create_app, listen
+    from stsfinegrain.annotation.server import create_app
     from stsfinegrain.annotation.session import open_session
+    from stsfinegrain.data.serving.listening import listen, page_address
 
     scores = parse_scale(scale)
     meanings = read_guidelines(guidelines, scores) if guidelines else default_guidelines(scores)
@@ -34,12 +31,7 @@ def command(file: str, scale: str, guidelines: str | None, port: int, no_browser
         open_session(file, scores) as session,
         listen(create_app(session, meanings), port) as server,
     ):
-        address = f"http://{LOOPBACK}:{server.port}/"
-        # End as on Ctrl-C, which lets a save finish and checks for an outside edit.
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        address = page_address(server.host, server.port)
         note(f"Annotating {file}. Scores are saved as you give them; Ctrl-C stops the server.")
-        click.echo(address)
-        if not no_browser:  # some browsers do not return until they are closed
-            threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
-        server.serve_forever()
+        serve_until_stopped(server, [address], None if no_browser else address)
     note("Stopped.")

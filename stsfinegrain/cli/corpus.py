@@ -2,11 +2,11 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from stsfinegrain.cli.options import columns_option, scores_option
+from stsfinegrain.cli.options import columns_option, scores_option, skip_unscored_option
 from stsfinegrain.cli.output import format_option, note, show
 from stsfinegrain.errors import InputError
 from stsfinegrain.tables import Table
@@ -27,16 +27,17 @@ def command() -> None:
 @click.argument("corpus", default=_DEFAULT_CORPUS)
 @scores_option
 @columns_option
+@skip_unscored_option
 @format_option
-def stats(corpus: str, scores: Path | None, columns: str | None, format: str) -> None:
+def stats(corpus: str, format: str, **reading: Any) -> None:
     """Count the pairs, tokens and scores of a corpus.
 
     CORPUS is a name or a file, sts.news.sr by default.
     """
-    from stsfinegrain.data.corpus import load_corpus
+    from stsfinegrain.data.corpora.corpus import load_corpus
     from stsfinegrain.experiments.corpus_statistics import describe_corpus
 
-    found = describe_corpus(load_corpus(corpus, scores=scores, columns=columns))
+    found = describe_corpus(load_corpus(corpus, **reading))
     rows = [
         ("pairs", found.n_pairs),
         *([("annotators", found.n_annotators)] if found.n_annotators else []),
@@ -60,8 +61,11 @@ def stats(corpus: str, scores: Path | None, columns: str | None, format: str) ->
     metavar="FILE SUBSET",
     help="An annotator's file and a subset that they scored again, for self-agreement.",
 )
+@skip_unscored_option
 @format_option
-def agreement(sources: tuple[str, ...], repeats: tuple[tuple[str, str], ...], format: str) -> None:
+def agreement(
+    sources: tuple[str, ...], repeats: tuple[tuple[str, str], ...], skip_unscored: bool, format: str
+) -> None:
     """Measure how far annotators agree, with each other and with themselves.
 
     Give a corpus that has each annotator's ratings (sts.news.sr by default), or two or more
@@ -70,7 +74,8 @@ def agreement(sources: tuple[str, ...], repeats: tuple[tuple[str, str], ...], fo
     from stsfinegrain.annotation.merging import join_passes
     from stsfinegrain.experiments.agreement import measure_self_agreement
 
-    between = _between(sources or (_DEFAULT_CORPUS,)) if sources or not repeats else None
+    sources = sources or (() if repeats else (_DEFAULT_CORPUS,))
+    between = _between(sources, skip_unscored) if sources else None
     within = [
         measure_self_agreement(join_passes(file, subset), Path(file).stem)
         for file, subset in repeats
@@ -82,9 +87,6 @@ def agreement(sources: tuple[str, ...], repeats: tuple[tuple[str, str], ...], fo
         document |= {"self_agreement": list(map(asdict, within)), "self_agreement_mean": mean}
         tables.append(_within_table(within, mean))
     show(format, document, *tables)
-    if format == "csv":  # which has no place for a table's notes
-        for reason in (reason for table in tables for reason in table.notes):
-            note(reason)
 
 
 @command.command()
@@ -116,15 +118,15 @@ def merge(files: tuple[str, ...], output: str, top: int, format: str) -> None:
     show(format, document, table)
 
 
-def _between(sources: tuple[str, ...]) -> "Agreement":
+def _between(sources: tuple[str, ...], skip_unscored: bool) -> "Agreement":
     from stsfinegrain.annotation.merging import join_files
-    from stsfinegrain.data.corpus import load_corpus
+    from stsfinegrain.data.corpora.corpus import load_corpus
     from stsfinegrain.experiments.agreement import measure_agreement
 
     if len(sources) > 1:
         annotations = join_files(sources)
         return measure_agreement(annotations.ratings, annotations.annotators)
-    corpus = load_corpus(sources[0])
+    corpus = load_corpus(sources[0], skip_unscored=skip_unscored)
     if corpus.ratings is None:
         raise InputError(
             f"{corpus.name} has one score a pair, and no column for each annotator. "

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from stsfinegrain.cli.building import building_options, show_built
-from stsfinegrain.cli.output import progress
+from stsfinegrain.cli.output import column_option, progress
 
 
 @click.group()
@@ -16,11 +16,16 @@ def command() -> None:
 
 @command.command()
 @building_options
-def count(files: tuple[str, ...], output: Path, format: str, **text: Any) -> None:
-    """Count the words in FILES of plain or compressed text; - is standard input."""
+@column_option
+def count(
+    files: tuple[str, ...], output: Path, column: str | None, format: str, **text: Any
+) -> None:
+    """Count the words in FILES of text, or in a column of tables; - is standard input."""
     from stsfinegrain.preprocessing.preprocessor import Preprocessor
     from stsfinegrain.preprocessing.resource_building import count_frequencies
 
     with progress("Tokens counted") as report:
-        size = count_frequencies(files, output, Preprocessor(**text), progress=report)
+        size = count_frequencies(
+            files, output, Preprocessor(**text), column=column, progress=report
+        )
     show_built(format, "frequencies", output, size, text)

@@ -7,10 +7,11 @@ import click
 
 from stsfinegrain.cli.options import plugin_option
 from stsfinegrain.cli.output import format_option, show
+from stsfinegrain.data.bundled_resources import SCORERS
 from stsfinegrain.errors import StsError
 from stsfinegrain.tables import Table
 
-_KINDS = ("models", "normalizers", "taggers", "corpora")
+_KINDS = ("models", "normalizers", "taggers", "corpora", "scorers")
 
 
 @click.command("list")
@@ -18,7 +19,7 @@ _KINDS = ("models", "normalizers", "taggers", "corpora")
 @plugin_option
 @format_option
 def command(kind: str | None, format: str) -> None:
-    """Name the models, normalizers, taggers and corpora."""
+    """Name the models, normalizers, taggers, corpora and bundled scorers."""
     found = {name: _entries(name) for name in ([kind] if kind else _KINDS)}
     tables = [
         Table(
@@ -32,10 +33,12 @@ def command(kind: str | None, format: str) -> None:
 
 
 def _entries(kind: str) -> list[dict[str, Any]]:
-    from stsfinegrain.data.corpus import CORPORA
+    from stsfinegrain.data.corpora.corpus import CORPORA
     from stsfinegrain.models.catalog import MODELS, make_model
     from stsfinegrain.normalizers.base import NORMALIZERS, TAGGERS
 
+    if kind == "scorers":
+        return [{"name": name, "description": text} for name, text in SCORERS.items()]
     if kind == "corpora":
         return [
             {"name": name, "description": f"{known.description} ({known.licence})"}

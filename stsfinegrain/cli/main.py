@@ -21,8 +21,8 @@ from stsfinegrain.errors import StsError, StsWarning
 
 # Each is the `command` of the module of that name in this package.
 COMMANDS = (
-    *("evaluate", "reproduce", "compare"),
-    *("train", "score", "explain", "dedupe"),
+    *("evaluate", "benchmark", "reproduce", "compare"),
+    *("train", "score", "explain", "search", "index", "dedupe"),
     *("normalize", "corpus", "annotate", "senses"),
     *("vectors", "frequencies", "fetch", "list"),
 )
@@ -50,7 +50,7 @@ def root() -> None:
 
 
 def main(arguments: list[str] | None = None, command: click.Command = root) -> NoReturn:
-    """Run a command and exit: with 2 for what the user can mend, and 130 when interrupted."""
+    """Run a command and exit: with 2 for what the user can fix, and 130 when interrupted."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
@@ -64,15 +64,24 @@ def main(arguments: list[str] | None = None, command: click.Command = root) -> N
 
 def _run(command: click.Command, arguments: list[str] | None) -> int:
     try:
-        status = command.main(arguments, standalone_mode=False, **_SETTINGS)
+        # On Windows, click would expand %NAME%, $NAME and * inside the user's texts.
+        status = command.main(
+            arguments, standalone_mode=False, windows_expand_args=False, **_SETTINGS
+        )
         sys.stdout.flush()
         return status or 0
     except click.ClickException as error:
         error.show()
         return error.exit_code
-    except (click.Abort, KeyboardInterrupt):
+    except (click.Abort, KeyboardInterrupt) as error:
+        if isinstance(error.__cause__, EOFError):  # which click takes for Ctrl-D at a prompt
+            note(f"Error: A file ended too early ({error.__cause__}). It may be damaged.")
+            return 2
         note("Interrupted.")
         return 128 + signal.SIGINT
+    except MemoryError:
+        note("Error: Out of memory. Give fewer or shorter texts, or fewer --jobs.")
+        return 2
     except StsError as error:
         note(f"Error: {error}")
         return 2

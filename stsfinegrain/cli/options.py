@@ -7,10 +7,12 @@ from typing import Any
 
 import click
 
+from stsfinegrain.cli.output import note
 from stsfinegrain.plugins import load_plugin
 
 Decorator = Callable[[Any], Any]
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+SEED = click.IntRange(0, 2**32 - 1)
 
 
 def together(*options: Decorator) -> Decorator:
@@ -31,14 +33,29 @@ def _load_plugins(context: click.Context, option: click.Parameter, paths: list[P
 
 def _parse_params(
     context: click.Context, option: click.Parameter, given: list[str]
-) -> dict[str, Any]:
-    params = {}
+) -> dict[str, list[Any]]:
+    params: dict[str, list[Any]] = {}
     for item in given:
         name, equals, value = item.partition("=")
         if not (name and equals):
             raise click.BadParameter(f"'{item}' is not NAME=VALUE, such as string_weight=0.5.")
-        params[name] = _literal(value)
+        params.setdefault(name, []).append(_literal(value))
     return params
+
+
+def only_one(context: click.Context, option: click.Parameter, given: tuple[Any, ...]) -> Any:
+    """Take the last value of an option that makes a grid in `evaluate`, and say if it had more."""
+    if len(set(given)) > 1:
+        note(f"Note: {context.info_name} takes one {option.opts[0]}, so it uses {given[-1]}.")
+    return given[-1] if given else None
+
+
+def take_preprocessors(given: dict[str, Any], normalizers: tuple[str, ...]) -> list[Any]:
+    """Remove the preprocessing options from `given`. Make a preprocessor for each normalizer."""
+    from stsfinegrain.preprocessing.preprocessor import Preprocessor
+
+    taken = {name: given.pop(name) for name in Preprocessor().get_params() if name in given}
+    return [Preprocessor(name, **taken) for name in dict.fromkeys(normalizers or [None])]
 
 
 def _literal(text: str) -> Any:
@@ -80,6 +97,42 @@ scheduler_option = click.option(
 scores_option = click.option(
     "--scores", type=FILE, help="Gold scores, one a line, for a corpus file that has none."
 )
+skip_unscored_option = click.option(
+    "--skip-unscored", is_flag=True, help="Leave out a file's rows that lack a score or a text."
+)
+scorer_option = click.option(
+    "--scorer",
+    "scorers",
+    metavar="NAME|FILE",
+    multiple=True,
+    help="A bundled scorer or a file from `train`, which is only tested.",
+)
+normalizers_option = click.option(
+    "--normalizer",
+    "normalizers",
+    multiple=True,
+    show_default="snowball",
+    help="The models' stemmer or lemmatizer.",
+)
+baseline_option = click.option(
+    "--baseline", metavar="LABEL", help="Test each of the others against this model or scorer."
+)
+run_folder_option = click.option(
+    "--output",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Keep results, predictions, weights and a report here.",
+)
+
+
+def folding_option(default: str) -> Decorator:
+    """Return the option for a `Preprocessor`'s `folding`."""
+    return click.option(
+        "--folding",
+        type=click.Choice(["basic", "full"]),
+        default=default,
+        help="`full` also reads markup, links, dates, amounts and emoji as people type them.",
+    )
+
 
 # These two groups are a `Preprocessor`'s keyword arguments.
 text_options = together(

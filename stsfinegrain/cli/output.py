@@ -1,14 +1,15 @@
 """Results to standard output; notes and progress to standard error."""
 
+import io
 import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TextIO, cast
 
 import click
 
-from stsfinegrain.tables import Table, to_json
+from stsfinegrain.tables import Table, printable, to_json
 
 _SECONDS_BETWEEN_LOG_LINES = 5
 
@@ -18,6 +19,9 @@ format_option = click.option(
     default="table",
     help="How to print the result.",
 )
+column_option = click.option(
+    "--column", metavar="NAME|N", help="A table's column of texts, by name or by number from 1."
+)
 
 
 def show(format: str, document: Any, *tables: Table) -> None:
@@ -25,7 +29,8 @@ def show(format: str, document: Any, *tables: Table) -> None:
     if format == "json":
         click.echo(to_json(document))
         return
-    click.echo("\n\n".join(table.render(format) for table in tables))
+    stdout().write("\n\n".join(table.render(format) for table in tables) + "\n")
+    sys.stdout.flush()
     if format == "csv":  # which has no room for them
         for remark in filter(None, (text for t in tables for text in (t.title, *t.notes))):
             note(remark)
@@ -33,7 +38,18 @@ def show(format: str, document: Any, *tables: Table) -> None:
 
 def note(message: str) -> None:
     """Tell the user something that is not part of the result."""
-    click.echo(message, err=True)
+    click.echo(printable(message), err=True)
+
+
+def stdout() -> TextIO:
+    """Return standard output, for users' text: a terminal gets no control characters."""
+    return cast(TextIO, _Terminal()) if sys.stdout.isatty() else sys.stdout
+
+
+class _Terminal(io.TextIOBase):
+    def write(self, text: str) -> int:
+        sys.stdout.write(printable(text))
+        return len(text)
 
 
 @contextmanager

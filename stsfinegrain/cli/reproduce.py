@@ -17,7 +17,7 @@ from stsfinegrain.cli.running import evaluator
     "--lemmas",
     metavar="ROW=FILE",
     multiple=True,
-    help="CoNLL-U from btagger-suffix, btagger-suffix-prefix, cst or reldi.",
+    help="CoNLL-U from the real btagger-suffix, btagger-suffix-prefix, cst or reldi.",
 )
 @options.plugin_option
 @options.jobs_option
@@ -32,8 +32,8 @@ def command(
     format: str,
 ) -> None:
     """Print the paper's Tables 2 to 6, with our figures beside the published ones."""
-    from stsfinegrain.data.corpus import load_corpus
-    from stsfinegrain.experiments.reproduction import Reproduction, paper_table, parse_lemmas
+    from stsfinegrain.data.corpora.corpus import load_corpus
+    from stsfinegrain.experiments.paper.reproduction import Reproduction, paper_table, parse_lemmas
     from stsfinegrain.normalizers.base import NORMALIZERS
 
     NORMALIZERS.get(lemmatizer)  # so that a misspelt name fails now, and not minutes in

@@ -1,4 +1,4 @@
-"""What `score`, `explain` and `dedupe` share: choosing the scorer."""
+"""What the commands that score share: choosing the scorer."""
 
 from typing import Any
 
@@ -6,10 +6,16 @@ import click
 
 from stsfinegrain.cli import options
 from stsfinegrain.cli.output import note
+from stsfinegrain.data.bundled_resources import DEFAULT_SCORER, SCORERS
 from stsfinegrain.errors import InputError
 
 scorer_options = options.together(
-    click.option("--model", metavar="NAME|FILE", default="ensemble", help="A file from `train`."),
+    click.option(
+        "--model",
+        metavar="NAME|FILE",
+        default=DEFAULT_SCORER,
+        help=f"{', '.join(SCORERS)}, or a file from `train`.",
+    ),
     click.option("--vectors", type=options.FILE, help="The model's vectors, if they have moved."),
     click.option("--frequencies", type=options.FILE, help="Its frequencies, if they have moved."),
     options.plugin_option,
@@ -31,8 +37,18 @@ def mention_licence(scorer: Any) -> None:
         note(f"Note: trained on {scorer.corpus}, a non-commercial corpus ({scorer.licence}).")
 
 
-def check_not_blank(*texts: str) -> None:
-    """Refuse an empty argument, which is often an unset shell variable."""
+def check_texts(*texts: str) -> None:
+    """Refuse an argument that is garbled, or empty, as an unset shell variable is."""
     for which, text in zip(("first", "second"), texts, strict=True):
         if not text.strip():
             raise InputError(f"The {which} text is empty. Give two texts, each in quotes.")
+        check_decoded(text, f"The {which} text")
+
+
+def check_decoded(argument: str, name: str) -> None:
+    # Python turns an argument's bytes that do not fit the locale into lone surrogates.
+    if any("\udc80" <= character <= "\udcff" for character in argument):
+        raise InputError(
+            f"{name} is not in the encoding of your locale, so its letters would be misread. "
+            "Set both the terminal and the locale to UTF-8, as with LC_ALL=C.UTF-8."
+        )

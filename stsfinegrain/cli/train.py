@@ -7,21 +7,36 @@ import click
 from click.core import ParameterSource
 
 from stsfinegrain.cli import options
-from stsfinegrain.cli.output import format_option, progress, show
+from stsfinegrain.cli.output import format_option, note, progress, show
 from stsfinegrain.cli.scorers import mention_licence
 from stsfinegrain.tables import Table
 
 
 @click.command("train")
 @click.option("--model", default="ensemble", help="The model, by name.")
-@click.option("--corpus", metavar="NAME|FILE", default="sts.news.sr", help="Scored pairs.")
+@click.option(
+    "--corpus",
+    metavar="NAME|FILE",
+    multiple=True,
+    default=["sts.news.sr"],
+    callback=options.only_one,
+    help="Scored pairs.",
+)
 @click.option("--output", type=click.Path(dir_okay=False), required=True, help="The model file.")
 @click.option("--normalizer", show_default="snowball", help="The stemmer or lemmatizer.")
 @click.option("--scale", type=(float, float), metavar="LOW HIGH", help="If the guess is wrong.")
+@click.option(
+    "--folds",
+    type=click.IntRange(0),
+    show_default="5, or 0 for a fine-tuning",
+    help="For the cross-validated figure; 0 skips it.",
+)
 @options.param_option
 @options.scores_option
 @options.columns_option
+@options.skip_unscored_option
 @options.text_options
+@options.folding_option("full")
 @options.resource_options
 @format_option
 def command(
@@ -29,38 +44,51 @@ def command(
     corpus: str,
     output: str,
     scale: tuple[float, float] | None,
-    params: dict[str, Any],
+    folds: int | None,
+    params: dict[str, list[Any]],
     scores: Path | None,
     columns: str | None,
+    skip_unscored: bool,
     format: str,
     **preprocessing: Any,
 ) -> None:
     """Fit a model to a whole corpus, and save it for `score`, `explain` and `dedupe`.
 
-    Diacritics are folded, unless the tokens must meet your own files as they stand
-    (--pretokenized, --keyed-by normalized) or you say --keep-diacritics.
+    Diacritics are folded and the folding is full, unless you say otherwise or the tokens must meet
+    your own files as they stand (--pretokenized, --keyed-by normalized).
     """
-    from stsfinegrain.data.atomic import refuse_overwriting, replacing
-    from stsfinegrain.data.corpus import load_corpus
-    from stsfinegrain.models.catalog import make_model
+    from stsfinegrain.data.corpora.corpus import load_corpus
+    from stsfinegrain.data.io.atomic import refuse_overwriting, replacing
+    from stsfinegrain.experiments.grid import with_params
     from stsfinegrain.preprocessing.preprocessor import Preprocessor
-    from stsfinegrain.scoring.training import train
+    from stsfinegrain.scoring.training import describe_validation, train_and_validate
 
-    source = click.get_current_context().get_parameter_source("fold_diacritics")
-    if source is ParameterSource.DEFAULT:
-        as_they_stand = preprocessing["pretokenized"] or preprocessing["keyed_by"] == "normalized"
+    source = click.get_current_context().get_parameter_source
+    as_they_stand = preprocessing["pretokenized"] or preprocessing["keyed_by"] == "normalized"
+    if source("fold_diacritics") is ParameterSource.DEFAULT:
         preprocessing["fold_diacritics"] = not as_they_stand
+    if source("folding") is ParameterSource.DEFAULT and as_they_stand:
+        preprocessing["folding"] = "basic"
     refuse_overwriting(
         output, [corpus, scores, preprocessing["vectors"], preprocessing["frequencies"]]
     )
-    unfitted = make_model(model, **params)
-    loaded = load_corpus(corpus, scores=scores, columns=columns)
+    for name in (name for name, values in params.items() if len(values) > 1):
+        note(f"Note: train fits one model, so it takes the last {name}. `evaluate` tries them all.")
+    unfitted = with_params(model, {name: values[-1] for name, values in params.items()})
+    loaded = load_corpus(corpus, scores=scores, columns=columns, skip_unscored=skip_unscored)
     # Opened first, so that an unwritable place shows before hours of training.
-    with replacing(output) as path, progress(f"Training {model}"):
-        scorer = train(unfitted, loaded, Preprocessor(**preprocessing), scale=scale)
+    with replacing(output) as path, progress(f"Training {model}") as update:
+        preprocessor = Preprocessor(**preprocessing)
+        scorer, found = train_and_validate(unfitted, loaded, preprocessor, scale, folds, update)
         scorer.save(path)
     mention_licence(scorer)
+
     document = {"model": model, "corpus": loaded.name, "n_pairs": len(loaded), "output": output}
-    span = "{:g} to {:g}".format(*scorer.scale)
-    table = Table(["model", "corpus", "pairs", "saved in", "scale"], [[*document.values(), span]])
-    show(format, document | {"scale": scorer.scale}, table)
+    row = [*document.values(), "{:g} to {:g}".format(*scorer.scale)]
+    notes, figures = [], None
+    if found:
+        notes = [describe_validation(found)]
+        figures = {name: getattr(found, name) for name in ("metric", "value", "interval")}
+        figures |= {"folds": len(found.folds), "note": notes[0]}
+    table = Table(["model", "corpus", "pairs", "saved in", "scale"], [row], notes=notes)
+    show(format, document | {"scale": scorer.scale, "cross_validation": figures}, table)

@@ -6,10 +6,10 @@ from typing import Any
 import click
 
 from stsfinegrain.cli.building import building_options, show_built
-from stsfinegrain.cli.output import progress
+from stsfinegrain.cli.output import column_option, progress
 
 _POSITIVE = click.IntRange(min=1)
-_SETTINGS = ("dimensions", "window", "min_count", "epochs", "seed", "jobs")
+_SETTINGS = ("column", "dimensions", "window", "min_count", "epochs", "seed", "jobs")
 
 
 @click.group()
@@ -19,6 +19,7 @@ def command() -> None:
 
 @command.command()
 @building_options
+@column_option
 @click.option("--dimensions", type=_POSITIVE, default=100, help="The size of a vector.")
 @click.option("--window", type=_POSITIVE, default=10, help="Context words on each side.")
 @click.option("--min-count", type=_POSITIVE, default=5, help="Rarer words get no vector.")
@@ -26,7 +27,7 @@ def command() -> None:
 @click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=1, help="The random seed.")
 @click.option("--jobs", default=-1, help="Threads; -1 is one on each core. Only 1 is repeatable.")
 def train(files: tuple[str, ...], output: Path, format: str, **text: Any) -> None:
-    """Train skip-gram vectors on FILES of plain or compressed text; - is standard input.
+    """Train skip-gram vectors on FILES of text, or on a column of tables; - is standard input.
 
     The defaults are the paper's. The output is in word2vec's text format, or in its binary one
     if the name has .bin.

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from stsfinegrain.errors import InputError
+from stsfinegrain.models.correlation import pearson, varies
 
 _ROUNDING = 1e-9  # means that should be equal can differ in their last bits
 
@@ -100,10 +101,10 @@ def _pearson(x: tuple[str, np.ndarray], y: tuple[str, np.ndarray], reasons: list
         reasons.append(f"r is undefined: {x[0]} and {y[0]} share fewer than 2 scored pairs.")
         return math.nan
     for name, column in (x, y):
-        if np.ptp(values := column[shared]) < _ROUNDING:
+        if not varies(values := column[shared]):
             reasons.append(f"r is undefined: {name} gives {values[0]:g} to every compared pair.")
             return math.nan
-    return float(np.corrcoef(x[1][shared], y[1][shared])[0, 1])
+    return pearson(x[1][shared], y[1][shared])
 
 
 def _interval_alpha(table: np.ndarray, reasons: list[str]) -> float:

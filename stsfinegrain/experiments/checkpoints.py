@@ -8,9 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
-from stsfinegrain.data.atomic import PathLike, write_text
+from stsfinegrain._typing import PathLike
+from stsfinegrain.data.io.atomic import write_text
 from stsfinegrain.errors import ResourceError, StsWarning
-from stsfinegrain.experiments.result import Fold
+from stsfinegrain.experiments.metrics import Fold
 from stsfinegrain.experiments.signature import fields_of
 from stsfinegrain.tables import to_json
 
@@ -32,7 +33,7 @@ class Checkpoints:
             indices = np.array(stored["test_indices"], int)
             predictions = np.array(stored["predictions"], float).reshape(indices.shape)
             if stored["version"] == VERSION and stored["signature"] == signature:
-                return Fold(indices, predictions, stored["params"])
+                return Fold(indices, predictions, stored["params"], stored.get("threshold"))
         return None
 
     def save(self, signature: str, number: int, fold: Fold) -> None:

@@ -1,23 +1,27 @@
-"""A Dask cluster as joblib's backend."""
+"""Running tasks on a Dask cluster."""
 
-from collections.abc import Iterator
+import warnings
+from collections.abc import Iterator, Sequence
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from typing import Any
 
-from joblib import parallel_config
+import cloudpickle
 
 from stsfinegrain._version import __version__
 from stsfinegrain.errors import ResourceError, import_extra
+from stsfinegrain.experiments.metrics import Fold
+from stsfinegrain.experiments.workers import Key, Task, by_job, pack, run_in_turn, run_packed
 
 _SECONDS_TO_CONNECT = 10
 
 
 @contextmanager
-def dask_cluster(address: str) -> Iterator[None]:
-    """Send joblib's work to a running cluster."""
+def connect(address: str) -> Iterator[Any]:
+    """Yield a client of a running cluster, whose workers have this version."""
     distributed = import_extra("distributed", "dask")
     try:
-        client = distributed.Client(address, timeout=_SECONDS_TO_CONNECT)
+        client = distributed.Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
     except (OSError, ValueError) as error:
         raise ResourceError(
             f"No Dask scheduler answers at {address} ({error}). "
@@ -31,8 +35,41 @@ def dask_cluster(address: str) -> Iterator[None]:
                 f"The Dask cluster has no workers. Start some with `dask worker {address}`."
             ) from error
         _check_versions(client)
-        with parallel_config(backend=_backend(client)):
-            yield
+        yield client
+
+
+def run_on_cluster(tasks: Sequence[Task], client: Any) -> Iterator[tuple[Key, Fold]]:
+    """Yield each task's key and fold as it finishes. Tasks are prepared here, and run there."""
+    finished = import_extra("distributed", "dask").as_completed(loop=client.loop)
+    for job, own in by_job(tasks).items():
+        job.prepare(own[0].step)
+        if (packed := pack(job)) is None:
+            yield from run_in_turn(own)
+            continue
+        # Unlike scattered data, a task's result is made again if its worker is lost.
+        shared = _submit(client, bytes, packed)
+        for task in own:
+            job.prepare(task.step)
+            finished.add(
+                _submit(client, run_packed, task.key, shared, cloudpickle.dumps(task.step))
+            )
+            while finished.has_ready():
+                yield _result(next(finished))
+    yield from map(_result, finished)
+
+
+def _submit(client: Any, function: Any, *arguments: Any) -> Any:
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Sending large graph")
+        return client.submit(function, *arguments, pure=False)
+
+
+def _result(future: Any) -> tuple[Key, Fold]:
+    try:
+        return future.result()
+    except (import_extra("distributed", "dask").KilledWorker, CancelledError) as error:
+        message = f"The cluster gave up on a fold: {error} See the workers' logs."
+        raise ResourceError(message) from error
 
 
 def _check_versions(client: Any) -> None:
@@ -46,26 +83,3 @@ def _check_versions(client: Any) -> None:
             raise ResourceError(
                 f"The worker {worker} lacks stsfinegrain {__version__} ({found}). Install it there."
             )
-
-
-def _backend(client: Any) -> Any:
-    from joblib._dask import DaskDistributedBackend
-
-    class Backend(DaskDistributedBackend):
-        def effective_n_jobs(self, n_jobs: int) -> int:
-            """At 1, joblib would do the work here, and not on a cluster's only thread."""
-            return max(2, super().effective_n_jobs(n_jobs))
-
-        def submit(self, func: Any, callback: Any = None) -> Any:
-            """joblib is told of no task that Dask gives up on, and would wait for ever."""
-
-            def report(done: Any) -> None:
-                if error := done.exception():
-                    message = f"The cluster gave up on a fold: {error} See the workers' logs."
-                    callback(ResourceError(message))
-
-            future = super().submit(func, callback)
-            future.add_done_callback(report)
-            return future
-
-    return Backend(client=client)

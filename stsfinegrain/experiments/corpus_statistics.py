@@ -4,9 +4,8 @@ import math
 from collections import Counter
 from dataclasses import dataclass
 
-from stsfinegrain.data.corpus import Corpus
-from stsfinegrain.normalizers.folding import fold
-from stsfinegrain.normalizers.tokenizers import is_word, tokenize
+from stsfinegrain.data.corpora.corpus import Corpus
+from stsfinegrain.preprocessing.preprocessor import Preprocessor
 
 _WIDEST_FULL_SCALE = 10
 
@@ -36,7 +35,7 @@ class CorpusStatistics:
 def describe_corpus(corpus: Corpus) -> CorpusStatistics:
     """Count the pairs, tokens and rounded scores of a corpus."""
     texts = (text for pair in corpus.texts for text in pair)
-    words = Counter(t.lower() for text in texts for t in tokenize(fold(text)) if is_word(t))
+    words = Counter(word for tokens in Preprocessor("none").tokenize(texts) for word in tokens)
     rounded = Counter(math.floor(score + 0.5) for score in corpus.scores)
     low, high = map(int, corpus.scale)
     listed = range(low, high + 1) if high - low <= _WIDEST_FULL_SCALE else sorted(rounded)

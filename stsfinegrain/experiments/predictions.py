@@ -1,21 +1,40 @@
 """Folds out to another program, and its predictions back in."""
 
+import warnings
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 
-from stsfinegrain.data.atomic import PathLike, write_text
-from stsfinegrain.data.numerals import parse_number
-from stsfinegrain.data.pairfiles import read_scores
-from stsfinegrain.data.records import read_records
-from stsfinegrain.data.textfiles import read_lines
-from stsfinegrain.errors import InputError
-from stsfinegrain.experiments.evaluation import Trial
+from stsfinegrain._typing import PathLike
+from stsfinegrain.data.corpora.headers import columns_for
+from stsfinegrain.data.corpora.scorefiles import parse_score
+from stsfinegrain.data.io.atomic import write_text
+from stsfinegrain.data.io.cells import value_of
+from stsfinegrain.data.io.columns import columns_matching, columns_named, fitted, listed
+from stsfinegrain.data.io.numerals import parse_number
+from stsfinegrain.data.io.records import (
+    NumberedRows,
+    Record,
+    below_header,
+    mention_title,
+    read_records,
+    split_table,
+)
+from stsfinegrain.data.io.textfiles import SAMPLE_SIZE, Line, look_ahead
+from stsfinegrain.errors import InputError, StsWarning
+from stsfinegrain.experiments.entries import Entry
+from stsfinegrain.experiments.metrics import PEARSON, Fold
 from stsfinegrain.experiments.protocols import Plan
-from stsfinegrain.experiments.result import Fold, Result
 from stsfinegrain.experiments.signature import make_signature, short_hash
+from stsfinegrain.experiments.trials import Target
+from stsfinegrain.optimization.copies import text_key
 
 _COLUMNS = ("fold", "pair", "prediction")
+_ROW_NUMBER = "id|idx|index|row|pair"
+_PREDICTION = "(new)*similarity|predict(ions?|ed)|pred"
 
 
 def export_folds(plan: Plan, path: PathLike) -> None:
@@ -24,42 +43,111 @@ def export_folds(plan: Plan, path: PathLike) -> None:
     write_text(path, "".join(f"{fold}\t{pair}\n" for fold, pair in [_COLUMNS[:2], *rows]))
 
 
-def evaluate_predictions(path: PathLike, trial: Trial) -> Result:
-    """Evaluate a score for each pair, one a line, or the exported folds with a third column."""
-    first = next((line for _, line in read_lines(path) if line.strip()), "")
-    read = _by_fold if "fold" in first.lower() else _by_pair
-    folds = read(path, trial)
+def predictions_entry(path: PathLike, target: Target) -> Entry:
+    """Judge a prediction for each pair, or the exported folds with a third column."""
+    header, rows = _read(path)
+    if header and columns_named("fold", header) and columns_named("pair", header):
+        folds = _by_fold(path, header, rows, target)
+    else:
+        folds = target.folds(_by_pair(path, header, rows, target))
+
+    if target.plan.metric.needs_threshold:
+        if all(np.isin(fold.predictions, (0, 1)).all() for fold in folds):
+            folds = [replace(fold, threshold=0.5) for fold in folds]
+        elif folds[0].threshold is None:
+            message = (
+                f"{path} has no predictions for training pairs to choose a threshold on, so it is "
+                "judged by Pearson's r. For accuracy, give each prediction as 0 or 1."
+            )
+            warnings.warn(message, StsWarning, stacklevel=2)
+            target = replace(target, plan=replace(target.plan, metric=PEARSON))
     name = Path(path).stem
     system = {"model": name, "predictions": short_hash([f.predictions.tolist() for f in folds])}
-    signature = make_signature(system, {key: trial.fields[key] for key in ("corpus", "folds")})
-    return trial.result(name, signature, folds, normalizer="")
+    blank = target.result(name, make_signature(system, target.fields))
+    return Entry(blank, [], lambda done: replace(blank, folds=folds))
 
 
-def _by_pair(path: PathLike, trial: Trial) -> list[Fold]:
-    scores, wanted = read_scores(path), len(trial.gold)
-    if len(scores) != wanted:
-        line = scores[min(wanted, len(scores) - 1)][0] if scores else 1
+def _read(path: PathLike) -> tuple[list[str] | None, list[Record]]:
+    """Return the header and the rows. The header is the last row above any that holds a number."""
+    records = list(read_records(path, _split).records)
+    if len(records) == 2 and (found := columns_named("scores", records[0].cells)):
+        line, cells = records[1]
+        if isinstance(scores := value_of(cells[found[0]]), list):  # from `score --format json`
+            return None, [Record(line, [str(score)]) for score in scores]
+    has_number = (any(parse_number(cell) is not None for cell in cells) for _, cells in records)
+    start = next((at for at, found in enumerate(has_number) if found), 0)
+    if start == 0:
+        return None, records
+    mention_title(records[: start - 1], path)
+    header = [name.strip() for name in records[start - 1].cells]
+    return header, list(below_header(records[start:], header, path))
+
+
+def _split(lines: Iterable[Line], path: PathLike) -> tuple[str, NumberedRows]:
+    """Keep a line that is one number whole, unless a header shows that commas separate fields."""
+    sample, lines = look_ahead(lines, SAMPLE_SIZE)
+    are_numbers = [parse_number(text.strip('" ')) is not None for _, text in sample if text.strip()]
+    has_columns = any("," in text and any(map(str.isalpha, text)) for _, text in sample[:2])
+    if 2 * sum(are_numbers) >= len(are_numbers) and (all(are_numbers) or not has_columns):
+        return "tsv", ((number, [text.strip('" ')]) for number, text in lines)
+    return split_table(lines, path)
+
+
+def _by_pair(
+    path: PathLike, header: list[str] | None, rows: list[Record], target: Target
+) -> np.ndarray:
+    column, wanted = _column(path, header, rows), len(target.gold)
+    predictions = [
+        parse_score("".join(cells[column : column + 1]), f"{path}, line {line}", "for every pair.")
+        for line, cells in rows
+    ]
+    if len(rows) != wanted:
         raise InputError(
-            f"{path}, line {line}: {len(scores)} predictions for {wanted} pairs. "
-            "Give one for each pair, in the corpus's order."
+            f"{path}, line {rows[min(wanted, len(rows) - 1)].line}: {len(rows)} predictions for "
+            f"{wanted} pairs. Give one for each pair, in the corpus's order."
         )
-    predictions = np.array([score for _, score in scores])
-    return [Fold(test, predictions[test]) for _, test in trial.plan.splits]
+    if len(rows[0].cells) > 2:
+        _check_order(path, rows, target.texts)
+    return np.array(predictions)
 
 
-def _by_fold(path: PathLike, trial: Trial) -> list[Fold]:
-    _, records = read_records(path)
-    line, cells = next(records)
-    header = [cell.strip().lower() for cell in cells]
-    if not set(_COLUMNS) <= set(header):
-        raise InputError(f"{path}, line {line}: name the columns {', '.join(_COLUMNS)}.")
-    tests = [test for _, test in trial.plan.splits]
+def _column(path: PathLike, header: list[str] | None, rows: list[Record]) -> int:
+    """Find the last column, which `score` adds, or the one that is named for predictions."""
+    if header is None:
+        return max(i for _, cells in rows for i, cell in enumerate(cells) if cell.strip())
+    named = columns_matching(_PREDICTION, header) or columns_for("score", header)
+    if not named and (len(header) > 1 or columns_matching(_ROW_NUMBER, header)):
+        raise InputError(
+            f"{path}: cannot tell which of {listed(header)} holds the predictions. "
+            "Name that column 'prediction'."
+        )
+    return named[-1] if named else 0
+
+
+def _check_order(path: PathLike, rows: list[Record], texts: Sequence[tuple[str, str]]) -> None:
+    """Refuse a row that holds the texts of another pair than its own."""
+    keys = [frozenset(map(text_key, pair)) for pair in texts]
+    known = set(keys)
+    for number, ((line, cells), own) in enumerate(zip(rows, keys, strict=True), 1):
+        held = set(map(frozenset, product(map(text_key, cells), repeat=2))) & known
+        if own not in held and any(len(pair) == 2 for pair in held):
+            raise InputError(
+                f"{path}, line {line}: these are not the texts of pair {number}. "
+                "Give the predictions in the corpus's order."
+            )
+
+
+def _by_fold(path: PathLike, header: list[str], rows: list[Record], target: Target) -> list[Fold]:
+    columns = [columns_named(name, header) for name in _COLUMNS]
+    if not all(columns):
+        raise InputError(f"{path}: name the columns {', '.join(_COLUMNS)}.")
+    tests = [test for _, test in target.plan.splits]
     missing = {(float(fold), float(pair)) for fold, test in enumerate(tests) for pair in test}
     advice = "Export the folds with the same --corpus, --protocol, --folds and --seed."
     found = {}
-    for line, cells in records:
-        row = dict(zip(header, cells, strict=False))
-        fold, pair, prediction = (parse_number(row.get(name, "")) for name in _COLUMNS)
+    for line, cells in rows:
+        row = fitted(cells + [""] * len(header), len(header), f"{path}, line {line}")
+        fold, pair, prediction = (parse_number(row[at[0]]) for at in columns)
         if fold is None or pair is None or prediction is None:
             raise InputError(f"{path}, line {line}: give a number in each of the three columns.")
         if (fold, pair) not in missing:

@@ -1,66 +1,26 @@
-"""A run's folder: its results, predictions and weights, and one self-contained HTML page."""
+"""A run as one self-contained HTML page."""
 
-from collections import Counter
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from stsfinegrain.data.atomic import PathLike, write_text
-from stsfinegrain.data.corpus import Corpus
-from stsfinegrain.experiments.result import Result
-from stsfinegrain.experiments.result_files import save_results
-from stsfinegrain.experiments.summary import results_table
+from stsfinegrain.data.corpora.corpus import Corpus
+from stsfinegrain.experiments.comparison import LEVEL
+from stsfinegrain.experiments.labels import grouped
+from stsfinegrain.experiments.metrics import METRICS
+from stsfinegrain.experiments.report_sections import section
+from stsfinegrain.experiments.result import SEEN
+from stsfinegrain.experiments.standings import Standings
+from stsfinegrain.experiments.summary import corpus_title
 from stsfinegrain.tables import Table
 
-_WORST_PAIRS = 10
-_MOST_POINTS = 2000
-_BANDS = 6
 
-
-def write_run(results: Sequence[Result], corpus: Corpus, folder: PathLike) -> None:
-    """Write results.json, predictions.csv, weights.csv and report.html."""
-    folder = Path(folder)
-    save_results(results, folder / "results.json")
-    write_text(folder / "predictions.csv", _predictions(results).render("csv") + "\n")
-    write_text(folder / "weights.csv", _weights(results).render("csv") + "\n")
-    write_text(folder / "report.html", _page(results, corpus))
-
-
-def _predictions(results: Sequence[Result]) -> Table:
-    rows = [
-        [result.model, result.normalizer, number, pair, repr(float(result.gold[pair])), found]
-        for result in results
-        for number, fold in enumerate(result.folds)
-        for pair, found in zip(fold.test_indices, fold.predictions.tolist(), strict=True)
-    ]
-    return Table(["model", "normalizer", "fold", "pair", "gold", "prediction"], rows, digits=12)
-
-
-def _weights(results: Sequence[Result]) -> Table:
-    rows = [
-        [result.model, result.normalizer, number, name, value]
-        for result in results
-        for number, fold in enumerate(result.folds)
-        for name, value in _flat(fold.params)
-    ]
-    return Table(["model", "normalizer", "fold", "parameter", "value"], rows)
-
-
-def _flat(params: dict[str, Any]) -> list[tuple[str, Any]]:
-    flat = [(name, value) for name, value in params.items() if isinstance(value, int | float | str)]
-    if _has_class_weights(params):
-        flat += [(f"weight {name}", weight) for name, weight in params["weights"].items()]
-        flat += [(f"pairing {names}", "forbidden") for names in params["forbidden"]]
-    return flat
-
-
-def _has_class_weights(params: dict[str, Any]) -> bool:
-    return isinstance(params.get("weights"), dict) and "forbidden" in params
-
-
-def _page(results: Sequence[Result], corpus: Corpus) -> str:
+def report_page(
+    standings: Standings, tables: Sequence[Table], corpora: Mapping[str, Corpus]
+) -> str:
+    """Return the page. It quotes the worst pairs of those `corpora` that it has, by fingerprint."""
     from jinja2 import Environment, PackageLoader, StrictUndefined
 
     templates = Environment(
@@ -70,46 +30,74 @@ def _page(results: Sequence[Result], corpus: Corpus) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    sections = [_section(result, corpus) for result in results if not result.undefined]
-    page = templates.get_template("report.html")
-    return page.render(table=results_table(results), sections=sections, scale=corpus.scale)
+    templates.globals["axis"] = axis
+    results, panels = standings.results, []
+    has_seeds = len({result.seed for result in results}) > 1
+    for same in grouped(results, lambda r: (r.corpus_fingerprint, r.metric, r.seed)):
+        ranked = sorted(
+            (i for i in same if not results[i].undefined), key=lambda i: -results[i].value
+        )
+        if ranked:
+            first = results[ranked[0]]
+            title = corpus_title(first) + f", seed {first.seed}" * has_seeds
+            panels.append(_panel(standings, ranked, corpora.get(first.corpus_fingerprint), title))
+    comparison = standings.comparison
+    return templates.get_template("report.html").render(
+        tables=tables,
+        panels=panels,
+        reference="the best" if standings.baseline is None else standings.baseline,
+        comparison=comparison and comparison.table(),
+        level=LEVEL,
+    )
 
 
-def _section(result: Result, corpus: Corpus) -> dict[str, Any]:
-    """Gather one result's plots, with its predictions laid on the gold scale by a straight line."""
-    indices, raw = result.pooled()
-    gold = result.gold[indices]
-    fitted = np.polynomial.Polynomial.fit(raw, gold, 1)(raw)
-    errors = fitted - gold
+def axis(values: Sequence[float], start: float, end: float) -> dict[str, Any]:
+    """Return round ticks around the values, and a function from a value to its coordinate."""
+    finite = [value for value in values if np.isfinite(value)]
+    low, high = min(finite), max(finite)
+    spread = (high - low) or abs(high) or 1.0
+    power = 10 ** np.floor(np.log10(spread / 5))
+    step = next(power * factor for factor in (1, 2, 5, 10) if spread / (power * factor) <= 5)
+    first = np.floor(low / step + 1e-9)
+    ticks = step * np.arange(first, max(first + 1, np.ceil(high / step - 1e-9)) + 1) + 0.0
 
-    low, high = corpus.scale
-    width = (high - low) / (_BANDS - 1) if high - low > _BANDS or high - low < 3 else 1
-    bands = low + np.floor((gold - low) / width + 0.5) * width
-    by_score = [
-        {"score": band, "n": len(part), "bias": part.mean(), "size": np.abs(part).mean()}
-        for band in np.unique(bands)
-        for part in [errors[bands == band]]
-    ]
-    at_first = np.unique(indices, return_index=True)[1]  # the paper's folds test some pairs twice
-    worst = at_first[np.argsort(-np.abs(errors[at_first]))[:_WORST_PAIRS]]
-    rows = [
-        [corpus.lines[indices[i]], gold[i], fitted[i], *corpus.texts[indices[i]]] for i in worst
-    ]
-    step = -(-len(gold) // _MOST_POINTS)
+    def at(value: float) -> float:
+        return round(float(np.interp(value, ticks[[0, -1]], [start, end])), 1)
+
+    return {"ticks": ticks.tolist(), "at": at}
+
+
+def _panel(
+    standings: Standings, ranked: list[int], corpus: Corpus | None, title: str
+) -> dict[str, Any]:
+    """Gather the results of one corpus and seed, best first."""
+    values, differences, sections = [], [], []
+    for position in ranked:
+        result = standings.results[position]
+        label = standings.labels[position] + SEEN * bool(result.seen)
+        style = "seen" if result.seen else "best" if position in standings.best else ""
+        values.append(_row(label, result.value, result.interval, f"{result.value:.3f}", style))
+        sections.append({"number": position + 1, "label": label, **section(result, corpus)})
+        if test := standings.against_reference.get(position):
+            if test.a != standings.labels[position]:
+                low, high = test.interval
+                test = replace(test, difference=-test.difference, interval=(-high, -low))
+            text = f"{test.difference:+.3f}, p = {test.p_holm:.2g}"
+            style = "best" if test.p_holm < LEVEL else ""
+            differences.append(_row(label, test.difference, test.interval, text, style))
+    first = standings.results[ranked[0]]
     return {
-        "result": result,
-        "points": list(zip(gold[::step], fitted.clip(low, high)[::step], strict=True)),
-        "by_score": by_score,
-        "worst": Table(["line", "gold", "predicted", "first text", "second text"], rows, digits=2),
-        "classes": _classes([fold.params for fold in result.folds]),
+        "title": title,
+        "metric": METRICS[first.metric].title,
+        "chance": None if first.metric == "pearson" else first.chance,
+        "figures": values,
+        "differences": differences,
+        "sections": sections,
     }
 
 
-def _classes(learned: list[dict[str, Any]]) -> dict[str, Any] | None:
-    if not all(map(_has_class_weights, learned)):
-        return None
-    return {
-        "weights": {name: [f["weights"][name] for f in learned] for name in learned[0]["weights"]},
-        "forbidden": Counter(names for fold in learned for names in fold["forbidden"]),
-        "n_folds": len(learned),
-    }
+def _row(
+    label: str, value: float, bounds: tuple[float, float], text: str, style: str
+) -> dict[str, Any]:
+    low, high = bounds if np.isfinite(bounds).all() else (value, value)
+    return {"label": label, "value": value, "low": low, "high": high, "text": text, "style": style}

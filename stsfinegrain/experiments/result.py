@@ -1,5 +1,6 @@
 """One model's held-out predictions on one corpus, and the figures that follow from them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -7,26 +8,22 @@ from typing import Any
 import numpy as np
 from scipy.stats import rankdata
 
-from stsfinegrain.experiments.bootstrap import interval, resampled_means
-from stsfinegrain.models.correlation import pearson, varies
+from stsfinegrain.experiments.bootstrap import Statistic, interval, resample
+from stsfinegrain.experiments.metrics import ACCURACY, METRICS, TOP1, Fold
+from stsfinegrain.models.correlation import pearson
 
 RESAMPLES = 2000
-
-
-@dataclass(frozen=True, eq=False)
-class Fold:
-    """The predictions for the pairs at `test_indices`, and the `params` that were learned."""
-
-    test_indices: np.ndarray
-    predictions: np.ndarray
-    params: dict[str, Any] = field(default_factory=dict)
+SEEN = "†"
+SEEN_NOTE = f"{SEEN} Tested on sentences that it was trained on, so the figure may be too high."
 
 
 @dataclass(frozen=True, eq=False)
 class Result:
     """An evaluation. A figure that cannot be computed is NaN, and `undefined` says why.
 
-    `signature` records all that could change the figures.
+    `signature` records all that could change the figures. `seen` says whether the system was
+    trained on sentences that it is tested on, and `n_seen` in how many of the tested pairs; each is
+    None where that is not known.
     """
 
     model: str
@@ -39,11 +36,54 @@ class Result:
     folds: list[Fold] = field(repr=False)
     hyperparameters: dict[str, Any] = field(default_factory=dict, repr=False)
     coverage: dict[str, float] = field(default_factory=dict, repr=False)
+    metric: str = "pearson"
+    trained_on: str | None = None
+    seen: bool | None = None
+    n_seen: int | None = field(default=None, repr=False)
+    seed: int | None = field(default=None, repr=False)
+    groups: np.ndarray | None = field(default=None, repr=False)
+    categories: list[str] | None = field(default=None, repr=False)
 
     @property
     def n_pairs(self) -> int:
         """The size of the corpus."""
         return len(self.gold)
+
+    @cached_property
+    def value(self) -> float:
+        """The headline figure, in `metric`."""
+        if self.undefined:
+            return np.nan
+        return METRICS[self.metric].value(self.gold, self._groups, self.folds)
+
+    @cached_property
+    def interval(self) -> tuple[float, float]:
+        """A 95% bootstrap interval for `value`."""
+        if self.undefined:
+            return np.nan, np.nan
+        return interval(resample(statistic_of([self]), RESAMPLES, seed=0), RESAMPLES)
+
+    @property
+    def chance(self) -> float:
+        """The `value` of a system that does not read the texts."""
+        return METRICS[self.metric].chance(self.gold, self._groups, self.folds)
+
+    @property
+    def f1(self) -> float | None:
+        """Under accuracy, the F1 of the label 1."""
+        if self.metric != ACCURACY.name:
+            return None
+        return np.nan if self.undefined else ACCURACY.f1(self.gold, self.folds)
+
+    @property
+    def by_category(self) -> dict[str, float]:
+        """The top-1 accuracy of each category of questions, where they have categories."""
+        if self.metric != TOP1.name or self.categories is None or self.undefined:
+            return {}
+        indices, credits = TOP1.pooled_credits(self.gold, self._groups, self.folds)
+        found = np.array(self.categories)[indices]
+        names = [name for name in dict.fromkeys(self.categories) if name in found]
+        return {name: float(credits[found == name].mean()) for name in names}
 
     @cached_property
     def fold_pearsons(self) -> list[float]:
@@ -52,7 +92,7 @@ class Result:
 
     @property
     def pearson(self) -> float:
-        """The headline figure: the mean of the folds' r."""
+        """The mean of the folds' r."""
         return float(np.mean(self.fold_pearsons))
 
     @property
@@ -68,26 +108,16 @@ class Result:
         return np.nan if self.undefined else float(np.mean([pearson(*two) for two in ranks]))
 
     @cached_property
-    def interval(self) -> tuple[float, float]:
-        """A 95% bootstrap interval for `pearson`."""
-        if self.undefined:
-            return np.nan, np.nan
-        folds = [(fold.test_indices, fold.predictions[None]) for fold in self.folds]
-        return interval(resampled_means(self.gold, folds, RESAMPLES, seed=0), RESAMPLES)
-
-    @cached_property
     def undefined(self) -> str | None:
-        """Why there is no r, if there is none. Folds and pairs are counted from 0."""
+        """Why there is no `value`, if there is none. Folds and pairs are counted from 0."""
         for number, fold in enumerate(self.folds):
             where = f" in fold {number}" if len(self.folds) > 1 else ""
             finite = np.isfinite(fold.predictions)
             if not finite.all():
                 pair = fold.test_indices[~finite][0]
                 return f"the model gave no number for pair {pair}{where}, counting from 0"
-            if not varies(self.gold[fold.test_indices]):
-                return f"the gold scores{where} are all equal"
-            if not varies(fold.predictions):
-                return f"the model predicted {fold.predictions[0]:g} for every pair{where}"
+            if reason := METRICS[self.metric].undefined(self.gold, fold, where):
+                return reason
         return None
 
     def pooled(self) -> tuple[np.ndarray, np.ndarray]:
@@ -96,3 +126,13 @@ class Result:
             np.concatenate([fold.test_indices for fold in self.folds]),
             np.concatenate([fold.predictions for fold in self.folds]),
         )
+
+    @property
+    def _groups(self) -> np.ndarray:
+        return np.arange(len(self.gold)) if self.groups is None else self.groups
+
+
+def statistic_of(results: Sequence[Result]) -> Statistic:
+    """Return the `value` of results from the same folds, for resampling."""
+    first = results[0]
+    return METRICS[first.metric].statistic(first.gold, first._groups, [r.folds for r in results])

@@ -5,15 +5,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from stsfinegrain.models.base import SimilarityModel
+from stsfinegrain.models.base import SimilarityModel, check_param, is_between
 from stsfinegrain.models.matches import Match
+from stsfinegrain.models.tags import ModelTags
 from stsfinegrain.preprocessing.pairs import Pair, Sentence, per_pair
 
 
 class WordOverlap(SimilarityModel):
     """The cosine of the sentences' sets of tokens."""
 
-    _parallel = "threads"
+    model_tags = ModelTags(parallel="threads")
 
     def similarity(self, pair: Pair) -> float:
         return _cosine(_token_products(pair))
@@ -24,7 +25,7 @@ class WordOverlap(SimilarityModel):
 
 
 class _UsesMeanVectors(SimilarityModel):
-    _parallel = "threads"
+    model_tags = ModelTags(parallel="threads")
 
     def prepare(self, pairs: Sequence[Pair]) -> None:
         for pair in pairs:
@@ -39,10 +40,19 @@ class Word2VecMean(_UsesMeanVectors):
 
 
 class Joint(_UsesMeanVectors):
-    """The cosine of the token set and the mean word vector, joined end to end."""
+    """The cosine of the token set and the mean word vector, joined end to end.
+
+    The two halves count by their lengths. `vector_scale` multiplies the word vectors, so a larger
+    one gives them more weight.
+    """
+
+    def __init__(self, *, vector_scale: float = 1.0) -> None:
+        self.vector_scale = vector_scale
 
     def similarity(self, pair: Pair) -> float:
-        return _cosine(_token_products(pair) + _vector_products(pair))
+        scale = self.vector_scale
+        check_param("vector_scale", scale, is_between(scale, 0, 1e6), "a number from 0 to 1000000")
+        return _cosine(_token_products(pair) + float(scale) ** 2 * _vector_products(pair))
 
 
 def _cosine(products: np.ndarray) -> float:

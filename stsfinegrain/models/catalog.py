@@ -20,6 +20,7 @@ _BUILT_IN = {
     "ensemble": "ensemble.model:Ensemble",
     "sentence-encoder": "neural.sentence_encoder:SentenceEncoder",
     "contextual-ensemble": "neural.contextual:ContextualEnsemble",
+    "frozen-ensemble": "neural.frozen:FrozenEnsemble",
     "cross-encoder": "neural.cross_encoder:CrossEncoder",
     "neural-ensemble": "neural.blend:NeuralEnsemble",
 }

@@ -3,6 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+_LEAST_SPREAD = 1e-10
+
 
 def pearson(first: ArrayLike, second: ArrayLike) -> float:
     """Return r, or NaN if either side is constant or holds a NaN.
@@ -14,6 +16,18 @@ def pearson(first: ArrayLike, second: ArrayLike) -> float:
     if not (varies(x) and varies(y)):
         return float("nan")
     return float(np.corrcoef(x, y)[0, 1])
+
+
+def weighted_pearson(weights: np.ndarray, found: np.ndarray, gold: np.ndarray) -> np.ndarray:
+    """Return r with a row for each row of `weights`, and a column for each row of `found`."""
+    with np.errstate(invalid="ignore", divide="ignore"):
+        x = ((found - found.mean(axis=1, keepdims=True)) / found.std(axis=1, keepdims=True)).T
+        y = ((gold - gold.mean()) / gold.std())[:, None]
+        shares = weights / weights.sum(axis=1, keepdims=True)
+        mean_x, mean_y = shares @ x, shares @ y
+        spread_x, spread_y = shares @ x**2 - mean_x**2, shares @ y**2 - mean_y**2
+        r = (shares @ (x * y) - mean_x * mean_y) / np.sqrt(spread_x * spread_y)
+    return np.where((spread_x > _LEAST_SPREAD) & (spread_y > _LEAST_SPREAD), r, np.nan)
 
 
 def varies(values: np.ndarray) -> bool:

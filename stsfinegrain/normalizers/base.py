@@ -70,6 +70,9 @@ NORMALIZERS: Registry[Any] = Registry(
         "keselj-sipka-optimal": f"{_HERE}.table_stemmers:KeseljSipkaOptimal",
         "milosevic": f"{_HERE}.table_stemmers:Milosevic",
         "classla": f"{_HERE}.classla_adapter:ClasslaLemmatizer",
+        "btagger-suffix": f"{_HERE}.edit_lemmatizers:SuffixLemmatizer",
+        "btagger-suffix-prefix": f"{_HERE}.edit_lemmatizers:SuffixPrefixLemmatizer",
+        "cst": f"{_HERE}.cst_lemmatizer:Cst",
     },
 )
 TAGGERS: Registry[Any] = Registry(

@@ -1,11 +1,15 @@
 """One spelling for a Serbian word, whether or not it was typed with its diacritics."""
 
 import re
-from functools import cache, lru_cache
+from functools import lru_cache
+from itertools import product
 
 from stsfinegrain.normalizers.folding import strip_diacritics
+from stsfinegrain.normalizers.wordlist import commonest_spellings, known_letters, rank
 
 _WORD = re.compile(r"[^\W\d_]+")
+_DIGRAPH_H = re.compile("(?<=[scz])(h)", re.IGNORECASE)
+_MOST_DIGRAPHS = 4
 
 
 def respell(text: str) -> str:
@@ -21,28 +25,41 @@ def respell(text: str) -> str:
     return " ".join(map(_respell_chunk, text.split(" ")))
 
 
+def drop_digraphs(text: str) -> str:
+    """Turn the sh, ch and zh that stand for š, č and ž into s, c and z, for `respell`.
+
+    >>> respell(drop_digraphs("Shta kazhesh, shvatash li ishranu?"))
+    'Šta kažeš, shvataš li ishranu?'
+    """
+    if not _DIGRAPH_H.search(text):
+        return text
+    return _WORD.sub(lambda word: _without_digraphs(word[0]), text)
+
+
 @lru_cache(maxsize=1 << 16)
 def _respell_chunk(chunk: str) -> str:
     return _WORD.sub(lambda match: _respell_word(match[0]), strip_diacritics(chunk))
 
 
 def _respell_word(word: str) -> str:
-    spelling = _commonest_spellings().get(word.lower())
-    if spelling is None:
+    spelling = commonest_spellings().get(word.lower())
+    if spelling is None or spelling == word.lower():
         return word
     if word.isupper():
         return spelling.upper()
     return spelling.capitalize() if word[0].isupper() else spelling
 
 
-@cache
-def _commonest_spellings() -> dict[str, str]:
-    """Map plain spellings to the commonest word with diacritics, where that is the commoner."""
-    import wordfreq
+@lru_cache(maxsize=1 << 14)
+def _without_digraphs(word: str) -> str:
+    """Choose the commonest reading, or else the one that leaves the fewest unknown letters."""
+    parts = _DIGRAPH_H.split(word)
+    if not 1 < len(parts) <= 2 * _MOST_DIGRAPHS + 1:
+        return word
+    options = ([part] if at % 2 == 0 else ["", part] for at, part in enumerate(parts))
 
-    commonest: dict[str, str] = {}
-    for word in wordfreq.iter_wordlist("sh"):
-        commonest.setdefault(strip_diacritics(word), word)
-    for word in [word for word in commonest.values() if "đ" in word]:  # also typed as a bare d
-        commonest.setdefault(strip_diacritics(word.replace("đ", "d")), word)
-    return {plain: word for plain, word in commonest.items() if plain != word}
+    def strangeness(reading: str) -> tuple[float, int]:
+        plain = strip_diacritics(reading).lower()
+        return rank(plain), len(plain) - known_letters(plain)
+
+    return min(map("".join, product(*options)), key=strangeness)

@@ -31,15 +31,15 @@ class _Mending(dict[int, str]):
     def __missing__(self, code: int) -> str:
         character = chr(code)
         if character.isspace():
-            mended = " "
+            fixed = " "
         elif unicodedata.category(character) in ("Cc", "Cf", "Cs"):
-            mended = ""
+            fixed = ""
         elif _COMPOUND.match(character):
-            mended = unicodedata.normalize("NFKC", character)
+            fixed = unicodedata.normalize("NFKC", character)
         else:
-            mended = _LOOK_ALIKES.get(character, character)
-        self[code] = mended
-        return mended
+            fixed = _LOOK_ALIKES.get(character, character)
+        self[code] = fixed
+        return fixed
 
 
 _MENDING = _Mending()
@@ -59,6 +59,11 @@ def fold(text: str) -> str:
         text = _compose(_WORD.sub(lambda match: _latin_word(match[0]), text))
     # The tokenizer would split a word at an accent that has no composed form.
     return " ".join(_compose(_ACCENTS.sub("", text)).split())
+
+
+def transliterate(text: str) -> str:
+    """Write each Serbian Cyrillic letter in Latin, by its sound, and leave all else."""
+    return text.translate(_TRANSLITERATION)
 
 
 def strip_diacritics(text: str) -> str:

@@ -6,7 +6,7 @@ Each holds its tables, so that a pickled one works on a machine that lacks the f
 import re
 from collections.abc import Container, Sequence
 
-from stsfinegrain.data.stemmer_tables import load_tables
+from stsfinegrain.data.lexical.stemmer_tables import load_tables
 from stsfinegrain.errors import InputError
 from stsfinegrain.normalizers.base import WordNormalizer
 

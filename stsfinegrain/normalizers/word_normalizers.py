@@ -1,6 +1,8 @@
 """The normalizers that work straight after installing."""
 
+import os
 from functools import cache, lru_cache
+from pathlib import Path
 from typing import Any
 
 from stsfinegrain.normalizers.base import WordNormalizer
@@ -44,6 +46,16 @@ def _stemmer(language: str) -> Any:
 
 @cache
 def _lemmatizer(language: str) -> Any:
-    from lemmagen3 import Lemmatizer
+    import lemmagen3
 
-    return Lemmatizer(language)
+    folder = Path(lemmagen3.__file__).with_name("models")
+    if str(folder).isascii():
+        return lemmagen3.Lemmatizer(language)
+    # Its C++ core opens the path's UTF-8 bytes, which Windows reads in its own code page.
+    lemmatizer, previous = lemmagen3.Lemmatizer(), Path.cwd()
+    os.chdir(folder)
+    try:
+        lemmatizer.load_model(f"{language}.bin")
+    finally:
+        os.chdir(previous)
+    return lemmatizer

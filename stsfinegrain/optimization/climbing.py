@@ -87,13 +87,13 @@ class HillClimbing:
         pairings: list[tuple[int, int]],
     ) -> list[Move]:
         """Return the weight moves and the flips that raise r."""
-        changes = [
+        changes = [Change(c, d) for c, d in pairings]  # quickest right after their parent
+        changes += [
             Change(c, c, setting.weights[c] + step)
             for c in classes
             for step in _STEPS
             if int(setting.weights[c]) + step in CLASS_WEIGHTS
         ]
-        changes += [Change(c, d) for c, d in pairings]
         found = self.objective.each(Variants.of(setting, [(0, *change) for change in changes]))[1:]
         rising = [(changes[i], found[i]) for i in np.flatnonzero(found > correlation + TIE)]
 

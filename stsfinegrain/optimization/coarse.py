@@ -64,11 +64,12 @@ class CoarseSearch:
     ) -> tuple[list[Change], list[list[int]]]:
         """Return the pairings to flip, and each group's candidate weights."""
         survey, trials = _survey(self.n_groups, self.initial_string_weight, start)
-        correlations = objective.each(survey)
+        best = objective.best_of_each(survey, trials[:, :, 0])
+        chosen = trials[np.arange(len(trials)), best, 1:].tolist()
         flips = []
         candidates: list[set[int]] = [set() for _ in range(self.n_groups)]
-        for (g, h), options in trials.items():
-            _, weight_g, weight_h, flipped = options[first_best(correlations[options[:, 0]])]
+        twos = combinations(range(self.n_groups), 2)
+        for (g, h), (weight_g, weight_h, flipped) in zip(twos, chosen, strict=True):
             candidates[g].add(weight_g)
             candidates[h].add(weight_h)
             if flipped:
@@ -86,9 +87,7 @@ def _order(n_groups: int) -> list[int]:
 
 
 @cache
-def _survey(
-    n_groups: int, string_weight: float, start: Start
-) -> tuple[Variants, dict[tuple[int, int], np.ndarray]]:
+def _survey(n_groups: int, string_weight: float, start: Start) -> tuple[Variants, np.ndarray]:
     """List all that differs from the start in two groups' weights and their pairing.
 
     Also return, for each two groups, rows of (variant, weight, weight, flipped), the nearest to
@@ -107,16 +106,19 @@ def _survey(
         _, weight_g, weight_h, flipped = option
         return abs(weight_g - start.weight) + abs(weight_h - start.weight) + flipped
 
-    order, trials = _order(n_groups), {}
+    order, trials = _order(n_groups), []
     for g, h in combinations(range(n_groups), 2):
         options = []
         for weight_g in CLASS_WEIGHTS:
             for weight_h in CLASS_WEIGHTS:
                 both = Change(g, g, weight_g), Change(h, h, weight_h)
-                kept = reduce(child, sorted(both, key=lambda c: order.index(c.first)), 0)
-                options.append((kept, weight_g, weight_h, False))
-                options.append((child(kept, Change(g, h)), weight_g, weight_h, True))
-        trials[g, h] = np.array(sorted(options, key=distance))
+                changes = sorted(both, key=lambda change: order.index(change.first))
+                for flips in [], [Change(g, h)]:  # first, as a scorer gains most from new weights
+                    variant = reduce(child, [*flips, *changes], 0)
+                    options.append((variant, weight_g, weight_h, bool(flips)))
+        trials.append(sorted(options, key=distance))
 
     survey = Variants.of(Setting.uniform(n_groups, string_weight, *start), steps)
-    return Variants(survey.root, survey.steps, key=(n_groups, string_weight, start)), trials
+    return Variants(survey.root, survey.steps, key=(n_groups, string_weight, start)), np.array(
+        trials
+    )

@@ -2,29 +2,44 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial, wraps
 from typing import Any
 
 import numba
 
+_jit = partial(numba.njit, nogil=True, error_model="numpy")
+
+
+def inlined(function: Callable[..., Any]) -> Any:
+    """Compile a function into each kernel that calls it."""
+    return _jit(inline="always")(function)
+
 
 def kernel(**options: Any) -> Callable[[Callable[..., Any]], Any]:
-    """Compile a function of arrays, releasing the GIL and caching it on disk where possible."""
+    """Compile a function of arrays that Python calls. It releases the GIL, and is cached on disk.
+
+    A cache that is damaged is written again, and one that cannot be written is done without.
+    """
 
     def decorator(function: Callable[..., Any]) -> Any:
-        compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
-        # With no folder to write to, or with the JIT switched off, each process compiles anew.
-        with suppress(RuntimeError, AttributeError):
-            compiled.enable_caching()
-            # numba lets a full disk fail the call that it has just compiled.
-            compiled._cache.save_overload = _ignoring_disk_errors(compiled._cache.save_overload)
-        return compiled
+        compiled = uncached = _jit(**options)(function)
+        with suppress(RuntimeError):  # there is no folder to write to
+            compiled = _jit(cache=True, **options)(function)
+
+        @wraps(function)
+        def run(*arguments: Any) -> Any:
+            nonlocal compiled
+            # numba passes on whatever reading or writing its cache raises. An error of the
+            # function's own comes again from the last call.
+            with suppress(Exception):
+                return compiled(*arguments)
+            with suppress(Exception):
+                _jit(cache=True, **options)(function).recompile()  # which empties the cache
+            with suppress(Exception):
+                return compiled(*arguments)
+            compiled = uncached
+            return compiled(*arguments)
+
+        return run
 
     return decorator
-
-
-def _ignoring_disk_errors(save: Callable[..., None]) -> Callable[..., None]:
-    def try_to_save(*arguments: Any) -> None:
-        with suppress(OSError):
-            save(*arguments)
-
-    return try_to_save

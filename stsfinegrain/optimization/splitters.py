@@ -6,11 +6,17 @@ from typing import Any
 import numpy as np
 from sklearn.model_selection import BaseCrossValidator
 
+from stsfinegrain.data.corpora.choices import numbered
 from stsfinegrain.errors import InputError
+from stsfinegrain.optimization.copies import copy_groups
+from stsfinegrain.preprocessing.pairs import Pair
 
 
 class _SortedSplitter(BaseCrossValidator):
-    """Sorts the pairs by gold score; a subclass says which ranks each fold tests."""
+    """Sorts the pairs by gold score; a subclass says which ranks each fold tests.
+
+    Pairs of one group stay together, at their mean score. By default those are a pair's copies.
+    """
 
     n_splits: int
 
@@ -25,13 +31,18 @@ class _SortedSplitter(BaseCrossValidator):
             raise InputError(f"{type(self).__name__} sorts by gold score: pass the scores as y.")
         if self.n_splits < 2:
             raise InputError(f"Cross-validation needs 2 folds or more, not {self.n_splits}.")
-        if len(y) < self.n_splits:
+        groups = copy_groups(_texts(X)) if groups is None else groups
+        units = np.arange(len(y)) if groups is None else numbered(np.asarray(groups).tolist())
+        means = np.bincount(units, np.ravel(np.asarray(y, dtype=float))) / np.bincount(units)
+        if len(means) < self.n_splits:
+            what = "pairs" if groups is None else "groups of pairs"
             raise InputError(
-                f"{len(y)} pairs cannot fill {self.n_splits} folds. Use fewer folds or more pairs."
+                f"{len(means)} {what} cannot fill {self.n_splits} folds. "
+                "Use fewer folds or more pairs."
             )
-        order = np.argsort(np.asarray(y), kind="stable")
+        order = np.argsort(means, kind="stable")
         for ranks in self._test_ranks(len(order)):
-            yield order[ranks]
+            yield np.flatnonzero(np.isin(units, order[ranks]))
 
     def _test_ranks(self, n_pairs: int) -> list[np.ndarray]:
         raise NotImplementedError
@@ -78,6 +89,19 @@ def make_splitter(protocol: str, n_splits: int, seed: int) -> BaseCrossValidator
     if protocol == "paper":
         return PaperSplit(n_splits)
     return SortedStratifiedKFold(n_splits, random_state=seed)
+
+
+def _texts(given: Any) -> list[Any]:
+    """Return the pairs of texts in a splitter's X, or none if it holds something else."""
+    rows = given.to_numpy() if hasattr(given, "to_numpy") else given
+    texts = []
+    for row in () if rows is None else rows:
+        pair = (row.a.given, row.b.given) if isinstance(row, Pair) else row
+        is_sequence = isinstance(pair, tuple | list | np.ndarray)
+        if not (is_sequence and len(pair) == 2 and all(isinstance(text, str) for text in pair)):
+            return []
+        texts.append(pair)
+    return texts
 
 
 class _JavaRandom:

@@ -40,6 +40,7 @@ class Batch:
     def __init__(self, analyses: Sequence[Analysis], resources: Resources) -> None:
         self.analyses = analyses
         self.tag_set = TAG_SETS[resources.language]
+        self.folding = resources.analyzer.folding
         self._resources = resources
         self._starts = [0, *accumulate(len(analysis.tokens) for analysis in analyses)]
         self._failures: dict[str, StsError] = {}

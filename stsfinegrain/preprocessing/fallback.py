@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from stsfinegrain.data.vectors import Vectors
+from stsfinegrain.data.lexical.vectors import Vectors
 
 _SHORTEST_PREFIX = 5
 _LONGEST_WORD = 40

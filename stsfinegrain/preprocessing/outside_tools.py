@@ -1,13 +1,16 @@
 """Lemmas and tags that another program made for the same texts."""
 
+import warnings
 from collections.abc import Iterator, Sequence
 
-from stsfinegrain.data.atomic import PathLike
-from stsfinegrain.data.conllu import Token, read_conllu
-from stsfinegrain.data.textfiles import read_lines
-from stsfinegrain.errors import InputError
+from stsfinegrain._typing import PathLike
+from stsfinegrain.data.corpora.conllu import Token, read_conllu
+from stsfinegrain.data.io.textfiles import read_lines
+from stsfinegrain.errors import InputError, StsWarning
 from stsfinegrain.normalizers.folding import bare_spelling
 from stsfinegrain.preprocessing.analysis import Analysis
+
+_USUAL_SHARE_OF_LEMMAS = 0.8
 
 
 def with_tag_file(texts: Sequence[Analysis], path: PathLike) -> list[Analysis]:
@@ -35,6 +38,20 @@ def with_tag_file(texts: Sequence[Analysis], path: PathLike) -> list[Analysis]:
                 )
             tagged.append(text._replace(tags=tuple(tags)))
     return tagged
+
+
+def has_lemmas(path: PathLike) -> bool:
+    """Tell whether a CoNLL-U file gives any word a lemma, with a warning if many have none."""
+    words = (token for tokens in read_conllu(path) for token in tokens if _letters(token.form))
+    given = [word.lemma != "_" for word in words]
+    if 0 < sum(given) < _USUAL_SHARE_OF_LEMMAS * len(given):
+        warnings.warn(
+            f"{path}: {given.count(False):,} of {len(given):,} words have no lemma, and stay as "
+            "they are. To use the file's tags alone, name a normalizer.",
+            StsWarning,
+            stacklevel=2,
+        )
+    return any(given)
 
 
 def aligned_tokens(texts: Sequence[Analysis], path: PathLike) -> list[list[Token]]:

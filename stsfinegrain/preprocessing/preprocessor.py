@@ -3,14 +3,13 @@
 import copy
 from collections.abc import Iterable, Iterator
 from dataclasses import KW_ONLY, dataclass, fields
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from stsfinegrain.data.atomic import PathLike
-from stsfinegrain.data.frequencies import Frequencies
-from stsfinegrain.data.limits import check_text
-from stsfinegrain.data.vectors import Vectors
+from stsfinegrain._typing import PathLike
+from stsfinegrain.data.io.limits import check_text
+from stsfinegrain.data.lexical.frequencies import Frequencies
+from stsfinegrain.data.lexical.vectors import Vectors
 from stsfinegrain.errors import InputError
 from stsfinegrain.normalizers.base import TAGGERS, form_or_word
 from stsfinegrain.normalizers.folding import fold
@@ -19,13 +18,14 @@ from stsfinegrain.preprocessing.batch import Batch
 from stsfinegrain.preprocessing.outside_tools import aligned_tokens, with_tag_file
 from stsfinegrain.preprocessing.pairs import Pair, Pairs, Sentence
 from stsfinegrain.preprocessing.resources import FILE_OPTIONS, Resources
+from stsfinegrain.preprocessing.token_cache import stream_tokens
 
 _CHOICES = {
     "tokenizer": ("reldi", "whitespace"),
     "language": ("sr", "en"),
+    "folding": ("basic", "full"),
     "keyed_by": ("surface", "normalized"),
 }
-_TEXTS_PER_STEP = 1000
 
 
 @dataclass(eq=False)
@@ -33,7 +33,9 @@ class Preprocessor:
     """Turns pairs of texts into `Pairs`. It is a scikit-learn transformer that learns nothing.
 
     `normalizer` defaults to `snowball`; to `none` for tokens that are taken as they stand
-    (`pretokenized`, or the `whitespace` tokenizer); and to the file's lemmas with `conllu`.
+    (`pretokenized`, or the `whitespace` tokenizer); and to a `conllu` file's lemmas, if it has any.
+    The `basic` folding unifies scripts and look-alike letters. The `full` one also reads markup,
+    links, dates, amounts, dashes, capitals and emoji as people type them.
     `keyed_by` says whether your own `vectors` and `frequencies` list `surface` words or
     `normalized` ones. `tags` and `conllu` are files made for the very texts that you transform.
 
@@ -48,6 +50,7 @@ class Preprocessor:
     pretokenized: bool = False
     negation: bool = False
     fold_diacritics: bool = False
+    folding: str = "basic"
     language: str = "sr"
     tagger: str = "crf"
     vectors: Vectors | PathLike | None = None
@@ -79,9 +82,7 @@ class Preprocessor:
 
     def tokenize(self, texts: Iterable[str]) -> Iterator[tuple[str, ...]]:
         """Stream each text's tokens."""
-        analyzer, remaining = self._resources().analyzer, iter(texts)
-        while step := [analyzer.split(text) for text in islice(remaining, _TEXTS_PER_STEP)]:
-            yield from (analysis.tokens for analysis in analyzer.normalize(step))
+        return stream_tokens(self._resources().analyzer, texts)
 
     def _resources(self) -> Resources:
         """Return the opened resources, anew if an option or one of its files has changed."""

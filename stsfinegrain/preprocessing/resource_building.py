@@ -3,19 +3,20 @@
 import tempfile
 import warnings
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-from stsfinegrain.data.atomic import PathLike, refuse_overwriting, replacing
-from stsfinegrain.data.frequencies import Frequencies
-from stsfinegrain.data.limits import MAX_TOKEN_CHARACTERS
-from stsfinegrain.data.textfiles import read_lines
+from stsfinegrain._typing import PathLike, Progress
+from stsfinegrain.data.io.atomic import refuse_overwriting, replacing
+from stsfinegrain.data.io.limits import MAX_TOKEN_CHARACTERS
+from stsfinegrain.data.io.texttables import open_table
+from stsfinegrain.data.lexical.frequencies import Frequencies
 from stsfinegrain.errors import InputError, StsWarning
 from stsfinegrain.preprocessing.preprocessor import Preprocessor
+from stsfinegrain.preprocessing.token_cache import count_tokens
 
-Progress = Callable[[int, int | None], None]  # tokens done, and their total if it is known
 Tokens = TypeVar("Tokens", bound=Sequence[str])
 
 _TOKENS_BETWEEN_REPORTS = 50_000
@@ -38,12 +39,13 @@ def count_frequencies(
     output: PathLike,
     preprocessor: Preprocessor,
     *,
+    column: str | None = None,
     progress: Progress = _silent,
 ) -> Size:
     """Write how often each token occurs. Memory follows the vocabulary, not the text."""
     refuse_overwriting(output, paths)
     with replacing(output) as temporary:  # first, so that a bad path does not cost the whole run
-        counts = _count(preprocessor.tokenize(_texts(paths)), progress)
+        counts = count_tokens(preprocessor._resources().analyzer, _texts(paths, column), progress)
         if counts.total() < 2:
             raise InputError(f"{_listed(paths)}: fewer than two words. Give a file of text.")
         Frequencies(dict(counts)).save(temporary)
@@ -55,6 +57,7 @@ def train_vectors(
     output: PathLike,
     preprocessor: Preprocessor,
     *,
+    column: str | None = None,
     dimensions: int = 100,
     window: int = 10,
     min_count: int = 5,
@@ -83,7 +86,7 @@ def train_vectors(
         workers=effective_n_jobs(jobs),
     )
     with replacing(output) as temporary, _Sentences(temporary.parent) as sentences:
-        counts = _count(sentences.record(preprocessor.tokenize(_texts(paths))), progress)
+        counts = _count(sentences.record(preprocessor.tokenize(_texts(paths, column))), progress)
         tokens = counts.total()
         if max(counts.values(), default=0) < min_count:
             raise InputError(
@@ -148,22 +151,23 @@ def _reported(sentences: Iterable[Tokens], progress: Progress, done: int = 0) ->
     progress(done, None)
 
 
-def _texts(paths: Sequence[PathLike]) -> Iterator[str]:
-    """Stream the lines. Web text has its overlong tokens left out, not refused hours into a run."""
+def _texts(paths: Sequence[PathLike], column: str | None) -> Iterator[str]:
+    """Stream the texts. Overlong tokens, as on the web, are left out, not refused hours in."""
     for path in paths:
-        left_out, first = 0, 0
-        for number, line in read_lines(path):
+        left_out, first = 0, ""
+        for row in open_table(path, column, prefer_lines=True, limits=False).rows:
+            line = row.text
             if len(line) > MAX_TOKEN_CHARACTERS:
                 pieces = line.split()
                 kept = [piece for piece in pieces if len(piece) <= MAX_TOKEN_CHARACTERS]
                 if len(kept) < len(pieces):
-                    left_out, first = left_out + len(pieces) - len(kept), first or number
+                    left_out, first = left_out + len(pieces) - len(kept), first or row.where
                     line = " ".join(kept)
             yield line
         if left_out:
             warnings.warn(
                 f"{path}: tokens of more than {MAX_TOKEN_CHARACTERS:,} characters are left out: "
-                f"{left_out:,}, the first on line {first}.",
+                f"{left_out:,}, the first on {first.removeprefix(f'{path}, ')}.",
                 StsWarning,
                 stacklevel=2,
             )

@@ -1,18 +1,20 @@
 """The heavy parts of one way of preprocessing. Each is opened when it is first needed."""
 
 import hashlib
+import warnings
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from stsfinegrain.data.frequencies import Frequencies
-from stsfinegrain.data.vectors import Vectors
-from stsfinegrain.errors import InputError
+from stsfinegrain.data.lexical.frequencies import Frequencies
+from stsfinegrain.data.lexical.vectors import Vectors
+from stsfinegrain.errors import InputError, StsWarning
 from stsfinegrain.normalizers.base import Normalizer, Tagger, make_normalizer, make_tagger
 from stsfinegrain.plugins import blaming
 from stsfinegrain.preprocessing import word_sources
 from stsfinegrain.preprocessing.analysis import Analysis, Analyzer, for_words
+from stsfinegrain.preprocessing.outside_tools import has_lemmas
 from stsfinegrain.preprocessing.word_sources import WordSource
 
 FILE_OPTIONS = ("vectors", "frequencies", "tags", "conllu")
@@ -25,11 +27,24 @@ class Resources:
         self.options = options
         self.language: str = options["language"]
         self._is_verbatim = options["pretokenized"] or options["tokenizer"] == "whitespace"
-        default = "conllu" if options["conllu"] else "none" if self._is_verbatim else "snowball"
-        self.normalizer_name: str = options["normalizer"] or default
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Resources, (self.options,)
+
+    @cached_property
+    def normalizer_name(self) -> str:
+        """The normalizer that was named, or else the default. `conllu` is that file's lemmas."""
+        named, conllu = self.options["normalizer"], self.options["conllu"]
+        usual = "none" if self._is_verbatim else "snowball"
+        if conllu is None or named not in (None, "conllu"):
+            return named or usual
+        if has_lemmas(conllu):
+            return "conllu"
+        if named:
+            raise InputError(f"{conllu} has no lemmas (column 3). Name another normalizer.")
+        message = f"{conllu} has no lemmas (column 3), so the normalizer is {usual}."
+        warnings.warn(message, StsWarning, stacklevel=2)
+        return usual
 
     @cached_property
     def description(self) -> dict[str, Any]:
@@ -40,7 +55,7 @@ class Resources:
     @cached_property
     def analyzer(self) -> Analyzer:
         """What turns texts into tokens."""
-        names = ("tokenizer", "pretokenized", "negation", "language", "fold_diacritics")
+        names = ("tokenizer", "pretokenized", "negation", "language", "fold_diacritics", "folding")
         return Analyzer(self._normalizer, **{name: self.options[name] for name in names})
 
     @cached_property

@@ -12,10 +12,10 @@ from typing import Protocol
 
 import numpy as np
 
-from stsfinegrain.data.atomic import PathLike
+from stsfinegrain._typing import PathLike
 from stsfinegrain.data.bundled_resources import bundled_vectors
-from stsfinegrain.data.frequencies import Frequencies
-from stsfinegrain.data.vectors import Vectors, load_on_disk
+from stsfinegrain.data.lexical.frequencies import Frequencies
+from stsfinegrain.data.lexical.vectors import Vectors, load_on_disk
 from stsfinegrain.normalizers.base import Normalizer
 from stsfinegrain.normalizers.folding import fold
 from stsfinegrain.normalizers.word_normalizers import Snowball

@@ -1,9 +1,9 @@
-"""Which words lie behind a score."""
+"""Which words lie behind a score, and what conflicts."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from stsfinegrain.preprocessing.pairs import Sentence
+from stsfinegrain.scoring.conflicts import Conflict, as_typed, find_conflicts
 from stsfinegrain.scoring.scorer import Scorer
 from stsfinegrain.tables import Table
 
@@ -18,12 +18,13 @@ class MatchedWords(NamedTuple):
 
 @dataclass(frozen=True)
 class Explanation:
-    """A score, the matched words in the first text's order, and the words left over."""
+    """A score, the matched words in the first text's order, the words left over, and conflicts."""
 
     score: float
     matches: list[MatchedWords]
     unmatched_a: list[str]
     unmatched_b: list[str]
+    conflicts: list[Conflict] = field(default_factory=list)
 
     def __str__(self) -> str:
         return str(self.table())
@@ -36,26 +37,21 @@ class Explanation:
             *(("-", word, None) for word in self.unmatched_b),
         ]
         columns = ["first text", "second text", "strength"]
-        return Table(columns, rows, f"Score: {self.score:.2f}", digits=2)
+        title = "\n".join([f"Score: {self.score:.2f}", *map(str, self.conflicts)])
+        return Table(columns, rows, title, digits=2)
 
 
 def explain(a: str, b: str, *, scorer: Scorer | None = None) -> Explanation:
-    """Score two texts, and show which of their words the model matches."""
+    """Score two texts, and show which of their words the model matches, and what conflicts."""
     scorer = scorer or Scorer.default()
     (pair,) = scorer.preprocessor.transform([(a, b)])
     matches = sorted(scorer.predictor.match_words(pair))
-    first, second = _as_typed(pair.a, scorer), _as_typed(pair.b, scorer)
+    first, second = as_typed(pair.a, scorer.preprocessor), as_typed(pair.b, scorer.preprocessor)
     used_a, used_b = {i for i, _, _ in matches}, {j for _, j, _ in matches}
     return Explanation(
         float(scorer.on_scale([pair])[0]),
         [MatchedWords(first[i], second[j], float(strength)) for i, j, strength in matches],
         [word for i, word in enumerate(first) if i not in used_a],
         [word for j, word in enumerate(second) if j not in used_b],
+        find_conflicts(pair, scorer),
     )
-
-
-def _as_typed(sentence: Sentence, scorer: Scorer) -> tuple[str, ...]:
-    """Return the words with the user's own diacritics, and not those that folding gave them."""
-    keeping = replace(scorer.preprocessor, normalizer="none", fold_diacritics=False)
-    words = keeping.sentences([sentence.given])[0].words
-    return words if len(words) == len(sentence) else sentence.words

@@ -1,5 +1,6 @@
 """The model file: a zip of `model.json` and numbered `.npy` arrays. It never holds a pickle."""
 
+import hashlib
 import io
 import json
 import zipfile
@@ -9,16 +10,19 @@ from typing import Any
 
 import numpy as np
 
+from stsfinegrain._typing import PathLike
 from stsfinegrain._version import __version__
-from stsfinegrain.data.atomic import PathLike, replacing
 from stsfinegrain.data.bundled_resources import TAGGER, VECTORS
+from stsfinegrain.data.io.atomic import replacing
+from stsfinegrain.data.io.versions import check_version
 from stsfinegrain.errors import InputError, StsError
+from stsfinegrain.normalizers.edit_lemmatizers import SUFFIX_MODEL, SUFFIX_PREFIX_MODEL
 from stsfinegrain.preprocessing.preprocessor import Preprocessor
 from stsfinegrain.preprocessing.resources import checksum
 from stsfinegrain.scoring.state import decode, encode
 
 FORMAT = "stsfinegrain-model"
-VERSION = 1
+VERSION = 2
 _HEADER = "model.json"
 _DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError, ImportError),
@@ -28,9 +32,33 @@ _DAMAGE = (
 
 def write_model(path: PathLike, preprocessor: Preprocessor, contents: dict[str, Any]) -> None:
     """Store a scorer's contents. Files of vectors and frequencies go in by path and checksum."""
+    header, arrays = _encoded(preprocessor, contents)
+    with (
+        replacing(path) as temporary,
+        zipfile.ZipFile(temporary, "w", zipfile.ZIP_DEFLATED) as file,
+    ):
+        with file.open(_HEADER, "w") as member:
+            member.write(json.dumps(header, allow_nan=False).encode())
+        for number, array in enumerate(arrays):
+            with file.open(f"{number}.npy", "w", force_zip64=array.nbytes > 1 << 30) as member:
+                np.save(member, array, allow_pickle=False)
+
+
+def content_hash(preprocessor: Preprocessor, contents: dict[str, Any]) -> str:
+    """Hash what `write_model` would store, less the release and the places of files."""
+    header, arrays = _encoded(preprocessor, contents)
+    options = header["preprocessing"] | header["checksums"]
+    digest = hashlib.sha256(json.dumps([options, header["scorer"]]).encode())
+    for array in arrays:
+        digest.update(array.tobytes())
+    return digest.hexdigest()[:12]
+
+
+def _encoded(
+    preprocessor: Preprocessor, contents: dict[str, Any]
+) -> tuple[dict[str, Any], list[np.ndarray]]:
     options = preprocessor.get_params()
-    # A release that changes a bundled resource can tell from these which one a model needs.
-    checksums = {"bundled vectors": checksum(VECTORS), "bundled tagger": checksum(TAGGER)}
+    checksums = {name: checksum(file) for name, file in _bundled_resources(options).items()}
     for name in ("vectors", "frequencies"):
         if isinstance(options[name], str | Path):
             checksums[name] = checksum(options[name])
@@ -45,15 +73,7 @@ def write_model(path: PathLike, preprocessor: Preprocessor, contents: dict[str, 
         "scorer": {name: encode(value, arrays) for name, value in contents.items()},
         "arrays": len(arrays),
     }
-    with (
-        replacing(path) as temporary,
-        zipfile.ZipFile(temporary, "w", zipfile.ZIP_DEFLATED) as file,
-    ):
-        with file.open(_HEADER, "w") as member:
-            member.write(json.dumps(header, allow_nan=False).encode())
-        for number, array in enumerate(arrays):
-            with file.open(f"{number}.npy", "w", force_zip64=array.nbytes > 1 << 30) as member:
-                np.save(member, array, allow_pickle=False)
+    return header, arrays
 
 
 def read_model(path: PathLike, **moved: PathLike | None) -> tuple[Preprocessor, dict[str, Any]]:
@@ -63,13 +83,16 @@ def read_model(path: PathLike, **moved: PathLike | None) -> tuple[Preprocessor, 
     try:
         with Path(path).open("rb") as stream, zipfile.ZipFile(stream) as file:
             header = json.loads(file.read(_HEADER))
-            _check_version(header)
+            if header["format"] != FORMAT:
+                raise ValueError(f"its format is {header['format']}")
+            check_version(header["version"], VERSION, "It")
             members = (io.BytesIO(file.read(f"{n}.npy")) for n in range(header["arrays"]))
             arrays = [np.load(member, allow_pickle=False) for member in members]
         options, contents = (
             {name: decode(value, arrays) for name, value in header[part].items()}
             for part in ("preprocessing", "scorer")
         )
+        _check_bundled_resources(options, header["checksums"])
         _find_resources(options, header["checksums"], moved, Path(path).parent)
         return Preprocessor(**options), contents
     except StsError as error:
@@ -82,14 +105,24 @@ def read_model(path: PathLike, **moved: PathLike | None) -> tuple[Preprocessor, 
         ) from error
 
 
-def _check_version(header: dict[str, Any]) -> None:
-    if header["format"] != FORMAT:
-        raise ValueError(f"its format is {header['format']}")
-    if header["version"] > VERSION:
-        raise InputError(
-            f"It has the newer format version {header['version']}, and this release reads up to "
-            f"{VERSION}. Upgrade stsfinegrain."
-        )
+def _bundled_resources(options: dict[str, Any]) -> dict[str, Path]:
+    """Return the bundled files that these preprocessing options read, by their stored names."""
+    lemmatizers = {"btagger-suffix": SUFFIX_MODEL, "btagger-suffix-prefix": SUFFIX_PREFIX_MODEL}
+    files = {
+        "bundled vectors": VECTORS if options["vectors"] is None else None,
+        "bundled tagger": TAGGER if options["tagger"] == "crf" else None,
+        "bundled lemmatizer": lemmatizers.get(options["normalizer"]),
+    }
+    return {name: file for name, file in files.items() if file}
+
+
+def _check_bundled_resources(options: dict[str, Any], checksums: dict[str, str]) -> None:
+    for name, file in _bundled_resources(options).items():
+        if checksum(file) != checksums[name]:
+            raise InputError(
+                f"It was trained with other {name} data than this installation has in {file}. "
+                "Install the release that wrote it, or train the model again."
+            )
 
 
 def _find_resources(

@@ -1,23 +1,63 @@
 """A fitted model as JSON values and arrays. Reading it builds only the classes named here."""
 
+import dataclasses
 import importlib
+import inspect
 import math
 from collections import Counter, defaultdict
 from typing import Any
 
 import numpy as np
 
-from stsfinegrain.data.frequencies import Frequencies
-from stsfinegrain.data.vectors import Vectors
+from stsfinegrain.data.lexical.frequencies import Frequencies
+from stsfinegrain.data.lexical.vectors import Vectors
 from stsfinegrain.errors import InputError
 from stsfinegrain.models.catalog import MODELS, make_model
-from stsfinegrain.models.ensemble.regressor import Forest, KernelRidge, Regressor
+from stsfinegrain.models.ensemble.feature_sets import FEATURE_SETS, FeatureSet
+from stsfinegrain.models.ensemble.regressor import Forest, KernelRidge, Projection, Regressor
+from stsfinegrain.models.general.comparer import Comparer
+from stsfinegrain.models.general.encoder import OnnxEncoder
+from stsfinegrain.models.general.head import Head
+from stsfinegrain.models.general.predictor import General
+from stsfinegrain.models.neural.snapshots import Snapshot
 
 # The keys are part of the file format. Each class is rebuilt from these constructor arguments.
 _RECORDS: dict[str, tuple[type, tuple[str, ...]]] = {
-    "regressor": (Regressor, tuple(Regressor.__annotations__)),
-    "kernel-ridge": (KernelRidge, tuple(KernelRidge.__annotations__)),
-    "forest": (Forest, tuple(Forest.__annotations__)),
+    "regressor": (
+        Regressor,
+        ("means", "spreads", "ridge", "forest", "forest_share", "feature_sets", "projection"),
+    ),
+    "kernel-ridge": (
+        KernelRidge,
+        (
+            "landmarks",
+            "gamma",
+            "landmark_weights",
+            "measure_weights",
+            "topic_weights",
+            "word_weights",
+            "intercept",
+        ),
+    ),
+    "projection": (Projection, ("means", "axes")),
+    "forest": (Forest, ("roots", "columns", "thresholds", "children", "values")),
+    "snapshot": (Snapshot, ("name", "revision", "checksum")),
+    "general": (General, ("encoder", "comparer", "head")),
+    "head": (
+        Head,
+        (
+            "weights",
+            "intercept",
+            "hidden_weights",
+            "hidden_intercepts",
+            "output_weights",
+            "output_intercept",
+            "leeway",
+            "feature_sets",
+        ),
+    ),
+    "onnx-encoder": (OnnxEncoder, ("tokenizer", "graph")),
+    "comparer": (Comparer, ("graph",)),
     "vectors": (Vectors, ("words", "matrix")),
     "frequencies": (Frequencies, ("counts", "total", "rarities")),
 }
@@ -67,6 +107,8 @@ def _take_apart(value: Any) -> tuple[str, Any]:
     for kind, (record, names) in _RECORDS.items():
         if owner is record:
             return kind, {name: getattr(value, name) for name in names}
+    if isinstance(value, FeatureSet):
+        return "feature-set", _take_apart_feature_set(value)
     if name := MODELS.name_of(owner):
         params = value.get_params(deep=False)
         learned = {k: v for k, v in vars(value).items() if k not in (*params, *_NOT_STATE)}
@@ -74,10 +116,31 @@ def _take_apart(value: Any) -> tuple[str, Any]:
     return _take_apart_foreign(value)
 
 
+def _take_apart_feature_set(value: FeatureSet) -> list[Any]:
+    if not (name := FEATURE_SETS.name_of(type(value))):
+        raise InputError(
+            f"The feature set {type(value).__name__} has no name to be saved under. "
+            'Register it with @register_feature_set("name").'
+        )
+    return [name, {f.name: getattr(value, f.name) for f in dataclasses.fields(value) if f.compare}]
+
+
 def _take_apart_foreign(value: Any) -> tuple[str, Any]:
     """Handle what a plug-in is likely to hold: scikit-learn's estimators and their parts."""
     from scipy import sparse
 
+    from stsfinegrain.models.adapters import Adapter, EstimatorModel
+    from stsfinegrain.models.ensemble.transformer import PairFeatures
+
+    if isinstance(value, PairFeatures):
+        return "pair-features", vars(value)
+    if isinstance(value, EstimatorModel):
+        return "estimator", [value.name, value.fitted_, value.choices_]
+    if isinstance(value, Adapter) or inspect.isfunction(value):
+        raise InputError(
+            "A model file holds no code, so a function of yours cannot be saved in it. Make it the "
+            "`similarity` method of a SimilarityModel, and register that with @register_model."
+        )
     if isinstance(value, np.ndarray):
         return "objects", [value.shape, list(value.ravel())]
     if isinstance(value, type) and issubclass(value, np.generic):
@@ -107,6 +170,11 @@ def _put_together(kind: str, content: Any) -> Any:
         return Counter(dict(content))
     if kind == "defaultdict":
         return defaultdict(_FACTORIES[content[0]], content[1])
+    if kind == "feature-set":
+        name, settings = content
+        if name not in FEATURE_SETS.names():
+            raise InputError(f"It holds the feature set '{name}'. Load that set's plug-in first.")
+        return FEATURE_SETS.get(name)(**settings)
     if kind == "model":
         name, params, learned = content
         if name not in MODELS.names():
@@ -120,6 +188,16 @@ def _put_together(kind: str, content: Any) -> Any:
 def _put_together_foreign(kind: str, content: Any) -> Any:
     from scipy import sparse
 
+    if kind == "estimator":
+        from stsfinegrain.models.adapters import EstimatorModel
+
+        return EstimatorModel.restore(*content)
+    if kind == "pair-features":
+        from stsfinegrain.models.ensemble.transformer import PairFeatures
+
+        features: Any = PairFeatures()
+        features.__dict__.update(content)
+        return features
     if kind == "objects":
         shape, items = content
         return np.fromiter(items, object, len(items)).reshape(shape)

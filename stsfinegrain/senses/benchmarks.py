@@ -1,11 +1,13 @@
-"""The two English benchmarks, WordNet+ and CrowdClusters, and those that users bring."""
+"""WordNet+ and CrowdClusters for English, one for Serbian, and those that users bring."""
 
 import warnings
 from dataclasses import dataclass
 
-from stsfinegrain.data.atomic import PathLike
-from stsfinegrain.data.downloads import Download
+from stsfinegrain._typing import PathLike
+from stsfinegrain.data.io.downloads import Download
 from stsfinegrain.errors import InputError, StsWarning
+from stsfinegrain.senses.croatian_wordnet import CROATIAN_WORDNET, read_synsets, reference_classes
+from stsfinegrain.senses.wiktionary import WIKTIONARY, load_synonyms
 from stsfinegrain.senses.wordsets import (
     paraphrases_of,
     read_paraphrase_sets,
@@ -51,6 +53,7 @@ DOWNLOADS = {
             "201be725143c022699c691c82b6d635f8b321df88bd3606a4c174087c97d544c",
         ),
     ),
+    "wordnet-hr": (WIKTIONARY, CROATIAN_WORDNET),
 }
 
 
@@ -92,8 +95,11 @@ class Benchmark:
 
 
 def load_benchmark(name: str) -> Benchmark:
-    """Return `wordnet+` or `crowdclusters`, downloading it if need be."""
+    """Return `wordnet+`, `crowdclusters` or `wordnet-hr`, downloading it if need be."""
     if name not in DOWNLOADS:
         raise InputError(f"Unknown benchmark '{name}'. Choose from: {', '.join(DOWNLOADS)}.")
+    if name == "wordnet-hr":
+        classes = reference_classes(read_synsets(CROATIAN_WORDNET.fetch()), load_synonyms())
+        return Benchmark(name, {t: sorted(set().union(*c)) for t, c in classes.items()}, classes)
     sets, reference = (download.fetch() for download in DOWNLOADS[name])
     return Benchmark.load(sets, reference, name=name)

@@ -3,25 +3,35 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress, tee
+from typing import Any
 
 import numpy as np
 
 from stsfinegrain.errors import InputError
+from stsfinegrain.models.base import check_param, is_between
 from stsfinegrain.senses import measures
+from stsfinegrain.senses.agglomerative import Labels, Settings, agglomerate, with_defaults
 from stsfinegrain.senses.hgfc import hgfc_candidates
 from stsfinegrain.senses.lexicon import Lexicon
 from stsfinegrain.senses.silhouette import choose
 from stsfinegrain.senses.spectral import spectral_candidates, without_diagonal
-from stsfinegrain.senses.wordsets import paraphrases_of
+from stsfinegrain.senses.wordsets import paraphrases_of, part_of_speech
 
 Clusters = list[list[str]]
 
 MAX_PARAPHRASES = 1500
-# Each method's (similarity, distance) in the authors' released programs.
-METHODS = {"hgfc": ("distributional", "direct"), "spectral": ("direct", "distributional")}
+METHODS = ("hgfc", "spectral", "agglomerative")
+# The (similarity, distance) in the authors' released programs.
+_MEASURES = {"hgfc": ("distributional", "direct"), "spectral": ("direct", "distributional")}
+_RANGES = {
+    "threshold": (-1, 10),
+    "centering": (0, 1),
+    "link_weight": (0, 10),
+    "frame_weight": (0, 1),
+}
 _OPTIONS = {
     "links": "--ppdb or --links",
-    "vectors": "--vectors",
+    "vectors": "--vectors or --encoder",
     "translations": "--translations",
 }
 
@@ -32,6 +42,7 @@ class SenseClusterer:
 
     Measures left as None are the authors' choice for the method where the lexicon allows, and
     else one that it has. Entailment weighting left as None is on if the lexicon has links.
+    The last four settings are the agglomerative method's, which takes none of the others.
     """
 
     method: str = "spectral"
@@ -44,6 +55,10 @@ class SenseClusterer:
     authors_spectral: bool = False
     authors_silhouette: bool = False
     random_state: int = 0
+    threshold: float | None = None
+    centering: float | None = None
+    link_weight: float | None = None
+    frame_weight: float | None = None
 
     def __post_init__(self) -> None:
         if self.method not in METHODS:
@@ -54,6 +69,9 @@ class SenseClusterer:
                 raise InputError(f"Unknown measure '{name}'. Choose from: {choices}.")
         if not (0 <= self.margin <= 1 and self.tries >= 1 and self.random_state >= 0):
             raise InputError("Give a margin from 0 to 1, at least 1 try, and a seed of 0 or more.")
+        for name, value in self.fixed_settings().items():
+            low, high = _RANGES[name]
+            check_param(name, value, is_between(value, low, high), f"a number from {low} to {high}")
 
     def cluster(self, target: str, paraphrases: Iterable[str], lexicon: Lexicon) -> Clusters:
         """Return the paraphrases, without the target, in one list for each sense.
@@ -62,17 +80,26 @@ class SenseClusterer:
         order of the result and nothing else.
         """
         settled = self.settle(lexicon)
+        if self.method == "agglomerative":
+            grid = [Settings(**settled.fixed_settings())]
+            return cluster_by_settings(target, paraphrases, lexicon, grid)[0][0]
         distances = [str(settled.distance)]
         return cluster_by_distances(settled, target, paraphrases, lexicon, distances)[0]
 
     def describe(self) -> str:
         """Name a settled clusterer's method and measures."""
+        if self.method == "agglomerative":
+            return f"{self.method}: {as_options(self.fixed_settings())}"
         weighting = " with entailment" if self.entailment else ""
         return f"{self.method}: {self.similarity} similarity{weighting}, {self.distance} distance"
 
     def settle(self, lexicon: Lexicon) -> "SenseClusterer":
-        """Return a copy with nothing left as None, or say which resource is missing."""
-        similarity, distance = METHODS[self.method]
+        """Return a copy with none of its method's settings as None, or say what is missing."""
+        if self.method == "agglomerative":
+            self.check_resources(lexicon)
+            settings = with_defaults(self.fixed_settings(), lexicon)
+            return agglomerative_clusterer(settings._asdict())
+        similarity, distance = _MEASURES[self.method]
         has_links = "links" in lexicon.resources
         if self.entailment and not has_links:
             raise InputError(f"Entailment weighting needs links. Give {_OPTIONS['links']}.")
@@ -83,6 +110,43 @@ class SenseClusterer:
             entailment=has_links if self.entailment is None else self.entailment,
         )
 
+    def fixed_settings(self) -> dict[str, float]:
+        """Return those of the agglomerative method's settings that are not None."""
+        values = {name: getattr(self, name) for name in Settings._fields}
+        return {name: value for name, value in values.items() if value is not None}
+
+    def check_resources(self, lexicon: Lexicon) -> None:
+        """Refuse a lexicon that lacks what the agglomerative method's settings need."""
+        if "vectors" not in lexicon.resources:
+            raise InputError(f"The agglomerative method needs vectors. Give {_OPTIONS['vectors']}.")
+        if self.link_weight and "links" not in lexicon.resources:
+            raise InputError("A link weight needs links. Give --ppdb, --links or --wiktionary.")
+        if self.frame_weight and not lexicon.has_frames:
+            raise InputError("A frame weight needs --encoder and --language en. Give both.")
+
+
+def agglomerative_clusterer(settings: dict[str, Any]) -> SenseClusterer:
+    """Return the agglomerative method with these settings, and the measures that it uses."""
+    return SenseClusterer("agglomerative", "distributional", None, False, **settings)
+
+
+def as_options(settings: dict[str, float]) -> str:
+    """Spell settings as the command line takes them."""
+    return " ".join(f"--{name.replace('_', '-')} {value:g}" for name, value in settings.items())
+
+
+def cluster_by_settings(
+    target: str, paraphrases: Iterable[str], lexicon: Lexicon, grid: Sequence[Settings]
+) -> tuple[list[Clusters], list[int]]:
+    """Return the agglomerative method's distinct solutions, and which one each setting gives."""
+    words = _checked_paraphrases(target, paraphrases)
+    groups = stem_groups(words, lexicon)
+    heads = sorted(groups)
+    numbers: dict[Labels, int] = {}
+    labellings = agglomerate(heads, part_of_speech(target), lexicon, grid)
+    chosen = [numbers.setdefault(labels, len(numbers)) for labels in labellings]
+    return [_expanded(_grouped(heads, labels), groups, words) for labels in numbers], chosen
+
 
 def cluster_by_distances(
     clusterer: SenseClusterer,
@@ -92,12 +156,7 @@ def cluster_by_distances(
     distances: Sequence[str],
 ) -> list[Clusters]:
     """Cluster once for each distance with a settled clusterer, making the candidates only once."""
-    words = paraphrases_of(target, paraphrases)
-    if len(words) > MAX_PARAPHRASES:
-        raise InputError(
-            f"'{target}' has {len(words):,} paraphrases, and the limit is {MAX_PARAPHRASES:,}. "
-            "Keep the best of them."
-        )
+    words = _checked_paraphrases(target, paraphrases)
     groups = stem_groups(words, lexicon)
     solutions = _cluster_representatives(clusterer, sorted(groups), lexicon, distances)
     return [_expanded(solution, groups, words) for solution in solutions]
@@ -112,6 +171,23 @@ def stem_groups(words: Iterable[str], lexicon: Lexicon) -> dict[str, list[str]]:
         max(group, key=lambda word: len(lexicon.links_of(word).keys() - {word})): group
         for group in by_stem.values()
     }
+
+
+def _checked_paraphrases(target: str, paraphrases: Iterable[str]) -> list[str]:
+    words = paraphrases_of(target, paraphrases)
+    if len(words) > MAX_PARAPHRASES:
+        raise InputError(
+            f"'{target}' has {len(words):,} paraphrases, and the limit is {MAX_PARAPHRASES:,}. "
+            "Keep the best of them."
+        )
+    return words
+
+
+def _grouped(words: list[str], labels: Labels) -> Clusters:
+    clusters: dict[int, list[str]] = {}
+    for word, label in zip(words, labels, strict=True):
+        clusters.setdefault(label, []).append(word)
+    return list(clusters.values())
 
 
 def _cluster_representatives(

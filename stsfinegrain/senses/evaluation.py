@@ -2,15 +2,22 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import product
+from itertools import cycle, product
 
 import numpy as np
 
+from stsfinegrain.senses.agglomerative import search_grid
 from stsfinegrain.senses.benchmarks import Benchmark
-from stsfinegrain.senses.clustering import Clusters, SenseClusterer, cluster_by_distances
+from stsfinegrain.senses.clustering import (
+    Clusters,
+    SenseClusterer,
+    agglomerative_clusterer,
+    cluster_by_distances,
+)
 from stsfinegrain.senses.lexicon import Lexicon
 from stsfinegrain.senses.measures import available_measures
-from stsfinegrain.senses.metrics import paired_f, restrict, v_measure
+from stsfinegrain.senses.metrics import class_count, paired_f, v_measure
+from stsfinegrain.senses.tuning import EVEN, ODD, score_grid
 from stsfinegrain.tables import Table
 
 _RANDOM_CLUSTERS = 5
@@ -19,12 +26,16 @@ _SHUFFLES = 5
 
 @dataclass(frozen=True)
 class Score:
-    """A system's means over the targets, each target weighted by its number of classes."""
+    """A system's means over the targets, each target weighted by its number of classes.
+
+    If settings were searched, `tuned` has the clusterer of the odd targets and that of the even.
+    """
 
     system: str
     paired_f: float
     v_measure: float
     clusterer: SenseClusterer | None = None
+    tuned: tuple[SenseClusterer, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -53,7 +64,13 @@ def score_table(evaluations: Sequence[Evaluation]) -> Table:
         f"{e.benchmark}: {e.n_targets:,} targets, {e.n_words:,} words, {e.n_classes:,} classes."
         for e in evaluations
     ]
-    return Table(columns, rows, title="Paired F and V-measure", notes=sizes)
+    choices = [
+        f"{e.benchmark}, {half} targets, chosen on the {other}: {clusterer.describe()}"
+        for e in evaluations
+        for s in e.scores
+        for half, other, clusterer in zip(("odd", "even"), ("even", "odd"), s.tuned, strict=False)
+    ]
+    return Table(columns, rows, title="Paired F and V-measure", notes=sizes + choices)
 
 
 def evaluate_senses(
@@ -64,13 +81,23 @@ def evaluate_senses(
     random_state: int = 0,
     progress: Callable[[int, int], None] | None = None,
 ) -> Evaluation:
-    """Score the baselines and each clusterer. `random_state` seeds the random baseline."""
+    """Score the baselines and each clusterer. `random_state` seeds the random baseline.
+
+    The agglomerative method's settings that are None are chosen on every other target and used
+    on the rest, and then the other way round.
+    """
     scores = _baselines(benchmark, np.random.default_rng(random_state))
     if clusterers := list(clusterers):
         lexicon = lexicon or Lexicon()
-        settled = list(dict.fromkeys(clusterer.settle(lexicon) for clusterer in clusterers))
-        for clusterer, solutions in _solve(benchmark, settled, lexicon, progress).items():
-            scores.append(Score(clusterer.method, *_means(benchmark, solutions), clusterer))
+        settled = list(dict.fromkeys(_settled(clusterer, lexicon) for clusterer in clusterers))
+        by_silhouette = [clusterer for clusterer in settled if clusterer.method != "agglomerative"]
+        solved = _solve(benchmark, by_silhouette, lexicon, progress) if by_silhouette else {}
+        scores += [
+            Score(clusterer.method, *_means(benchmark, solved[clusterer]), clusterer)
+            if clusterer in solved
+            else _cross_validated(benchmark, clusterer, lexicon, progress)
+            for clusterer in settled
+        ]
     n_words = sum(map(len, benchmark.sets.values()))
     n_classes = sum(_class_counts(benchmark))
     return Evaluation(benchmark.name, len(benchmark.sets), n_words, n_classes, scores)
@@ -78,7 +105,9 @@ def evaluate_senses(
 
 def grid(clusterer: SenseClusterer, lexicon: Lexicon) -> list[SenseClusterer]:
     """Vary each of similarity, entailment and distance left as None, as the lexicon allows."""
-    clusterer.settle(lexicon)  # which refuses a lexicon without resources
+    settled = _settled(clusterer, lexicon)  # which refuses a lexicon without resources
+    if clusterer.method == "agglomerative":
+        return [settled]
     measures = available_measures(lexicon)
     weightings = [False, True] if "links" in lexicon.resources else [False]
     choices = product(
@@ -87,6 +116,37 @@ def grid(clusterer: SenseClusterer, lexicon: Lexicon) -> list[SenseClusterer]:
         [clusterer.distance] if clusterer.distance else measures,
     )
     return [replace(clusterer, similarity=s, entailment=e, distance=d) for s, e, d in choices]
+
+
+def _settled(clusterer: SenseClusterer, lexicon: Lexicon) -> SenseClusterer:
+    """Settle a clusterer, but leave open the settings that are to be searched."""
+    if clusterer.method != "agglomerative":
+        return clusterer.settle(lexicon)
+    clusterer.check_resources(lexicon)
+    return agglomerative_clusterer(clusterer.fixed_settings())
+
+
+def _cross_validated(
+    benchmark: Benchmark,
+    clusterer: SenseClusterer,
+    lexicon: Lexicon,
+    progress: Callable[[int, int], None] | None,
+) -> Score:
+    candidates = search_grid(clusterer.fixed_settings(), lexicon)
+    tuned: tuple[SenseClusterer, ...] = ()
+    if len(candidates) > 1 and len(benchmark.sets) > 1:
+        scores = score_grid(benchmark, lexicon, candidates, progress)
+        for_odd, for_even = candidates[scores.best(EVEN)], candidates[scores.best(ODD)]
+        tuned = tuple(agglomerative_clusterer(each._asdict()) for each in (for_odd, for_even))
+    else:
+        clusterer = clusterer.settle(lexicon)
+    solutions = [
+        its_clusterer.cluster(target, words, lexicon)
+        for (target, words), its_clusterer in zip(
+            benchmark.sets.items(), cycle(tuned or [clusterer])
+        )
+    ]
+    return Score(clusterer.method, *_means(benchmark, solutions), clusterer, tuned)
 
 
 def _solve(
@@ -140,7 +200,7 @@ def _means(benchmark: Benchmark, solutions: Sequence[Clusters]) -> tuple[float, 
 
 
 def _class_counts(benchmark: Benchmark) -> list[int]:
-    return [len(restrict(benchmark.reference[t], [ws])[0]) for t, ws in benchmark.sets.items()]
+    return [class_count(benchmark.reference[t], words) for t, words in benchmark.sets.items()]
 
 
 def _settings(clusterer: SenseClusterer | None) -> list[str | None]:

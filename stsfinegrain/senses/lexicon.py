@@ -7,14 +7,15 @@ from functools import cache
 
 import numpy as np
 
-from stsfinegrain.data.atomic import PathLike
+from stsfinegrain._typing import PathLike
 from stsfinegrain.data.bundled_resources import bundled_vectors
-from stsfinegrain.data.vectors import Vectors
+from stsfinegrain.data.lexical.vectors import Vectors
 from stsfinegrain.errors import InputError, StsWarning, import_extra
 from stsfinegrain.normalizers.base import make_normalizer
 from stsfinegrain.normalizers.diacritics import respell
 from stsfinegrain.normalizers.folding import fold
 from stsfinegrain.preprocessing.fallback import WordFallback
+from stsfinegrain.senses.encoded import WordEncoder
 from stsfinegrain.senses.links import (
     Link,
     Links,
@@ -25,8 +26,10 @@ from stsfinegrain.senses.links import (
     read_translations,
 )
 from stsfinegrain.senses.neighbours import common_serbian_words, nearest_words
+from stsfinegrain.senses.wiktionary import synonym_links
 from stsfinegrain.senses.wordsets import headword
 
+BUNDLED = "the bundled vectors"
 _DEFAULT_NORMALIZERS = {"sr": "snowball", "en": "lancaster"}
 _PART = re.compile(r"[^_\s-]+")
 
@@ -35,17 +38,25 @@ class Lexicon:
     """The resources that words are compared with. Serbian has the bundled vectors by default."""
 
     def __init__(
-        self, *, language: str = "sr", normalizer: str | None = None, vectors: Vectors | None = None
+        self,
+        *,
+        language: str = "sr",
+        normalizer: str | None = None,
+        vectors: Vectors | None = None,
+        encoder: PathLike | None = None,
     ) -> None:
         if language not in _DEFAULT_NORMALIZERS:
             raise InputError(f"Unknown language '{language}'. Choose sr or en.")
+        if vectors is not None and encoder:
+            raise InputError("--vectors and --encoder both give the vectors. Choose one.")
         self.language = language
         self.stem = _stemmer(normalizer or _DEFAULT_NORMALIZERS[language], language)
         self._vectors = vectors
+        self.encoder = WordEncoder(str(encoder), language) if encoder else None
         self._fallback: WordFallback | None = None
         self._links: Links | None = None
         self._translations: Translations | None = None
-        if vectors is None and language == "sr":
+        if vectors is None and not encoder and language == "sr":
             self._vectors = bundled_vectors()
             self._fallback = WordFallback(self._vectors, _stemmer("snowball", language))
 
@@ -60,19 +71,28 @@ class Lexicon:
         ppdb: PathLike | None = None,
         links: PathLike | None = None,
         translations: PathLike | None = None,
+        encoder: PathLike | None = None,
+        wiktionary: bool = False,
         progress: Progress | None = None,
     ) -> "Lexicon":
         """Read from each file only what these words need, and warn of those that it lacks."""
         if ppdb and links:
             raise InputError("--ppdb and --links both give the links. Choose one.")
+        if wiktionary and (ppdb or links or language != "sr"):
+            raise InputError(
+                "--wiktionary gives Serbian links. Leave it out, or else --ppdb, --links and "
+                "--language en."
+            )
         words = set(words)
         table = vectors
         if table is not None and not isinstance(table, Vectors):
             table = _needed_vectors(table, words, language)
-        lexicon = cls(language=language, normalizer=normalizer, vectors=table)
-        if "vectors" in lexicon.resources:
+        lexicon = cls(language=language, normalizer=normalizer, vectors=table, encoder=encoder)
+        if lexicon.encoder:
+            lexicon.encoder.encode(list(words), progress=progress)
+        elif "vectors" in lexicon.resources:
             known = {word for word in words if lexicon.vector(word).any()}
-            if known or vectors or not (ppdb or links or translations):
+            if known or vectors or not (ppdb or links or translations or wiktionary):
                 _check_coverage(vectors or "The bundled Serbian vectors", "vector", words, known)
             else:  # nobody asked for the bundled vectors, and they are of no use
                 lexicon._vectors = None
@@ -82,6 +102,9 @@ class Lexicon:
         if links:
             lexicon._links = read_link_list(links, words)
             _check_coverage(links, "link", words, lexicon._links)
+        if wiktionary:
+            lexicon._links = synonym_links(words)
+            _check_coverage("Wiktionary", "synonym", words, lexicon._links)
         if translations:
             lexicon._translations = read_translations(translations, words)
             _check_coverage(translations, "translation", words, lexicon._translations)
@@ -90,11 +113,24 @@ class Lexicon:
     @property
     def resources(self) -> set[str]:
         """Which of `vectors`, `links` and `translations` it has."""
-        parts = {"vectors": self._vectors, "links": self._links, "translations": self._translations}
+        vectors = self.encoder or self._vectors
+        parts = {"vectors": vectors, "links": self._links, "translations": self._translations}
         return {name for name, part in parts.items() if part is not None}
+
+    @property
+    def vector_source(self) -> str | None:
+        """The encoder's name, `BUNDLED`, or None for the user's own vectors."""
+        return self.encoder.name if self.encoder else BUNDLED if self._fallback else None
+
+    @property
+    def has_frames(self) -> bool:
+        """Whether a word's vector can depend on its part of speech."""
+        return bool(self.encoder and self.encoder.frames)
 
     def neighbours(self, word: str, count: int = 20) -> list[str]:
         """Return one word for each of the `count` nearest stems, apart from the word's own."""
+        if self.encoder:
+            raise InputError("An encoder has no word list to find neighbours in. Use vectors.")
         word, vectors = headword(word), self._required_vectors()
         vector = self.vector(word)
         if not vector.any():
@@ -104,6 +140,8 @@ class Lexicon:
 
     def vector(self, word: str) -> np.ndarray:
         """Return the word's vector, else the mean of its known parts' vectors, else zeros."""
+        if self.encoder:
+            return self.encoder.encode([word])[0]
         for pieces in ([word], _PART.findall(word)):
             known = [vector for vector in map(self._look_up, pieces) if vector is not None]
             if known:

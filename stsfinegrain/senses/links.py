@@ -3,11 +3,11 @@
 import re
 import warnings
 from collections import Counter
-from collections.abc import Callable, Container
+from collections.abc import Container
 from typing import NamedTuple
 
-from stsfinegrain.data.atomic import PathLike
-from stsfinegrain.data.numerals import parse_number
+from stsfinegrain._typing import PathLike, Progress
+from stsfinegrain.data.io.numerals import parse_number
 from stsfinegrain.errors import InputError, StsWarning
 from stsfinegrain.senses.wordsets import filled_lines
 
@@ -27,7 +27,6 @@ class Link(NamedTuple):
 
 Links = dict[str, dict[str, Link]]
 Translations = dict[str, dict[str, float]]
-Progress = Callable[[int, int | None], None]
 
 
 def read_ppdb(
@@ -102,11 +101,11 @@ def _ppdb_rule(line: str) -> tuple[str, str, float | None, float | None]:
     if len(fields) != _PPDB_FIELDS:
         raise InputError(
             f"PPDB 2.0 has {_PPDB_FIELDS} fields between '|||', and this line has {len(fields)}. "
-            "Mend the line. PPDB 1.0 cannot be used, and a plain link list belongs to --links."
+            "Fix the line. PPDB 1.0 cannot be used, and a plain link list belongs to --links."
         )
     a, b, features = _phrase(fields[1]), _phrase(fields[2]), f" {fields[3]} "
     if not (a and b and " PPDB2.0Score=" in features):
-        raise InputError("the phrase, the paraphrase or PPDB2.0Score is missing. Mend the line.")
+        raise InputError("the phrase, the paraphrase or PPDB2.0Score is missing. Fix the line.")
     independent = _feature(features, "Independent")
     if independent is not None and not 0 <= independent <= 1:
         raise InputError(f"Independent is {independent}. Give a probability from 0 to 1.")

@@ -4,11 +4,10 @@ Both count only the words that the reference and the solution have in common.
 """
 
 import math
-from collections.abc import Collection, Sequence
+from collections import Counter
+from collections.abc import Collection, Hashable, Sequence
 from itertools import combinations
 from typing import NamedTuple
-
-from sklearn.metrics import homogeneity_completeness_v_measure
 
 Groups = Sequence[Collection[str]]
 
@@ -60,7 +59,11 @@ def v_measure(reference: Groups, solution: Groups) -> VMeasure:
         length = max(len(classes[word]), len(clusters[word]))
         truth += _padded(classes[word], length)
         predicted += _padded(clusters[word], length)
-    return VMeasure(*map(float, homogeneity_completeness_v_measure(truth, predicted)))
+    # scikit-learn gives the same, but checking its input takes most of a search over settings.
+    entropies = _entropy(truth), _entropy(predicted)
+    information = max(0.0, sum(entropies) - _entropy(list(zip(truth, predicted, strict=True))))
+    h, c = (min(1.0, information / entropy) if entropy else 1.0 for entropy in entropies)
+    return VMeasure(h, c, 2 * h * c / (h + c) if h + c else 0.0)
 
 
 def restrict(reference: Groups, solution: Groups) -> tuple[list[set[str]], list[set[str]]]:
@@ -71,6 +74,11 @@ def restrict(reference: Groups, solution: Groups) -> tuple[list[set[str]], list[
         for groups in (reference, solution)
     )
     return classes, clusters
+
+
+def class_count(reference: Groups, words: Collection[str]) -> int:
+    """Return a target's weight in a mean: how many of its classes hold any of the words."""
+    return len(restrict(reference, [words])[0])
 
 
 def _hardened(clusters: list[set[str]]) -> list[set[str]]:
@@ -88,6 +96,11 @@ def _memberships(groups: list[set[str]]) -> dict[str, list[int]]:
         for word in group:
             memberships.setdefault(word, []).append(number)
     return memberships
+
+
+def _entropy(items: Sequence[Hashable]) -> float:
+    shares = [count / len(items) for count in Counter(items).values()]
+    return -math.fsum(share * math.log(share) for share in shares)
 
 
 def _padded(items: list[int], length: int) -> list[int]:

@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 
 from stsfinegrain.data.bundled_resources import bundled_vectors
-from stsfinegrain.data.vectors import Vectors
+from stsfinegrain.data.lexical.vectors import Vectors
 
 _COMMON_WORDS = 30_000
 

@@ -4,9 +4,10 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from stsfinegrain.data.atomic import PathLike, write_text
-from stsfinegrain.data.numerals import parse_number
-from stsfinegrain.data.textfiles import read_lines
+from stsfinegrain._typing import PathLike
+from stsfinegrain.data.io.atomic import write_text
+from stsfinegrain.data.io.numerals import parse_number
+from stsfinegrain.data.io.textfiles import read_lines
 from stsfinegrain.errors import InputError
 from stsfinegrain.normalizers.folding import fold
 
@@ -59,6 +60,11 @@ def headword(target: str) -> str:
     """
     match = _TARGET.fullmatch(target)
     return match[1] if match else target
+
+
+def part_of_speech(target: str) -> str:
+    """Return a target's `n`, `v`, `a` or `r`, or "" if it has none."""
+    return target[-1] if _TARGET.fullmatch(target) else ""
 
 
 def paraphrases_of(target: str, words: Iterable[str]) -> list[str]:

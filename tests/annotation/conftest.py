@@ -1,4 +1,6 @@
 import json
+import os
+import shutil
 import subprocess
 import sys
 from http.client import HTTPConnection
@@ -28,6 +30,19 @@ def marks_in():
         return "".join(row[0] if len(row) == 3 else "." for row in rows)
 
     return read
+
+
+@pytest.fixture(scope="session")
+def program():
+    """Find a program by one of its names, or skip the test. In CI a missing one is a failure."""
+
+    def find(*names):
+        if path := next(filter(None, map(shutil.which, names)), None):
+            return path
+        give_up = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
+        return give_up(f"needs `{names[0]}` on PATH")
+
+    return find
 
 
 class Server:

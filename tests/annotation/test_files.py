@@ -1,7 +1,7 @@
 import pytest
 
 from stsfinegrain.annotation.files import read_annotator_file
-from stsfinegrain.data.stsanno import format_line
+from stsfinegrain.data.corpora.stsanno import format_line
 from stsfinegrain.errors import InputError
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from stsfinegrain.annotation.guidelines import default_guidelines, parse_scale, read_guidelines
-from stsfinegrain.errors import InputError
+from stsfinegrain.errors import InputError, StsWarning
 
 
 @pytest.mark.parametrize("text", ["5", "5-0", "3-3", "0-10", "-1-1", "low-high"])
@@ -39,6 +39,64 @@ def test_the_stored_sample_opens(formats):
 def test_a_described_score_must_be_on_the_scale(formats):
     with pytest.raises(InputError, match="line 6: the score 2 is not on the scale 0-1"):
         read_guidelines(formats / "guidelines-v1.txt", range(2))
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(*lines):
+        (tmp_path / "guide.txt").write_text("\n".join(lines), encoding="utf-8")
+        return read_guidelines(tmp_path / "guide.txt", range(1, 3))
+
+    return read
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "# - ",
+        "#-",
+        "# – ",
+        "# — ",
+        "# = ",
+        "# -> ",
+        "- #: ",
+        "• # - ",
+        "#. ",
+        "#) ",
+        "(#) ",
+        "#;",
+        "#,",
+        "# ",
+    ],
+)
+def test_a_score_may_be_described_as_people_type_it(read, form):
+    one, two = (form.replace("#", score) for score in "12")
+    guidelines = read("Čitajte pažljivo.", f"{one}Različito", f"{two}Isto")
+
+    assert guidelines.meanings == {1: ("Različito",), 2: ("Isto",)}
+    assert guidelines.notes == "Čitajte pažljivo."
+
+
+def test_numbered_instructions_and_ranges_stay_notes(read):
+    notes = ["1. Čitajte.", "2. Ocenite.", "1-2 minuta po paru", "1 - 2 su ocene"]
+    guidelines = read(*notes, "2: Isto")
+
+    assert guidelines.meanings == {2: ("Isto",)}
+    assert guidelines.notes.splitlines() == notes
+
+
+def test_a_note_says_why_a_row_would_be_blank(read):
+    with pytest.warns(StsWarning, match="describes no score.*'2: Isto"):
+        assert read("1. Čitajte.", "2. Ocenite.", "3. Odmorite.").meanings == {}
+    with pytest.warns(StsWarning, match="line 1: the score 0 is not on the scale 1-2"):
+        assert read("0 - Različito", "1 - Isto").notes == "0 - Različito"
+
+
+def test_the_digest_follows_the_scale_the_meanings_and_the_notes(read):
+    texts = [["1: a"], ["1: b"], ["2: a"], ["1: a", "Čitajte."]]
+    others = [default_guidelines(range(3)), default_guidelines(range(4))]
+    assert len({each.digest for each in [*(read(*lines) for lines in texts), *others]}) == 6
+    assert read("1: a").digest == read("1 - a").digest
 
 
 def test_empty_guidelines_are_refused(tmp_path):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from stsfinegrain.annotation.merging import join_files, join_passes, write_corpus
-from stsfinegrain.data.corpus import load_corpus
+from stsfinegrain.data.corpora.corpus import load_corpus
 from stsfinegrain.errors import InputError, StsWarning
 
 PAIRS = ["Pada kiša\tLije", "Veje sneg\tVedro je", "Duva vetar\tKošava", "Magla\tIzmaglica"]

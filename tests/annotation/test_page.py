@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from stsfinegrain.data.corpus import load_corpus
+from stsfinegrain.data.corpora.corpus import load_corpus
 
 expect.set_options(timeout=30_000)
 
@@ -14,7 +14,7 @@ expect.set_options(timeout=30_000)
 @pytest.fixture
 def visit(browser):
     """Open a server's page in a new tab. A script error or an outside request fails the test."""
-    context = browser.new_context(viewport={"width": 1280, "height": 760})
+    context = browser.new_context(viewport={"width": 1366, "height": 650})
     faults = []
 
     def open_tab(server):
@@ -37,6 +37,16 @@ def press(page, *keys):
 
 def wait_until_saved(page):
     expect(page.locator("#status")).to_have_text("All saved")
+
+
+def refresh(page):
+    """Have the page ask for the marks now, as it does every few seconds."""
+    with page.expect_response("**/marks"):
+        page.evaluate("dispatchEvent(new Event('focus'))")
+
+
+def expect_pair(page, number):
+    expect(page.locator("#position")).to_contain_text(f"Pair {number} of")
 
 
 def stop_refreshing(page, server):
@@ -94,7 +104,7 @@ def test_keys_and_clicks_move_score_skip_and_erase(serve, visit, pairs_file, mar
     expect(page.locator(".score").last).to_contain_text("znače isto")
     expect(page.locator(".score").last).to_contain_text("mean the same")
 
-    press(page, "4", "9", "ArrowRight", "s", "4", "1", "ArrowLeft", "Backspace", "End", "0", "n")
+    press(page, "4", "9", "ArrowRight", "s", "4", "1", "ArrowLeft", "Backspace", "End", "0")
     expect(page.locator("#position")).to_have_text("Pair 2 of 6")
     wait_until_saved(page)
     assert marks_in(path) == "4.?4.0"
@@ -154,9 +164,150 @@ def test_a_stale_tab_is_told_and_overwrites_nothing(serve, visit, pairs_file, ma
     press(stale, "2")
     assert marks_in(path) == "4...."
 
-    press(stale, "Enter", "3")
+    stale.get_by_role("button", name="Change this score").click()
+    press(stale, "3")
     wait_until_saved(stale)
     assert marks_in(path) == "3...."
+
+
+def test_a_tab_left_open_replaces_nothing_though_it_has_refreshed(
+    serve, visit, pairs_file, marks_in
+):
+    server = serve(path := pairs_file(count=8))
+    left_open, other = visit(server), visit(server)
+    press(other, *"544444")
+    wait_until_saved(other)
+    refresh(left_open)
+    expect(left_open.locator("#mark")).to_have_text("scored 5")
+
+    press(left_open, "0")
+    expect(left_open.locator("#banner")).to_contain_text("Not saved: pair 1.")
+    press(left_open, "1", "Enter")
+    expect_pair(left_open, 7)
+    press(left_open, "2")
+    wait_until_saved(left_open)
+    assert marks_in(path) == "5444442."
+
+    press(left_open, "Home", "0")
+    wait_until_saved(left_open)
+    press(other, *"zzzzzz")  # the last of which would undo a score that is no longer its own
+    expect(other.locator("#banner")).to_contain_text("Not saved: pair 1.")
+    assert marks_in(path) == "0.....2."
+
+
+def test_skipped_pairs_come_round_and_then_the_work_ends(serve, visit, pairs_file, marks_in):
+    page = visit(serve(path := pairs_file(count=30)))
+    press(page, *"44444s444s", *"4" * 20)
+    expect_pair(page, 6)
+    press(page, "1")
+    expect_pair(page, 10)
+    press(page, "s")
+    expect(page.locator("#end-title")).to_have_text("Done, except for 1 pair")
+    press(page, "n", "2")
+    expect(page.locator("#end-title")).to_have_text("All done")
+
+    press(page, "0", "s", "Delete")
+    page.reload()
+    expect(page.locator("#end-title")).to_have_text("All done")
+    expect(page.locator(".score").first).to_be_disabled()
+    press(page, "0", "Home", "5", "0")
+    wait_until_saved(page)
+    assert marks_in(path) == "5444414442" + "4" * 20
+
+
+def test_undo_goes_back_through_every_kind_of_change(serve, visit, pairs_file, marks_in):
+    page = visit(serve(path := pairs_file()))
+
+    def after(*keys):
+        press(page, *keys)
+        wait_until_saved(page)
+        return marks_in(path)
+
+    assert after("4", "1", "Backspace") == "4...."
+    expect_pair(page, 2)
+    expect(page.locator("#last")).to_have_text("Pair 2: undid “scored 1”")
+    assert after("3", "s", "Home", "0", "Home", "ArrowRight", "Backspace") == "0.?.."
+    assert after("Backspace", "Control+Shift+Z", "z") == "03?.."
+    assert after("Control+z") == "43?.."
+    expect_pair(page, 1)
+    page.locator("#undo").dblclick()
+    assert after() == "43..."
+    assert after("Backspace", "Backspace", "Backspace") == "....."
+    expect(page.locator("#undo")).to_be_disabled()
+
+
+@pytest.mark.parametrize(("button", "marks"), [(".score", "0...."), ("#skip", "?....")])
+def test_holding_enter_on_a_button_marks_one_pair(
+    serve, visit, pairs_file, marks_in, button, marks
+):
+    page = visit(serve(path := pairs_file()))
+    page.locator(button).first.focus()
+    for _ in range(4):
+        page.keyboard.down("Enter")
+    wait_until_saved(page)
+    assert marks_in(path) == marks
+
+
+def test_a_restart_with_other_guidelines_takes_no_score_under_the_old(
+    serve, visit, pairs_file, marks_in, tmp_path
+):
+    server = serve(path := pairs_file())
+    busy, idle = visit(server), visit(server)
+    stop_refreshing(busy, server)
+    server.kill()
+    (guide := tmp_path / "guide.txt").write_text("1 - Različito\n2 - Isto\n", encoding="utf-8")
+    serve(path, "--scale", "1-2", "--guidelines", guide, port=server.port)
+
+    press(busy, "2")
+    refresh(idle)
+    expect(busy.locator("#banner")).to_contain_text("Not saved: pair 1.")
+    busy.unroute("**/marks")
+    for page in (busy, idle):
+        expect(page.locator("#banner")).to_contain_text("now has another scale")
+        expect(page.locator("#scale .meaning")).to_have_text(["Različito", "Isto"])
+    assert marks_in(path) == "....."
+    press(busy, "Enter", "5", "1")
+    wait_until_saved(busy)
+    assert marks_in(path) == "1...."
+
+
+def test_each_pair_opens_at_its_top_above_a_scale_that_stays_put(serve, visit, tmp_path):
+    long = "Kiša pada nad gradom. " * 90
+    (path := tmp_path / "ana.txt").write_text(f"{long}\tA\n{long}\tB\nLed\tC\n" * 2, "utf-8")
+    page = visit(serve(path))
+
+    def scrolled():
+        return page.locator("#reading").evaluate("texts => texts.scrollTop")
+
+    for width, height in [(1366, 650), (390, 660)]:
+        page.set_viewport_size({"width": width, "height": height})
+        expect(page.locator("#legend")).to_be_visible(visible=width == 390)
+        for button in page.locator(".score").all():
+            expect(button).to_be_in_viewport(ratio=1)
+        place = page.locator("#scale").bounding_box()
+
+        expect(page.locator("#more")).to_be_in_viewport()
+        press(page, "PageDown")
+        assert scrolled() > 100
+        press(page, "1")
+        assert scrolled() == 0
+        press(page, "2")
+        expect(page.locator("#more")).to_be_hidden()
+        assert page.locator("#scale").bounding_box() == place
+        assert page.evaluate("document.documentElement.scrollWidth") == width
+        press(page, "3")
+
+
+def test_each_outside_edit_is_announced_once(serve, visit, pairs_file):
+    page = visit(serve(path := pairs_file()))
+    for number in (1, 2):
+        path.write_bytes(path.read_bytes() + b"\n")
+        refresh(page)
+        expect(page.locator("#banner")).to_contain_text(f"read again (change {number}, at")
+        press(page, "Enter")
+        page.reload()
+        wait_until_saved(page)
+        expect(page.locator("#banner")).to_be_hidden()
 
 
 def test_an_outside_edit_is_shown_with_the_copy_of_the_scores(serve, visit, pairs_file):
@@ -164,7 +315,7 @@ def test_an_outside_edit_is_shown_with_the_copy_of_the_scores(serve, visit, pair
     press(page, "4", "End")
     wait_until_saved(page)
     path.write_text("Led\tGrad\n")
-    page.evaluate("dispatchEvent(new Event('focus'))")
+    refresh(page)
 
     expect(page.locator("#banner")).to_contain_text("ana.txt.saved-1")
     expect(page.locator("#position")).to_have_text("Pair 1 of 1")
@@ -178,7 +329,7 @@ def test_markup_stays_text_under_a_teams_own_scale(serve, visit, tmp_path, marks
     page = visit(serve(path, "--scale", "1-3", "--guidelines", guide))
 
     expect(page.locator(".texts p")).to_have_text([a, b])
-    expect(page.locator(".meaning")).to_have_text(["<u>no</u>", "", "yes"])
+    expect(page.locator("#scale .meaning")).to_have_text(["<u>no</u>", "", "yes"])
     expect(page.locator("#notes")).to_have_text("<u>Read twice</u>")
     assert page.locator("body u, body script").count() == 0
     press(page, "2", "0", "4")

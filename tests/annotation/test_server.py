@@ -1,8 +1,9 @@
 import pytest
 
 from stsfinegrain.annotation.guidelines import read_guidelines
-from stsfinegrain.annotation.server import create_app, listen
+from stsfinegrain.annotation.server import create_app
 from stsfinegrain.annotation.session import open_session
+from stsfinegrain.data.serving.listening import listen
 from stsfinegrain.errors import ResourceError
 
 
@@ -29,6 +30,7 @@ def change(client):
 
 def test_the_released_routes_keep_their_fields(client, change):
     state = {"document": change["document"], "marks": ["", "2"], "notice": ""}
+    state["guidelines"] = client.get("/api/v1/marks").json["guidelines"]
 
     assert client.put("/api/v1/marks/2", json=change).json == state
     assert client.get("/api/v1/marks").json == state
@@ -55,6 +57,7 @@ def test_the_released_routes_keep_their_fields(client, change):
         (1, {"previous": None}, 400),
         (1, {"previous": "1"}, 409),
         (1, {"document": "another"}, 409),
+        (1, {"guidelines": "others"}, 409),
         (1, {"padding": "x" * 5000}, 413),
     ],
 )
@@ -89,7 +92,13 @@ def test_a_body_that_is_no_json_object_is_refused(client, body, kind, status):
     ids=str,
 )
 def test_other_sites_can_neither_read_nor_write(client, change, path, marks_in, headers):
-    for route in ["/", "/static/app.js", "/api/v1/file", "/api/v1/marks"]:
+    for route in [
+        "/",
+        "/static/app.js",
+        "/static/shared/base.css",
+        "/api/v1/file",
+        "/api/v1/marks",
+    ]:
         assert client.get(route, headers=headers).status_code == 403
     assert client.put("/api/v1/marks/1", json=change, headers=headers).status_code == 403
     assert marks_in(path) == ".."

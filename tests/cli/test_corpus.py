@@ -37,6 +37,15 @@ def test_the_real_corpus_is_split_and_merged_back_byte_for_byte(cli, data_dir, t
         assert (round(found["mean"], 4), round(found["alpha"], 4)) == (0.9182, 0.8675)
 
 
+def test_rows_without_a_score_can_be_skipped_as_the_error_advises(cli, tmp_path):
+    rows = "a\tb\tscore\tr1\tr2\nLed\tSneg\t2\t1\t3\nKiša\tReka\t\t\t\nMore\tVoda\t4\t4\t4\n"
+    (tmp_path / "c.tsv").write_text(rows, encoding="utf-8")
+    for command in "stats", "agreement":
+        assert "line 3: the score is missing" in cli("corpus", command, "c.tsv").err
+        run = cli("corpus", command, "c.tsv", "--skip-unscored", "--format", "json")
+        assert document(run)["n_pairs"] == 2
+
+
 def test_stats_gives_the_same_figures_as_a_table_and_as_json(cli, annotator):
     path = annotator("ana.txt", "0255")
     found = document(cli("corpus", "stats", path, "--format", "json"))
@@ -87,7 +96,8 @@ def test_annotators_who_all_give_3_merge_but_have_undefined_agreement(cli, annot
     for format in ("table", "csv"):
         run = cli("corpus", "agreement", *files, "--format", format)
         assert "undefined" in run.out
-        assert "every compared rating is 3" in run.out + run.err
+        notes = [line for line in (run.out + run.err).splitlines() if "rating is 3" in line]
+        assert len(notes) == len(set(notes)) > 0
 
 
 def test_self_agreement_stands_alone_or_beside_the_others(cli, annotator):

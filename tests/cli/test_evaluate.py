@@ -120,18 +120,3 @@ def test_the_report_stands_alone_and_shows_text_as_text(cli, small_corpus, tmp_p
     assert page.locator(".points circle").count() == 41
     assert nasty in page.inner_text("details")
     assert "weight Nc" in (tmp_path / "weights.csv").read_text()
-
-
-def test_reproduce_sets_ours_beside_the_papers_and_owns_up_to_the_rest(cli, data_dir):
-    tables = [part for number in (2, 3, 4, 5) for part in ("--table", number)]
-    cells = {
-        (c["row"], c["model"]): c
-        for c in cli("reproduce", *tables, "--format", "json").json["cells"]
-    }
-    assert len(cells) == 6 + 10 + 7 + 24
-    assert cells["none", "word-overlap"]["difference"] == cells["pairs", None]["difference"] == 0
-    for stemmer in ("milosevic", "ljubesic-pandzic", "keselj-sipka-greedy", "keselj-sipka-optimal"):
-        assert abs(cells[stemmer, "word-overlap"]["difference"]) <= 0.001
-    assert cells["cst", "joint"]["ours"] is None
-    assert "--lemmas cst=FILE" in cells["cst", "joint"]["not_run"]
-    assert cells["reldi", "joint"]["stand_ins"] == "V L"

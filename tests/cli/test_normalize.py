@@ -38,3 +38,11 @@ def test_an_unknown_normalizer_lists_the_choices(cli, text):
     run = cli("normalize", text, "--normalizer", "porter")
     assert run.status == 2
     assert "snowball" in run.err
+
+
+def test_a_table_gains_a_column_of_tokens(cli, text, tmp_path):
+    text.write_text('id,vest\n007,"Kiša, sneg"\n008,\n', encoding="utf-8")
+    assert cli("normalize", text, "--column", "vest").out == "kiš sneg\n\n"
+    cli("normalize", text, "--column", "vest", "--output", tmp_path / "out.csv")
+    written = (tmp_path / "out.csv").read_text(encoding="utf-8")
+    assert written == 'id,vest,tokens\n007,"Kiša, sneg",kiš sneg\n008,,\n'

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from stsfinegrain.data.corpus import load_corpus
-from stsfinegrain.data.limits import check_text
+from stsfinegrain.data.corpora.corpus import load_corpus
+from stsfinegrain.data.io.limits import check_text
 from stsfinegrain.errors import InputError, ResourceError, StsWarning
 
 TEXTS = "Pada kiša→Lije\n\nSneg veje→Raste dinar\n"

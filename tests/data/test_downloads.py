@@ -3,16 +3,19 @@ import json
 import subprocess
 import sys
 import threading
+from contextlib import suppress
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 
+import pooch
 import pytest
 
-from stsfinegrain.data import downloads
-from stsfinegrain.data.corpus import CORPORA, load_corpus
-from stsfinegrain.data.downloads import Download
-from stsfinegrain.data.stemmer_tables import STEMMER_TABLES, extract_tables, load_tables
-from stsfinegrain.errors import ResourceError, StsWarning
+from stsfinegrain.data.corpora.corpus import CORPORA, load_corpus
+from stsfinegrain.data.io.downloads import Download, giving_up_quickly
+from stsfinegrain.data.lexical.stemmer_tables import STEMMER_TABLES, extract_tables, load_tables
+from stsfinegrain.errors import InputError, ResourceError, StsWarning
+from stsfinegrain.experiments.grid import default_corpus
 
 pytestmark = pytest.mark.filterwarnings("ignore::stsfinegrain.errors.StsWarning")
 
@@ -44,7 +47,8 @@ class Handler(BaseHTTPRequestHandler):
         self.send_response(200)
         self.send_header("Content-Length", str(len(content)))
         self.end_headers()
-        self.wfile.write(content[: self.server.cut_at])
+        with suppress(ConnectionError):  # from a client that has given up
+            self.wfile.write(content[: self.server.cut_at])
 
     def log_message(self, *_):
         pass
@@ -55,6 +59,7 @@ def mirror(monkeypatch):
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.files, server.requests, server.cut_at = {FILE.address: CONTENT}, [], None
         server.before_answering = lambda: None
+        monkeypatch.setattr(pooch.core, "time", SimpleNamespace(sleep=lambda seconds: None))
         monkeypatch.setenv("STSFINEGRAIN_MIRROR", f"http://127.0.0.1:{server.server_port}/")
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         monkeypatch.delenv("STSFINEGRAIN_OFFLINE")
@@ -99,14 +104,49 @@ def test_offline_asks_no_server_but_uses_the_cache(mirror, monkeypatch):
     assert FILE.fetch() == path
 
 
-def test_a_silent_server_is_given_up_on(mirror, monkeypatch):
-    monkeypatch.setattr(downloads, "_SECONDS_OF_SILENCE", 0.2)
+def test_a_download_that_breaks_off_is_tried_again(mirror):
+    def recover():
+        mirror.cut_at = 99 if len(mirror.requests) < 3 else None
+
+    mirror.before_answering = recover
+    assert FILE.fetch().read_bytes() == CONTENT
+    assert len(mirror.requests) == 3
+
+
+def test_only_a_run_with_a_fallback_gives_a_slow_server_up(mirror, monkeypatch):
+    monkeypatch.setattr("stsfinegrain.data.io.downloads._SECONDS_IN_A_HURRY", 0.1)
+    mirror.before_answering = lambda: threading.Event().wait(0.5)
+    with giving_up_quickly(), pytest.raises(ResourceError, match=r"timed out.*_TIMEOUT"):
+        FILE.fetch()
+    assert FILE.fetch().read_bytes() == CONTENT
+
+
+def test_the_default_corpus_is_asked_for_once_before_the_sample_stands_in(mirror):
+    assert default_corpus().name == "sample"
+    assert len(mirror.requests) == 1
+    with pytest.raises(ResourceError, match="404"):
+        load_corpus("sts.news.sr")
+    assert len(mirror.requests) == 4
+
+
+def test_the_time_to_wait_can_be_set(mirror, monkeypatch):
     released = threading.Event()
-    mirror.files.clear()
     mirror.before_answering = lambda: released.wait(30)
-    with pytest.raises(ResourceError, match=r"no answer in 0\.2 seconds|timed out"):
+    monkeypatch.setenv("STSFINEGRAIN_TIMEOUT", "0.1")
+    with pytest.raises(ResourceError, match="timed out"):
         FILE.fetch()
     released.set()
+    monkeypatch.setenv("STSFINEGRAIN_TIMEOUT", "long")
+    with pytest.raises(InputError, match="a number of seconds"):
+        FILE.fetch()
+
+
+def test_a_copy_that_git_gave_windows_line_ends_is_the_published_file(data_dir, write, monkeypatch):
+    published = load_corpus("sts.news.sr")
+    original = (data_dir / "STS.news.sr.txt").read_bytes()
+    copy = write(original.replace(b"\n", b"\r\n"), "STS.news.sr.txt")
+    monkeypatch.setenv("STSFINEGRAIN_DATA", str(copy.parent))
+    assert load_corpus("sts.news.sr").texts == published.texts
 
 
 def test_a_damaged_copy_in_the_cache_is_replaced(mirror):
@@ -138,10 +178,7 @@ def test_a_cache_that_cannot_be_written_is_a_clear_error(mirror, write, monkeypa
 def test_two_processes_can_fill_one_cache_at_once(mirror, private_cache):
     both_have_asked = threading.Barrier(2, timeout=60)
     mirror.before_answering = both_have_asked.wait
-    code = (
-        "from stsfinegrain.data import downloads; downloads._SECONDS_OF_SILENCE = 60;"
-        f"downloads.{FILE!r}.fetch()"
-    )
+    code = f"from stsfinegrain.data.io import downloads;downloads.{FILE!r}.fetch()"
     processes = [subprocess.Popen([sys.executable, "-W", "ignore", "-c", code]) for _ in range(2)]
     assert [process.wait() for process in processes] == [0, 0]
     assert [path.read_bytes() for path in files_in(private_cache)] == [CONTENT]
@@ -185,7 +222,7 @@ def test_fetch_downloads_a_corpus_for_use_offline(data_dir, mirror, cli, monkeyp
 def test_fetch_tries_everything_and_fails_if_anything_does(mirror, cli):
     run = cli("fetch")
     assert run.status == 2
-    assert len(mirror.requests) == run.err.count("is not here") == 11
+    assert len(set(mirror.requests)) == run.err.count("is not here") == 35
 
 
 def test_fetch_lists_the_names(mirror, cli):

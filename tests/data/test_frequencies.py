@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from stsfinegrain.data.frequencies import Frequencies
+from stsfinegrain.data.lexical.frequencies import Frequencies
 from stsfinegrain.errors import InputError, StsWarning
 
 
@@ -16,13 +16,14 @@ from stsfinegrain.errors import InputError, StsWarning
         "je→150\r\n\r\nkiša→12→\r\nnikad→0\r\n",
         "word→count\nje→150\nkiša→12\n",
         "reč;broj\nje;150\nkiša;12\n",
+        "word ,count ,\nje ,150,\n,,\nkiša ,12,\n",
         "je, 150\nkiša, 12.0\n",
         '"je"→"150"\n"kiša"→"12"\n',
         "    150 je\n     12 kiša\n",
         "je 150\nkiša 12\n".encode("utf-16"),
         gzip.compress("je 150\nkiša 12\n".encode(), mtime=0),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_ordinary_lists_give_the_same_counts(write, content):
     frequencies = Frequencies.load(write(content))
@@ -58,6 +59,7 @@ def test_the_reference_file_gives_its_fourth_column(reference_dir):
     [
         ("", "fewer than two tokens"),
         ("je 150\nkiša\nsneg 3\n", "line 2: 1 field against 2"),
+        ("je,150\n,12\n", "line 2: a count without a word"),
         ("je 150\nkiša mnogo\n", "line 2: 'mnogo' is not a count"),
         ("je 150\nkiša -1\n", "line 2: '-1' is not a count"),
         ("je 150\nkiša 0.002\n", "line 2: '0.002' is not a count"),

@@ -11,7 +11,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from stsfinegrain.data.pairfiles import read_pairs
+from stsfinegrain.data.corpora.pairfiles import read_pairs
 from stsfinegrain.errors import InputError, StsWarning
 
 pytestmark = pytest.mark.filterwarnings("ignore::stsfinegrain.errors.StsWarning")
@@ -164,6 +164,8 @@ def test_a_bad_row_is_an_error_with_the_file_and_line(write, score, good_lines, 
         (lines("{a}→{b}"), "no scores.*--scores"),
         (lines("{i}→{a}→{b}"), "which column holds the scores"),
         (lines("{i}→{s}→{a}→{b}"), "--columns"),
+        ("datum→text2→score\n" + lines("2024-02-{i}→{b}→{s}"), "which two of 'datum'"),
+        ("id→recenica→ocena\n" + lines("p{i}→{b}→{s}"), "which two of 'id'"),
         ("a→b→score→label\n" + lines("{a}→{b}→{s}→1"), "which column among"),
         ('a,b,score\n"Dva\nreda",Led,1\nSneg,"Led,2\n', "line 4: not valid CSV"),
         (as_jsonl(PAIRS) + "{oops\n", "line 4: not valid JSON"),
@@ -254,3 +256,25 @@ def test_a_jumble_gives_whole_pairs_or_a_clear_error(tmp_path_factory, parts):
     path.write_bytes("".join(parts).encode())
     with suppress(InputError):
         assert all(a and b for a, b, _ in read(path, scored=False))
+
+
+@pytest.mark.parametrize("blank_rows", [1, 600])
+def test_unscored_rows_are_an_error_that_names_the_option_or_are_skipped(write, blank_rows):
+    assert read(write("nan→Sneg→Led\n" + LAYOUTS["score first"]), skip_unscored=True) == PAIRS
+    path = write("→Sneg→Led\n" * blank_rows + LAYOUTS["score first"] + "nan→Sneg→Led\n2→→b\n")
+    with pytest.raises(InputError, match=r"line 1: the score is missing.*--skip-unscored"):
+        read(path)
+    with pytest.warns(StsWarning, match=f"{blank_rows + 2} of {blank_rows + 5} rows lack"):
+        assert read(path, skip_unscored=True) == PAIRS
+
+
+def test_a_blank_line_among_the_scores_stands_for_its_pair(write):
+    path, gold = write(lines("{a}→{b}")), write("3.5\n\n4.25\n\n", "gold")
+    with pytest.raises(InputError, match=r"gold, line 2: the score is missing.*--skip-unscored"):
+        read(path, scores=gold)
+    assert read(path, scores=gold, skip_unscored=True) == PAIRS[::2]
+    assert read(path, scores=write("\nscore\n3.5\n\n0\n4.25\n", "gold")) == PAIRS
+    with pytest.raises(InputError, match="line 3: a pair without a score"):
+        read(path, scores=write("3.5\n\n", "gold"), skip_unscored=True)
+    with pytest.raises(InputError, match="no row has both texts and a score"):
+        read(path, scores=write("\n\n\n", "gold"), skip_unscored=True)

@@ -10,8 +10,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from stsfinegrain.data import textfiles
-from stsfinegrain.data.textfiles import read_lines
+from stsfinegrain.data.io import textfiles
+from stsfinegrain.data.io.textfiles import read_lines
 from stsfinegrain.errors import InputError, StsWarning
 
 LATIN = "Đoković je pobedio u četvrtfinalu.\nŠta ćeš, žuri se.\n"
@@ -63,6 +63,8 @@ def test_utf16_needs_no_mark(write, text, encoding):
         ("Pada kiša\n", "Windows-1250"),
         ("plain\n" * 20_000 + LATIN, "Windows-1250"),
         (LATIN, "ISO-8859-2"),
+        ("kiša 12\nžetva 3\n", "ISO-8859-2"),
+        ("kiša 12\n", "Windows-1250"),
         (CYRILLIC, "Windows-1251"),
         ("Пада киша\n", "Windows-1251"),
     ],
@@ -84,6 +86,7 @@ def test_a_code_page_is_guessed_and_said(write, text, encoding):
         ),
         ("a\nb\nc".encode("utf-16")[:-1], "line 3: broken bytes"),
         (b"first line\nsecond\0line\n", "line 2: a zero byte"),
+        (b"first line\nsecond\0 line\n", "line 2: a zero byte"),
         (b"%PDF-1.7", "it is a PDF"),
         (b"\xd0\xcf\x11\xe0", "Save it as text or xlsx"),
     ],
@@ -96,9 +99,16 @@ def test_what_is_not_text_is_refused_with_its_cause(write, content, message):
 @pytest.mark.parametrize("compress", COMPRESSORS)
 def test_compression_is_told_from_the_content_and_a_cut_is_noticed(write, compress):
     whole = compress(LATIN.encode())
-    assert lines_of(write(whole)) == LATIN.splitlines()
+    assert lines_of(write(whole)) == lines_of(write(whole, "wrong.zst")) == LATIN.splitlines()
     with pytest.raises(InputError, match="damaged or cut short"):
         lines_of(write(whole[:-6]))
+
+
+@pytest.mark.parametrize("start", ["", "a"])
+def test_a_long_utf16_file_may_be_cut_anywhere_by_the_sample(write, start):
+    text = "Pada kiša " + start + "👍" * 40_000
+    for encoding in ("utf-16", "utf-16-le", "utf-16-be"):
+        assert lines_of(write(text, encoding=encoding)) == [text]
 
 
 def test_joined_files_lose_their_inner_marks(write):

@@ -4,12 +4,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from gensim.models import KeyedVectors
+from gensim.models import FastText, KeyedVectors
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from stsfinegrain.data.vectors import Vectors
+from stsfinegrain.data.lexical.vectors import Vectors
 from stsfinegrain.errors import InputError, StsWarning
 
 WORDS = ["</s>", "kiša", "2020", "Љубав", "a\xa0b", "\ufeff"]
@@ -91,9 +91,9 @@ def test_the_reference_file_is_read_as_gensim_reads_it(reference_dir):
         ("a 1 2 3\nb 1 2\n", "line 2: 2 numbers after the word"),
         ("a 1 2 3\nb 1 2 3 4\n", "line 2: 4 numbers after the word"),
         ("3 2\na 1 2\nb 1 2\n", "line 3: the file ends after 2 words"),
-        (b"2 2\na 1 2\nki\xc5 1 2\n", "line 3: broken bytes"),
+        (b"5 2\na 1 2\n" + b"ki\x9aa 1 2\n" * 4, "line 3: broken bytes, as in most"),
         (b"2 2\na " + MATRIX[0, :2].tobytes() + b"b \0", r"word 2 \(line 3\): the file ends"),
-        (b"1 2\n\xc5 " + MATRIX[0, :2].tobytes(), r"\(line 2\): broken bytes"),
+        (b"1 2\n\0 " + MATRIX[0, :2].tobytes(), r"\(line 2\): broken bytes"),
         (b"1 2\n" + (b"a " + MATRIX[0, :2].tobytes()) * 2, "the file holds more"),
         (gzip.compress(TEXT.encode())[:-9], "cut short"),
         (b"\xba\x16\x4f\x2f\x0c\0\0\0", "a whole fastText model"),
@@ -115,6 +115,29 @@ def test_a_vector_must_hold_finite_numbers(write, value):
 def test_a_repeated_word_keeps_its_first_vector_as_in_gensim(write):
     with pytest.warns(StsWarning, match="line 2: 'a' is listed again"):
         assert_holds(Vectors.load(write("a 1 2\na 3 4\n")), ["a"], [[1, 2]])
+
+
+@pytest.mark.parametrize("vector", [b"1 2\n", np.float32([1, 2]).tobytes()], ids=["text", "binary"])
+def test_a_word_cut_inside_a_letter_is_skipped_and_said(write, vector):
+    path = write(b"3 2\n" + b"".join(word + vector for word in (b"a ", b"ki\xc5 ", b"b ")))
+    with pytest.warns(StsWarning, match="line 3.*skipped: 1"):
+        assert_holds(Vectors.load(path), ["a", "b"], [[1, 2], [1, 2]])
+
+
+@pytest.mark.parametrize(("bucket", "sep_limit"), [(50, 1), (50, 10**6), (0, 10**6)])
+def test_fasttext_vectors_are_those_that_gensim_loads(tmp_path, bucket, sep_limit):
+    model = FastText([WORDS] * 3, vector_size=4, min_count=1, bucket=bucket, workers=1)
+    model.wv.save(path := str(tmp_path / "fasttext.kv"), sep_limit=sep_limit)
+    ours, theirs = Vectors.load(path), KeyedVectors.load(path)
+    assert ours.words == theirs.index_to_key
+    np.testing.assert_allclose(ours.matrix, theirs.vectors, atol=1e-7)
+
+
+def test_the_gap_that_gensim_leaves_for_a_repeated_word_is_passed_over(write, tmp_path):
+    keyed = KeyedVectors.load_word2vec_format(write("3 2\na 1 2\na 3 4\nb 5 6\n"))
+    assert None in keyed.index_to_key
+    keyed.save(str(tmp_path / "gap.kv"))
+    assert_holds(Vectors.load(tmp_path / "gap.kv"), ["a", "b"], [[1, 2], [5, 6]])
 
 
 def test_a_pickle_runs_nothing(write, tmp_path):

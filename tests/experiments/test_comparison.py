@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from stsfinegrain import InputError, Result, compare, evaluate_model, make_model
-from stsfinegrain.experiments.bootstrap import resampled_means
+from stsfinegrain.experiments.bootstrap import resample
+from stsfinegrain.experiments.metrics import PEARSON
 from stsfinegrain.experiments.protocols import make_plan
 from stsfinegrain.experiments.result import Fold
 
@@ -47,7 +48,8 @@ def test_a_better_model_is_found_and_p_is_never_zero():
 def test_a_pair_that_two_folds_test_is_resampled_as_one():
     gold, found = np.random.default_rng(0).random((2, 30))
     tests = [np.arange(20), np.arange(10, 28)]
-    means = resampled_means(gold, [(test, found[None, test]) for test in tests], 5, seed=1)
+    folds = [Fold(test, found[test]) for test in tests]
+    means = resample(PEARSON.statistic(gold, np.arange(30), [folds]), 5, seed=1)
     for mean, drawn in zip(means, np.random.default_rng(1).integers(28, size=(5, 28)), strict=True):
         parts = [drawn[np.isin(drawn, test)] for test in tests]
         assert mean == pytest.approx(np.mean([np.corrcoef(gold[p], found[p])[0, 1] for p in parts]))

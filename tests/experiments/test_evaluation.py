@@ -8,6 +8,7 @@ from scipy.stats import pearsonr, spearmanr
 from stsfinegrain import (
     InputError,
     Preprocessor,
+    Results,
     SimilarityModel,
     StsWarning,
     Vectors,
@@ -16,7 +17,6 @@ from stsfinegrain import (
     make_model,
     save_results,
 )
-from stsfinegrain.experiments.summary import results_table
 
 
 class Broken(SimilarityModel):
@@ -64,7 +64,7 @@ def test_any_number_of_jobs_gives_the_same_result(name, pairs, scores):
 def test_a_constant_is_undefined_and_never_zero(pairs, scores, tmp_path):
     result = evaluate_model(Broken(), pairs, scores)
     assert result.undefined == "the model predicted 0.3 for every pair in fold 0"
-    assert "Broken is undefined: the model predicted 0.3" in str(results_table([result]))
+    assert "Broken is undefined: the model predicted 0.3" in str(Results([result]))
     save_results([result], tmp_path / "r.json")
     (record,) = json.loads((tmp_path / "r.json").read_text())["results"]
     assert [record[name] for name in ("pearson", "spearman", "pearson_pooled")] == [None] * 3

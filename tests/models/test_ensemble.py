@@ -7,19 +7,21 @@ from sklearn.metrics.pairwise import rbf_kernel
 
 from stsfinegrain import Preprocessor, evaluate_model, make_model
 from stsfinegrain.models.ensemble import features, fitting, zones
+from stsfinegrain.models.ensemble.features import LexicalFeatures
 from stsfinegrain.models.ensemble.tokens import best_matches
 
 
-def test_it_reaches_its_target_on_the_real_corpus(news):
+def test_it_reaches_its_documented_figure_on_the_real_corpus(news):
     pairs = Preprocessor().transform(news.texts)
-    assert evaluate_model(make_model("ensemble"), pairs, news.scores).pearson >= 0.815
+    found = evaluate_model(make_model("ensemble"), pairs, news.scores).pearson
+    assert found == pytest.approx(0.843, abs=0.005)
 
 
 def test_a_pairs_description_does_not_depend_on_its_neighbours(pairs):
     texts = [(pair.a.given, pair.b.given) for pair in pairs[:6]] + [("...", "Pada kiša")]
-    together = features.describe(Preprocessor().transform(texts))
+    together = LexicalFeatures().describe(Preprocessor().transform(texts))
     for (a, b), expected in zip(texts, together, strict=True):
-        (alone,) = features.describe(Preprocessor().transform([(b, a)]))
+        (alone,) = LexicalFeatures().describe(Preprocessor().transform([(b, a)]))
         for found, wanted in zip(alone, expected, strict=True):
             np.testing.assert_allclose(found, wanted, atol=1e-6)
 
@@ -31,7 +33,7 @@ def test_the_flat_forest_predicts_as_scikit_learn_does():
 
 
 def test_the_ridge_is_exact_kernel_ridge_regression(pairs, scores):
-    rows, train = features.describe(pairs), slice(30)
+    rows, train = LexicalFeatures().describe(pairs), slice(30)
     regressor = make_model("ensemble", forest_share=0).fit(pairs[train], scores[train]).regressor_
     measures = (np.array([row.measures for row in rows]) - regressor.means) / regressor.spreads
     topics, words = np.array([row.topics for row in rows], float), fitting._word_matrix(rows)

@@ -8,12 +8,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rapidfuzz.distance import LCSseq, Prefix
 
-from stsfinegrain import Frequencies, Preprocessor, Vectors, load_corpus, make_model
+from stsfinegrain import Frequencies, Preprocessor, StsWarning, Vectors, load_corpus, make_model
 from stsfinegrain.models.matches import greedy_match
+from stsfinegrain.models.matching import packing
 from stsfinegrain.models.matching.cells import string_similarities
-from stsfinegrain.models.matching.matcher import COMBINATIONS, Matcher
-from stsfinegrain.models.matching.packing import PackedPairs
-from stsfinegrain.optimization.settings import Setting, Variants
+from stsfinegrain.models.matching.factors import COMBINATIONS
+from stsfinegrain.models.matching.matcher import Matcher
+from stsfinegrain.optimization.settings import Change, Setting, Variants
 
 WORDS = ["a", "ab", "ba", "abb", "bab", "c", "ca", "cab", "d", "dd"]
 TAGS = ["Nc", "Np", "Vm", "Va", "Ag"]
@@ -72,17 +73,60 @@ def test_a_tree_of_settings_scores_as_each_setting_would_alone(tmp_path_factory,
 
     forbidden = np.triu(random.random((6, 6)) < random.random(), 1)
     root = Setting(random.integers(3, 8), random.integers(7, 14, 6), ~(forbidden | forbidden.T))
-    busy = random.integers(0, 12, 2)  # parents of many flips take a path of their own
-    parents = [random.integers(k + 1) for k in range(12)] + [*busy] * 14
+    busy = random.integers(0, 12, 2)
+    parents = [random.integers(k + 1) for k in range(12)] + [*busy] * 7
     steps = [(parent, *random.integers(6, size=2), random.integers(7, 14)) for parent in parents]
     steps[:12:2] = [(parent, c, c, weight) for parent, c, _, weight in steps[:12:2]]
+    steps += [(len(steps), *random.integers(6, size=2), 9) for _ in range(12)]  # a run of flips
     variants = Variants.of(root, steps)
 
-    packed = PackedPairs(pairs, uses_frequencies=True)
-    found, _ = Matcher(pairs, packed, packed.classes(), combine, cap=1.0)(variants, np.arange(1))
+    ((found, _, _),) = Matcher(pairs, "classes", True, combine)(variants, np.arange(1))
 
     expected = [plain_score(pairs[0], variants[k], combine) for k in range(len(variants))]
     np.testing.assert_allclose(found[0], expected, atol=1e-12)
+
+
+@pytest.mark.parametrize("combine", ["arithmetic", "smaller"])
+def test_long_texts_under_many_weights_score_as_each_setting_would_alone(combine):
+    """Their rows are too long for plain insertion, and they fill the room for matchings."""
+    random, texts = np.random.default_rng(0), load_corpus("sample").texts
+    sizes = [(0, 2), (10, 13), (100, 130)]
+    joined = [[" ".join(pair[side] for pair in texts[a:b]) for side in (0, 1)] for a, b in sizes]
+    pairs = Preprocessor().transform(
+        [(a, b) for (a, _), (_, b) in zip(joined, joined[::-1], strict=True)]
+    )
+    root = Setting.uniform(29, 5, 10, True).changed(Change(0, 2), Change(1, 4))
+    steps = [(k // 2, *[random.integers(5)] * 2, random.integers(7, 14)) for k in range(80)]
+    variants = Variants.of(root, [*steps, *((80, 0, d, 0) for d in range(1, 29))])
+
+    matcher = Matcher(pairs, "classes", True, combine)
+    ((table, rows, positions),) = matcher(variants, np.arange(3))
+    alone = np.array([matcher.scores(variants[k]) for k in range(len(variants))]).T
+    np.testing.assert_allclose(table[rows], alone[positions], atol=1e-12)
+    assert alone[0, 80] == pytest.approx(plain_score(pairs[0], variants[80], combine), abs=1e-12)
+
+
+@pytest.mark.parametrize("name", ["linstss", "pos-tf-stss"])
+def test_pairs_whose_cells_are_not_kept_give_the_same_fit_and_scores(name, monkeypatch, recwarn):
+    corpus = load_corpus("sample")
+
+    def run():
+        pairs = Preprocessor().transform(corpus.texts[:12])
+        model = make_model(name, string_weight=0.5).fit(pairs[:9], corpus.scores[:9])
+        return pairs, (model.learned().get("weights"), model.predict(pairs).tolist())
+
+    _, usual = run()
+    assert not recwarn.list
+    for constant, value in (
+        ("_KEPT_CELLS", 400),
+        ("_KEPT_CELLS_PER_PAIR", 0),
+        ("_CELLS_PER_PACK", 50),
+    ):
+        monkeypatch.setattr(packing, constant, value)
+    pairs, found = run()
+    assert found == usual
+    assert {pack.is_kept for pack, _ in packing.packs_of(pairs)} == {True, False}
+    assert bool(recwarn.list and recwarn.pop(StsWarning)) == (name == "pos-tf-stss")
 
 
 def test_a_tie_goes_to_the_first_row():

@@ -1,5 +1,6 @@
 import shutil
 import sys
+import warnings
 
 import numpy as np
 import pytest
@@ -9,11 +10,15 @@ from stsfinegrain import (
     Preprocessor,
     ResourceError,
     Scorer,
+    StsWarning,
     evaluate_model,
+    load_corpus,
     make_model,
     train,
 )
-from stsfinegrain.models.neural import contextual, pretrained, word_states
+from stsfinegrain.models.neural import pretrained, windows
+from stsfinegrain.models.neural.snapshots import pin
+from stsfinegrain.models.neural.transformer_encoder import TransformerEncoder, open_network
 
 NEURAL = ["sentence-encoder", "contextual-ensemble", "cross-encoder", "neural-ensemble"]
 
@@ -48,21 +53,16 @@ def test_the_sentence_encoder_gives_the_librarys_cosine(quick_model, tiny_encode
 def test_a_word_gets_the_mean_of_its_own_pieces(tiny_encoder):
     network, tokenizer = pretrained.load_network(tiny_encoder)
     sentences = Preprocessor().sentences(["Da, sad!", "Mnogo duža rečenica od prve."])
-    found = word_states.encode(network, tokenizer, sentences)["Da, sad!"].words[-1]
+    found = TransformerEncoder(pin(tiny_encoder)).encode(sentences)[0].words[-1]
     pieces = network(**tokenizer("Da, sad!", return_tensors="pt")).last_hidden_state[0].detach()
     np.testing.assert_allclose(found, [pieces[1:3].mean(0), pieces[4:7].mean(0)], atol=1e-5)
 
 
 def test_each_text_is_encoded_once_for_all_folds(quick_model, pairs, scores, monkeypatch):
-    seen = []
-
-    def counting(network, tokenizer, sentences):
-        seen.extend(sentences)
-        return word_states.encode(network, tokenizer, sentences)
-
-    monkeypatch.setattr(contextual, "encode", counting)
+    seen, tokenize = [], windows.tokenize
+    monkeypatch.setattr(windows, "tokenize", lambda *a, **k: seen.append(a[1]) or tokenize(*a, **k))
     evaluate_model(quick_model("contextual-ensemble"), pairs, scores, folds=3, jobs=2)
-    assert len(seen) == 2 * len(pairs)
+    assert sorted(seen) == sorted({s.text for pair in pairs for s in (pair.a, pair.b)})
 
 
 def test_a_blend_run_as_its_members_predicts_as_it_does_whole(quick_model, pairs, scores):
@@ -72,16 +72,75 @@ def test_a_blend_run_as_its_members_predicts_as_it_does_whole(quick_model, pairs
     np.testing.assert_allclose(fold.predictions, whole, atol=1e-4)
 
 
-@pytest.mark.parametrize("name", ["contextual-ensemble", "cross-encoder"])
-def test_a_changed_encoder_is_refused(name, tiny_encoder, small_corpus, tmp_path):
+@pytest.mark.parametrize("name", [*NEURAL[:3], "frozen-ensemble"])
+def test_a_change_to_any_weight_is_noticed(name, quick_model, tiny_encoder, small_corpus, tmp_path):
     folder = shutil.copytree(tiny_encoder, tmp_path / "encoder")
-    train(make_model(name, encoder=str(folder)), small_corpus).save(tmp_path / "model")
+    key = "encoders" if name == "frozen-ensemble" else "encoder"
+    model, corpus = quick_model(name).set_params(**{key: str(folder)}), load_corpus(small_corpus)
+
+    def signature():
+        pairs = Preprocessor().transform(corpus.texts[:12])
+        return evaluate_model(model, pairs, corpus.scores[:12], folds=2).signature
+
+    train(model, corpus, folds=0).save(tmp_path / "model")
+    before = signature()
+    network, _ = pretrained.load_network(folder)
+    network.save_pretrained(folder)
+    assert signature() == before  # the files' dates play no part
+
+    network.encoder.layer[1].output.dense.bias.data[3] += 1
+    network.save_pretrained(folder)
+    assert signature() != before
+    open_network.cache_clear()
+    with pytest.raises(InputError, match="has changed"):
+        Scorer.load(tmp_path / "model").score([("a", "b")])
+
+
+@pytest.mark.parametrize("name", ["contextual-ensemble", "cross-encoder"])
+def test_a_model_of_version_1_refuses_other_embeddings(
+    name, tiny_encoder, formats, tmp_path, monkeypatch
+):
+    folder = shutil.copytree(formats / "pinned-v1" / "encoder", tmp_path / "encoder")
     network, _ = pretrained.load_network(folder)
     network.get_input_embeddings().weight.data += 1
     network.save_pretrained(folder)
-    contextual._open.cache_clear()
+    monkeypatch.chdir(tmp_path)
     with pytest.raises(InputError, match="has changed"):
-        Scorer.load(tmp_path / "model").score([("a", "b")])
+        Scorer.load(formats / "pinned-v1" / f"{name}.sts").score([("a", "b")])
+
+
+@pytest.mark.parametrize("name", NEURAL[:3])
+def test_a_prefix_is_read(name, quick_model, pairs, scores):
+    plain, prefixed = (quick_model(name, prefix=p).fit(pairs, scores) for p in ("", "query: "))
+    assert not np.allclose(plain.predict(pairs), prefixed.predict(pairs), rtol=0, atol=1e-6)
+
+
+def test_words_after_a_prefix_get_their_own_pieces(tiny_encoder):
+    plain, joined = Preprocessor().sentences(["Da, sad!", "upit: Da, sad!"])
+    (found,) = TransformerEncoder(pin(tiny_encoder), "upit: ").encode([plain])
+    (expected,) = TransformerEncoder(pin(tiny_encoder)).encode([joined])
+    np.testing.assert_allclose(found.words, expected.words[:, 1:], atol=1e-6)
+    np.testing.assert_allclose(found.sentence, expected.sentence, atol=1e-6)
+
+
+@pytest.mark.parametrize("name", ["sentence-encoder", "cross-encoder"])
+def test_cut_pairs_are_counted(name, quick_model, pairs, scores):
+    model = quick_model(name).fit(pairs[:4], scores[:4])
+    texts = [("da " * 200, "ne"), ("da", "ne"), ("da", "ne " * 200)]
+    with pytest.warns(StsWarning, match="limit of 192 pieces: 2 of 3 pairs"):
+        model.predict(Preprocessor().transform(texts))
+
+
+@pytest.mark.usefixtures("neural_extra")
+def test_only_a_model_of_version_1_cuts_a_text(quick_model, pairs, scores, formats, monkeypatch):
+    texts = [("da " * 100 + "kiša", "kiša")]
+    monkeypatch.chdir(formats / "pinned-v1")
+    with pytest.warns(StsWarning, match="1 of 2 texts"):
+        Scorer.load("contextual-ensemble.sts").score(texts)
+    model = quick_model("contextual-ensemble").fit(pairs, scores)
+    with warnings.catch_warnings():
+        warnings.simplefilter("error", StsWarning)
+        model.predict(Preprocessor().transform(texts))
 
 
 @pytest.mark.parametrize("name", NEURAL)

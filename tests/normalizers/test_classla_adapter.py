@@ -13,7 +13,7 @@ from itertools import islice
 
 import pytest
 
-from stsfinegrain.data.conllu import read_conllu
+from stsfinegrain.data.corpora.conllu import read_conllu
 from stsfinegrain.errors import InputError, ResourceError
 from stsfinegrain.normalizers import classla_adapter
 from stsfinegrain.normalizers.base import make_normalizer, make_tagger

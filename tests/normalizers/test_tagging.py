@@ -2,7 +2,7 @@ import pickle
 
 import pytest
 
-from stsfinegrain.data.conllu import read_conllu
+from stsfinegrain.data.corpora.conllu import read_conllu
 from stsfinegrain.errors import InputError
 from stsfinegrain.normalizers.base import make_tagger
 from stsfinegrain.normalizers.folding import fold

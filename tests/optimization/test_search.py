@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from stsfinegrain import InputError, PaperSplit, SortedStratifiedKFold
 from stsfinegrain.optimization.climbing import HillClimbing, minimize_values
 from stsfinegrain.optimization.coarse import CoarseSearch, Start
-from stsfinegrain.optimization.objective import Objective
+from stsfinegrain.optimization.objective import Objective, Scores
 from stsfinegrain.optimization.settings import STRING_WEIGHTS, Change, Setting, Variants
 
 INPUTS = np.random.default_rng(0).random((60, 5))
@@ -25,7 +25,8 @@ def scores_under(setting):
 
 def objective_for(target):
     def scorer(variants, indices):
-        return np.array([scores_under(variants[k]) for k in range(len(variants))]).T.copy(), indices
+        table = np.array([scores_under(variants[k]) for k in range(len(variants))]).T.copy()
+        yield Scores(table, indices, np.arange(len(indices)))
 
     return Objective(scorer, scores_under(target), np.arange(len(INPUTS)))
 
@@ -37,9 +38,29 @@ def test_the_objective_is_pearsons_r():
 
 
 def test_constant_scores_never_win():
-    constant = Objective(lambda v, i: (np.full((9, 1), 0.1), i), np.arange(9.0), np.arange(9))
+    constant = Objective(
+        lambda v, i: [Scores(np.full((9, 1), 0.1), i, i)], np.arange(9.0), np.arange(9)
+    )
     assert constant(PLAIN) == -np.inf
     assert list(HillClimbing(constant, [5]).run(PLAIN)) == []
+
+
+def test_a_call_that_rounding_could_decide_is_made_on_exact_scores():
+    gold = np.array([0.0, 1, 2, 4])
+    exact = np.array([[0.4, 99.6, 200.4, 399.6], [0.45, 100.55, 200.55, 400.55], [9, 50, 1, 7]]).T
+    rounded = exact.round().astype(np.int32, order="C")  # in which the first would win
+    asked = []
+
+    def scorer(variants, indices):
+        asked.append(variants.key)
+        yield Scores(rounded if variants.key else exact.copy(), indices, indices)
+
+    objective = Objective(scorer, gold, np.arange(4))
+    variants = Variants(PLAIN, np.zeros((3, 4), np.int32), key="shared")
+    assert objective.best_of_each(variants, np.array([[0, 1, 2]])).tolist() == [1]
+    assert asked == ["shared", None]
+    assert objective.best_of_each(variants, np.array([[2, 0]])).tolist() == [1]
+    assert asked == ["shared", None, "shared"]
 
 
 def test_a_grid_holds_each_combination_once():

@@ -167,6 +167,20 @@ def test_conllu_is_lined_up_whatever_its_own_tokens(tmp_path):
         one("Ljudi SAD-a. Ma!", "Sneg", conllu=path)
 
 
+def test_conllu_without_lemmas_gives_its_tags_and_leaves_the_stemmer_on(tmp_path):
+    path = conllu(tmp_path / "c", ["Kiše _ Rg", ". . Z"], ["Padaju _ Vm"])
+    with pytest.warns(StsWarning, match="has no lemmas .* is snowball"):
+        pair = one("Kiše.", "Padaju", conllu=path)
+    assert (pair.a.tokens, pair.b.tokens, pair.a.tags) == (("kiš",), ("pada",), ("Rg",))
+    assert pair.a.batch.description["normalizer"] == "snowball"
+    with pytest.raises(InputError, match="has no lemmas"):
+        one("Kiše.", "Padaju", conllu=path, normalizer="conllu")
+
+    path = conllu(tmp_path / "half", ["Kiše kiša Nc"], ["Padaju _ Vm"])
+    with pytest.warns(StsWarning, match="1 of 2 words have no lemma"):
+        assert one("Kiše", "Padaju", conllu=path).b.tokens == ("padaju",)
+
+
 @pytest.mark.parametrize("texts", [["ab", "cd"], [("a", None)], [("a", "b", "c")]])
 def test_what_is_not_pairs_of_texts_is_refused(texts):
     with pytest.raises(InputError, match="Pair 1 is"):

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 from gensim.models import KeyedVectors, Word2Vec
 
-from stsfinegrain.data.frequencies import Frequencies
-from stsfinegrain.data.vectors import Vectors
+from stsfinegrain.data.lexical.frequencies import Frequencies
+from stsfinegrain.data.lexical.vectors import Vectors
 from stsfinegrain.preprocessing.preprocessor import Preprocessor
 from stsfinegrain.preprocessing.resource_building import count_frequencies, train_vectors
 
@@ -108,3 +108,9 @@ def test_a_failed_run_leaves_the_old_output(cli, text, tmp_path, command, conten
 @pytest.mark.parametrize("command", COMMANDS)
 def test_the_text_is_never_overwritten(cli, text, command):
     assert "itself" in cli(*command, text, "--output", text).err
+
+
+def test_a_column_of_a_table_is_counted(cli, tmp_path):
+    (tmp_path / "t.csv").write_text("id,vest\n7,sneg\n8,sneg\n")
+    cli("frequencies", "count", tmp_path / "t.csv", "--column", "vest", "--output", tmp_path / "c")
+    assert Frequencies.load(tmp_path / "c").counts == {"sneg": 2}

@@ -6,6 +6,7 @@ import zipfile
 from collections import Counter, defaultdict
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -78,16 +79,18 @@ def test_unrelated_texts_score_under_1():
     assert Scorer.default().score(texts).max() < 1
 
 
-def test_a_paraphrase_scores_above_a_related_text():
+# `general` overrates a shared topic, as its card says, so its line lies higher.
+@pytest.mark.parametrize(("name", "line"), [("general", 3), ("ensemble", 2.5)])
+def test_a_paraphrase_scores_above_a_related_text(name, line):
     others = [
         "Cena goriva je ponovo porasla.",
         "Gorivo se prevozi cisternama.",
         "Deca uče da plivaju.",
     ]
-    close, related, unrelated = Scorer.default().score(
+    close, related, unrelated = Scorer.bundled(name).score(
         ("Gorivo je ponovo poskupelo.", b) for b in others
     )
-    assert close > 2.5 > related > unrelated
+    assert close > line > related > unrelated
 
 
 @given(st.text(max_size=30), st.text("abcč šљ1-.", max_size=30))
@@ -194,8 +197,8 @@ def test_damage_anywhere_is_an_error_or_harmless(small_corpus, tmp_path):
 
 def test_a_newer_file_asks_for_an_upgrade(tmp_path):
     with zipfile.ZipFile(tmp_path / "model", "w") as file:
-        file.writestr("model.json", json.dumps({"format": "stsfinegrain-model", "version": 2}))
-    with pytest.raises(InputError, match=r"version 2.*Upgrade"):
+        file.writestr("model.json", json.dumps({"format": "stsfinegrain-model", "version": 9}))
+    with pytest.raises(InputError, match=r"version 9.*Upgrade"):
         Scorer.load(tmp_path / "model")
 
 
@@ -212,3 +215,20 @@ def test_no_other_class_is_saved_or_built():
         encode(io.StringIO(), [])
     with pytest.raises(ValueError, match="unknown content"):
         decode({"sklearn": ["pathlib", "Path", None, None]}, [])
+
+
+def test_rows_are_scored_by_their_values_and_a_missing_text_gets_nan():
+    rows = [
+        {"id": 1, "text1": "Kiša pada", "text2": "Киша пада"},
+        {"id": 2, "text1": "Kiša pada", "text2": None},
+    ]
+    for data in (rows, pd.DataFrame(rows, index=[7, 3])):
+        with pytest.warns(match="1 of 2 pairs lack a text"):
+            np.testing.assert_array_equal(Scorer.default().score(data), [5, np.nan])
+
+
+def test_only_a_scorer_with_an_encoder_embeds():
+    scorer = Scorer.bundled("ensemble")
+    assert not scorer.can_embed
+    with pytest.raises(InputError, match="no encoder"):
+        scorer.embed(["Kiša"])

@@ -76,8 +76,9 @@ def test_giving_a_file_again_changes_nothing(crowd, task, write):
         ({"worker": ""}, "has no name"),
         ({"round": 2}, "no round 2"),
         ({"target": "u.n"}, "no target of this job"),
-        ({"new": ["a1"]}, "must be a list"),
-        ({"thrash": []}, "no field 'thrash'"),
+        ({"new": ["a1"]}, "Expected `array`, got `str` - at `$.new[0]`. Write an answer as in"),
+        ({"thrash": []}, "unknown field `thrash`"),
+        ({"round": "1"}, "Expected `int`, got `str` - at `$.round`"),
         ({"version": 2}, "Upgrade"),
     ],
 )
@@ -112,7 +113,15 @@ def test_a_second_run_is_refused(crowd, task):
 
 
 @pytest.mark.parametrize(
-    "text", ['{"format": "stsfinegrain-crowd", "version": 1, "job"', "[]", "{}"]
+    "text",
+    [
+        '{"format": "stsfinegrain-crowd", "version": 1, "job"',
+        '{"format": "stsfinegrain-crowd", "job": {"bogus_words": [], "workers": 0}}',
+        '{"format": "stsfinegrain-crowd", "job": {"bogus_words": [], "worker": 2}}',
+        pytest.param('{"job": ' + "[" * 50_000, id="deep"),
+        "[]",
+        "{}",
+    ],
 )
 def test_a_damaged_state_is_an_error(text, crowd, write):
     write("job.json", text)
@@ -122,6 +131,8 @@ def test_a_damaged_state_is_an_error(text, crowd, write):
 
 def test_files_of_version_1_still_work(crowd):
     shutil.copy(SAMPLES / "crowd-state-v1.json", "job.json")
+    crowd()
+    assert Path("job.json").read_bytes() == (SAMPLES / "crowd-state-v1.json").read_bytes()
     run = crowd("--answers", SAMPLES / "crowd-answers-v1.jsonl", "--format", "json")
     clusters = json.loads(run.out)["targets"]["list.n"]["clusters"]
     assert clusters == [["cvet", "drvo"], ["novine", "časopis"]]

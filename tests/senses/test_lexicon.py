@@ -3,7 +3,7 @@ import sys
 import numpy as np
 import pytest
 
-from stsfinegrain.data.vectors import Vectors
+from stsfinegrain.data.lexical.vectors import Vectors
 from stsfinegrain.errors import InputError, ResourceError, StsWarning
 from stsfinegrain.senses import Lexicon
 

@@ -1,6 +1,9 @@
 import math
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.metrics import homogeneity_completeness_v_measure
 
 from stsfinegrain.senses import paired_f, v_measure
 
@@ -30,6 +33,16 @@ def test_scores_match_the_oracle(case):
     assert paired_f(reference, solution) == pytest.approx(case[2:5], abs=1e-3)
     assert v_measure(reference, solution) == pytest.approx(case[5:8], abs=1e-4)
     assert v_measure(reference, hard).v == pytest.approx(case[8], abs=1e-3)
+
+
+@given(st.lists(st.tuples(st.integers(0, 3), st.integers(0, 3)), min_size=1, max_size=20))
+def test_without_overlaps_v_measure_is_scikit_learns(labels):
+    reference, solution = (
+        [[str(word) for word, own in enumerate(labels) if own[side] == n] for n in range(4)]
+        for side in (0, 1)
+    )
+    expected = homogeneity_completeness_v_measure(*zip(*labels, strict=True))
+    assert v_measure(reference, solution) == pytest.approx(expected, abs=1e-12)
 
 
 @pytest.mark.parametrize("metric", [paired_f, v_measure])

@@ -1,7 +1,9 @@
 // Turns keys and clicks into moves and marks.
 
+import { Cursor } from "./cursor.js";
+import { actionOf, element } from "./shared/common.js";
 import { SKIPPED, Store, UNSCORED } from "./store.js";
-import { draw, drawFile, drawList, element, reveal } from "./view.js";
+import { draw, drawFile, drawList, drawMore, fitScale, reveal } from "./view.js";
 
 // The Cyrillic letters are the same keys on a Serbian Cyrillic keyboard.
 const KEYS = {
@@ -9,83 +11,86 @@ const KEYS = {
   next: ["arrowright", "arrowdown"],
   first: ["home"],
   last: ["end"],
+  pageUp: ["pageup"],
+  pageDown: ["pagedown"],
   nextOpen: ["n", "н"],
   jump: ["g", "г"],
   skip: ["s", "с", "?"],
-  erase: ["backspace", "delete"],
+  erase: ["delete"],
+  undo: ["z", "з"],
+  takeBack: ["backspace"],
 };
+// Any other held key or double click would change pairs that nobody has read.
+const REPEATABLE = ["previous", "next", "pageUp", "pageDown", "nextOpen", "row"];
 
-let current = null;
+const redraw = () => draw(store, cursor);
 
 const store = new Store({
-  onLoad() {
+  onLoad(hasOtherPairs) {
     drawFile(store);
-    goTo(current ?? nextOpen(-1) ?? 0);
+    if (hasOtherPairs) cursor.start();
   },
-  onChange: () => draw(store, current),
-  onRefusal: goTo,
+  onChange: redraw,
+  onRefusal: (change) => cursor.showRefused(change),
+});
+
+const cursor = new Cursor(store, () => {
+  reveal(cursor.index);
+  redraw();
 });
 
 const actions = {
-  previous: () => goTo(current - 1),
-  next: () => goTo(current + 1),
-  first: () => goTo(0),
-  last: () => goTo(Infinity),
-  nextOpen: () => goTo(nextOpen(current) ?? current),
+  previous: () => cursor.choose(cursor.index - (cursor.atEnd ? 0 : 1)),
+  next: () => cursor.choose(cursor.index + 1),
+  first: () => cursor.choose(0),
+  last: () => cursor.choose(Infinity),
+  row: (index) => cursor.choose(Number(index)),
+  pageUp: () => scrollTexts(-1),
+  pageDown: () => scrollTexts(1),
+  nextOpen: () => cursor.chooseNextOpen(),
   jump: () => element("number").focus(),
-  skip: () => give(SKIPPED),
-  erase: () => give(UNSCORED),
+  score: (mark) => unlessBlocked(() => cursor.give(mark)),
+  skip: () => actions.score(SKIPPED),
+  erase: () => actions.score(UNSCORED),
+  undo: () => unlessBlocked(() => cursor.undo()),
+  takeBack: () => (cursor.isChosen ? actions.erase() : actions.undo()),
+  dismiss() {
+    store.dismiss();
+    cursor.resume();
+    redraw();
+  },
+  replace() {
+    store.dismiss();
+    cursor.choose(cursor.index);
+  },
 };
 
-function goTo(index) {
-  current = Math.max(0, Math.min(index, store.marks.length - 1));
-  reveal(current);
-  draw(store, current);
+function unlessBlocked(change) {
+  if (store.blocked) element("banner").animate({ opacity: [0.3, 1] }, 300);
+  else change();
 }
 
-/** Finds the next unscored pair, going round the end, or else the next skipped one. */
-function nextOpen(after) {
-  const total = store.marks.length;
-  for (const wanted of [UNSCORED, SKIPPED]) {
-    for (let step = 1; step <= total; step++) {
-      const index = (after + step) % total;
-      if (store.markOf(index) === wanted) return index;
-    }
-  }
+function scrollTexts(direction) {
+  element("reading").scrollBy(0, direction * 0.8 * element("reading").clientHeight);
 }
 
-function give(mark) {
-  if (store.blocked) {
-    element("banner").animate({ opacity: [0.3, 1] }, 300);
-    return;
-  }
-  store.setMark(current, mark);
-  goTo(mark === UNSCORED ? current : current + 1);
-}
-
-function dismiss() {
-  store.alert = "";
-  draw(store, current);
-}
-
-function actionFor({ key, repeat }) {
-  const name = Object.keys(KEYS).find((name) => KEYS[name].includes(key.toLowerCase()));
-  if (repeat && !["previous", "next"].includes(name)) return; // a held key would mark unread pairs
-  if (store.alert && !store.failure && key === "Enter") return dismiss;
-  if (store.file.scale.some(({ score }) => String(score) === key)) return () => give(key);
-  return actions[name];
+function actionFor({ key, target, ctrlKey, metaKey, altKey, shiftKey }) {
+  const name = actionOf(KEYS, key);
+  if (ctrlKey || metaKey || altKey) return name === "undo" && !altKey && !shiftKey ? name : null;
+  if (key === "Enter" && store.alert && !store.failure && target.id !== "replace") return "dismiss";
+  return store.file.scale.some(({ score }) => String(score) === key) ? "score" : name;
 }
 
 document.addEventListener("keydown", (event) => {
-  if (!store.file || event.ctrlKey || event.metaKey || event.altKey) return;
+  if (!store.file) return;
   if (event.target === element("number")) {
     if (event.key === "Escape") event.target.blur();
     return;
   }
-  const action = actionFor(event);
-  if (!action) return;
+  const name = actionFor(event);
+  if (!name) return;
   event.preventDefault();
-  action();
+  if (!event.repeat || REPEATABLE.includes(name)) actions[name](event.key);
 });
 
 document.addEventListener("click", (event) => {
@@ -93,21 +98,21 @@ document.addEventListener("click", (event) => {
   if (!button || !store.file) return;
   const { action, mark, index } = button.dataset;
   if (event.detail) button.blur(); // or a later Space would click it again
-  if (event.detail > 1 && (mark || action === "skip")) return; // it would mark an unread pair
-  if (action) actions[action]();
-  else if (mark) give(mark);
-  else if (index) goTo(Number(index));
-  else dismiss();
+  if (event.detail <= 1 || REPEATABLE.includes(action)) actions[action](mark ?? index);
 });
 
 element("jump").addEventListener("submit", (event) => {
   event.preventDefault();
-  if (store.file) goTo(element("number").valueAsNumber - 1);
+  if (store.file) cursor.choose(element("number").valueAsNumber - 1);
   element("number").blur();
 });
 element("number").addEventListener("blur", () => element("jump").reset());
-element("list").addEventListener("scroll", () => drawList(store, current));
-window.addEventListener("resize", () => drawList(store, current));
+element("list").addEventListener("scroll", () => drawList(store, cursor));
+element("reading").addEventListener("scroll", drawMore);
+window.addEventListener("resize", () => {
+  if (store.file) fitScale(store.file);
+  redraw();
+});
 window.addEventListener("focus", () => store.sync());
 window.addEventListener("beforeunload", (event) => {
   if (store.queue.length) event.preventDefault();

@@ -1,59 +1,58 @@
-"""The ensemble's view of a pair: what each sentence finds in the other, and what is left over.
+"""The lexical features: what each sentence finds in the other, and what is left over.
 
-Stored models hold regressors over these columns, so a change to them is a new file format.
+Stored models hold regressors over these columns, so a change to them is a new feature set.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
-from stsfinegrain.models.ensemble.likeness import likeness
+from stsfinegrain.models.ensemble.feature_sets import Description, FeatureSet
 from stsfinegrain.models.ensemble.tokens import (
     FUNCTION_WORD,
     HASHES,
+    KINDS,
     NAME,
     NUMERAL,
     VERB,
     Tokens,
     best_matches,
     both_ways,
+    both_ways_names,
     unit_rows,
 )
+from stsfinegrain.models.ensemble.word_similarity import word_similarities
 from stsfinegrain.models.ensemble.zones import zones
 from stsfinegrain.normalizers.negation import NEGATIONS
-from stsfinegrain.preprocessing.pairs import Pair, per_pair_in_batches
+from stsfinegrain.preprocessing.pairs import Pair
 
 WORD_SLOTS = 2 * HASHES
-_PAIRS_PER_STEP = 256
+WEIGHTINGS = ("all", "lead", "statement", "predicate", "unnamed")
+COSINES = tuple(f"cosine_{part}" for part in (*WEIGHTINGS, "matched", "unmatched"))
 _LEAD_TOKENS = 8  # news puts the event first, and its source and details after
 _MATCHED = 0.5
 _NEGATIONS = NEGATIONS["sr"] | NEGATIONS["en"]
 
 
-class Description(NamedTuple):
-    """One pair, the same for either order of its sentences.
+@dataclass(frozen=True)
+class LexicalFeatures(FeatureSet):
+    """Word matches by spelling and by word vectors, and what they leave over."""
 
-    `measures` are general. The rest tell which words are matched and which are left over, by
-    their vectors (`topics`) and by their hashes, so that a model can learn which words matter.
-    """
+    @property
+    def names(self) -> list[str]:
+        kinds = [kind.replace(" ", "_") for kind in KINDS]
+        by_sentence = [
+            *(f"{how}_{part}" for how in ("matched", "same", "related") for part in WEIGHTINGS),
+            *("spelling", "length", "matched_weight", "unmatched_weight"),
+            *(f"{how}_{kind}" for kind in kinds for how in ("matched", "unmatched")),
+            *("other_numbers", "other_names", "other_verbs", "lone_negation", "unmatched_stretch"),
+            *("adjacent_matches", "displacement", "token_bigrams", "letter_trigrams"),
+        ]
+        return [*both_ways_names(by_sentence), *COSINES]
 
-    measures: np.ndarray
-    topics: np.ndarray
-    word_slots: np.ndarray
-    word_amounts: np.ndarray
-
-
-@per_pair_in_batches
-def describe(pairs: Sequence[Pair]) -> Iterator[Description]:
-    """Describe each pair."""
-    for start in range(0, len(pairs), _PAIRS_PER_STEP):
-        yield from _describe([in_fixed_order(p) for p in pairs[start : start + _PAIRS_PER_STEP]])
-
-
-def in_fixed_order(pair: Pair) -> Pair:
-    """Order a pair's sentences by their text, so that even rounding is symmetric."""
-    return pair if pair.a.text <= pair.b.text else Pair(pair.b, pair.a)
+    def describe_batch(self, pairs: Sequence[Pair]) -> Iterator[Description]:
+        return _describe(pairs)
 
 
 def matched_shares(
@@ -85,12 +84,12 @@ def compare_sums(
     return cosines, (first + second)[:, -2:].reshape(len(first), -1)
 
 
-def _describe(pairs: list[Pair]) -> Iterator[Description]:
+def _describe(pairs: Sequence[Pair]) -> Iterator[Description]:
     tokens = Tokens(pairs)
     parts = weightings(tokens)
     vectors = [unit_rows(sentence.vectors) for sentence in tokens.sentences]
     spelling, meaning, overall = zip(
-        *map(likeness, pairs, vectors[::2], vectors[1::2]), strict=True
+        *map(word_similarities, pairs, vectors[::2], vectors[1::2]), strict=True
     )
     best, best_spelling = best_matches(overall), best_matches(spelling)
     by_sentence = [

@@ -9,30 +9,53 @@ from scipy.linalg import cholesky, solve_triangular
 from scipy.sparse.linalg import LinearOperator, lsqr
 from sklearn.ensemble import ExtraTreesRegressor
 from sklearn.preprocessing import StandardScaler
+from sklearn.utils.extmath import randomized_svd
 
-from stsfinegrain.models.ensemble.features import WORD_SLOTS, Description
-from stsfinegrain.models.ensemble.regressor import Forest, KernelRidge, Regressor, bumps
+from stsfinegrain.models.ensemble.feature_sets import Description, FeatureSet, describe_all
+from stsfinegrain.models.ensemble.features import WORD_SLOTS
+from stsfinegrain.models.ensemble.regressor import (
+    Forest,
+    KernelRidge,
+    Projection,
+    Regressor,
+    rbf_kernel,
+)
+from stsfinegrain.preprocessing.pairs import Pair
 
 _MOST_LANDMARKS = 1500  # beyond these the kernel is approximated, so that fitting stays linear
 _GAMMA = 0.25
 _TREES = 100
-# How much of the gold scores' variance each part may explain, against the bumps' 1.
+_COMPONENTS = 32
+# How much of the gold scores' variance each part may explain, against the RBF kernel's 1.
 _MEASURES, _TOPICS, _WORDS = 0.1, 0.04, 0.1
 
 
 def fit_regressor(
-    rows: Sequence[Description], gold: np.ndarray, *, alpha: float, forest_share: float, seed: int
+    feature_sets: Sequence[FeatureSet],
+    pairs: Sequence[Pair],
+    gold: np.ndarray,
+    *,
+    alpha: float,
+    forest_share: float,
+    seed: int,
 ) -> Regressor:
-    """Fit both regressors to the described pairs."""
+    """Fit both regressors to the pairs' features."""
+    rows = describe_all(feature_sets, pairs)
     scaler = StandardScaler()
     measures = scaler.fit_transform([row.measures for row in rows])
+    width, projection = measures.shape[1], None
+    if len(rows[0].states):  # their components together weigh as much as the measures
+        projection = _fit_projection(rows, width, seed)
+        measures, width = np.hstack([measures, projection.transform(rows)]), 2 * width
     trees = ExtraTreesRegressor(_TREES, min_samples_leaf=3, max_features=1 / 3, random_state=seed)
     return Regressor(
         scaler.mean_,
         scaler.scale_,
-        _fit_ridge(measures, rows, gold, alpha, seed),
+        _fit_ridge(measures, rows, gold, _GAMMA / width, alpha, seed),
         flatten_forest(trees.fit(measures, gold)),
         forest_share,
+        tuple(feature_sets),
+        projection,
     )
 
 
@@ -52,14 +75,26 @@ def flatten_forest(forest: Any) -> Forest:
     )
 
 
+def _fit_projection(rows: Sequence[Description], variance: float, seed: int) -> Projection:
+    """Find the states' principal axes, scaled so that the components' variances add up as given."""
+    states = np.array([row.states for row in rows], float)
+    means = states.mean(axis=0)
+    _, lengths, axes = randomized_svd(states - means, _COMPONENTS, random_state=seed)
+    return Projection(means, axes.T * _scale(variance, lengths, len(rows)))
+
+
 def _fit_ridge(
-    measures: np.ndarray, rows: Sequence[Description], gold: np.ndarray, alpha: float, seed: int
+    measures: np.ndarray,
+    rows: Sequence[Description],
+    gold: np.ndarray,
+    gamma: float,
+    alpha: float,
+    seed: int,
 ) -> KernelRidge:
     """Fit one ridge regression over Nyström features and the three linear parts."""
     landmarks = np.random.default_rng(seed).permutation(measures)[:_MOST_LANDMARKS]
-    gamma = _GAMMA / measures.shape[1]
-    root = cholesky(bumps(landmarks, landmarks, gamma) + 1e-6 * np.eye(len(landmarks)))
-    mapped = solve_triangular(root, bumps(measures, landmarks, gamma).T, trans="T").T
+    root = cholesky(rbf_kernel(landmarks, landmarks, gamma) + 1e-6 * np.eye(len(landmarks)))
+    mapped = solve_triangular(root, rbf_kernel(measures, landmarks, gamma).T, trans="T").T
 
     topics = np.array([row.topics for row in rows], float)
     words = _word_matrix(rows)

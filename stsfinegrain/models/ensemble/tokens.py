@@ -62,6 +62,11 @@ def both_ways(features: Iterable[np.ndarray]) -> np.ndarray:
     return np.hstack([np.minimum(first, second), np.maximum(first, second)])
 
 
+def both_ways_names(names: Sequence[str]) -> list[str]:
+    """Name the columns of `both_ways`."""
+    return [f"{name}_{end}" for end in ("min", "max") for name in names]
+
+
 def unit_rows(matrix: np.ndarray) -> np.ndarray:
     """Scale each row to length 1, leaving zeros as they are."""
     return matrix / (np.sqrt(np.einsum("...i,...i->...", matrix, matrix))[..., None] + _TINY)

@@ -1,48 +1,72 @@
 """What the matcher needs of a pair that no weight and no gold score can change."""
 
 from itertools import accumulate
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from stsfinegrain.optimization.compiling import kernel
-from stsfinegrain.preprocessing.pairs import Pair, Sentence, per_pair
+from stsfinegrain.optimization.compiling import inlined, kernel
+from stsfinegrain.preprocessing.pairs import Pair, Sentence
 
 
 class Cells(NamedTuple):
-    """A pair's tokens by position, and how alike each row's token is to each column's.
+    """A pair's tokens by position. Each row and column make a cell.
 
     The rows are the shorter sentence's tokens that the longer lacks, and the columns the reverse.
     Each of `shared_short` goes with its first occurrence in the longer sentence, `shared_long`.
     """
 
+    short: Sentence
+    long: Sentence
     shared_short: np.ndarray
     shared_long: np.ndarray
     rows: np.ndarray
     columns: np.ndarray
-    string: np.ndarray
-    semantic: np.ndarray
+
+    @classmethod
+    def of(cls, pair: Pair) -> "Cells":
+        """Split a pair's tokens. At equal length, the second sentence counts as the shorter."""
+        short, long = (pair.a, pair.b) if len(pair.a) < len(pair.b) else (pair.b, pair.a)
+        a, b = short.tokens, long.tokens
+        first_in_b = {token: j for j, token in reversed(list(enumerate(b)))}
+        in_a = set(a)
+        shared = [i for i, token in enumerate(a) if token in first_in_b]
+        rows = [i for i, token in enumerate(a) if token not in first_in_b]
+        columns = [j for j, token in enumerate(b) if token not in in_a]
+        positions = (shared, [first_in_b[a[i]] for i in shared], rows, columns)
+        return cls(short, long, *(np.array(part, np.int32) for part in positions))
+
+    @property
+    def size(self) -> int:
+        """The number of cells."""
+        return len(self.rows) * len(self.columns)
+
+    def pick(self, attribute: str) -> tuple[np.ndarray, ...]:
+        """Return the `classes` or `rarities` at each of the four kinds of position."""
+        short, long = getattr(self.short, attribute), getattr(self.long, attribute)
+        return (
+            short[self.shared_short],
+            long[self.shared_long],
+            short[self.rows],
+            long[self.columns],
+        )
+
+    def similarities(self) -> tuple[np.ndarray, np.ndarray]:
+        """Return how alike each row's token is to each column's, by spelling and by meaning."""
+        a, b = self.short.tokens, self.long.tokens
+        words = [a[i] for i in self.rows.tolist()], [b[j] for j in self.columns.tolist()]
+        vectors = self.short.vectors[self.rows], self.long.vectors[self.columns]
+        return string_similarities(*words), _cosines(*vectors)
 
 
-def short_and_long(pair: Pair) -> tuple[Sentence, Sentence]:
-    """Return the sentence with fewer tokens, the second at equal length, and then the other."""
-    return (pair.a, pair.b) if len(pair.a) < len(pair.b) else (pair.b, pair.a)
+def mixed(string: Any, semantic: Any, string_weight: float) -> Any:
+    """Return s · Str + (1 - s) · Sem, with s in tenths."""
+    return string_weight / 10 * string + (10 - string_weight) / 10 * semantic
 
 
-@per_pair
-def cells_of(pair: Pair) -> Cells:
-    """Split a pair's tokens into shared ones, rows and columns, and compare the last two."""
-    short, long = short_and_long(pair)
-    a, b = short.tokens, long.tokens
-    first_in_b = {token: j for j, token in reversed(list(enumerate(b)))}
-    in_a = set(a)
-    shared = [i for i, token in enumerate(a) if token in first_in_b]
-    rows = [i for i, token in enumerate(a) if token not in first_in_b]
-    columns = [j for j, token in enumerate(b) if token not in in_a]
-    positions = (shared, [first_in_b[a[i]] for i in shared], rows, columns)
-    string = string_similarities([a[i] for i in rows], [b[j] for j in columns])
-    semantic = _cosines(short.vectors[rows], long.vectors[columns])
-    return Cells._make([*(np.array(part, np.intp) for part in positions), string, semantic])
+def frequency_factor(first: Any, second: Any) -> Any:
+    """Return TF = 2^(t·t - 1), from two words' rarities."""
+    return np.exp2(first * second - 1)
 
 
 def string_similarities(first: list[str], second: list[str]) -> np.ndarray:
@@ -107,7 +131,7 @@ def _cosines(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return found
 
 
-@kernel(inline="always")
+@inlined
 def _dot(x: np.ndarray, y: np.ndarray) -> float:
     total = 0.0
     for k in range(len(x)):

@@ -1,6 +1,7 @@
 """The four models, which differ only in the weights that they give the matcher."""
 
-from collections.abc import Sequence
+import warnings
+from collections.abc import Iterator, Sequence
 from itertools import combinations
 from typing import Any, ClassVar
 
@@ -8,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
+from stsfinegrain.errors import StsWarning
 from stsfinegrain.models.base import (
     SimilarityModel,
     check_pairs,
@@ -16,67 +18,69 @@ from stsfinegrain.models.base import (
     is_between,
 )
 from stsfinegrain.models.matches import Match, greedy_match
-from stsfinegrain.models.matching.cells import cells_of, short_and_long
-from stsfinegrain.models.matching.matcher import COMBINATIONS, Matcher, mix_table
-from stsfinegrain.models.matching.packing import (
-    Labels,
-    PackedPairs,
-    classes_of,
-    frequency_factors,
-    mixed,
-)
+from stsfinegrain.models.matching.cells import Cells, frequency_factor, mixed
+from stsfinegrain.models.matching.factors import COMBINATIONS, mix_table
+from stsfinegrain.models.matching.matcher import Matcher
+from stsfinegrain.models.matching.packing import LabelKind, packs_of
+from stsfinegrain.models.tags import ModelTags
 from stsfinegrain.optimization.climbing import HillClimbing, Move, minimize_values
-from stsfinegrain.optimization.coarse import CoarseSearch, best_string_weight
-from stsfinegrain.optimization.objective import Objective
+from stsfinegrain.optimization.coarse import CoarseSearch, Start, best_string_weight
+from stsfinegrain.optimization.objective import Objective, Scores
 from stsfinegrain.optimization.settings import STRING_WEIGHTS, Setting, Variants
 from stsfinegrain.optimization.splitters import make_splitter
-from stsfinegrain.preprocessing.pairs import Pair
+from stsfinegrain.preprocessing.pairs import Pair, per_pair_in_batches
 
 _INNER_FOLDS = 3
-_PAIRS_PER_STEP = 2000
+_TOO_LONG = (
+    "Some texts are too long for their word similarities to be kept in memory, so each step of the "
+    "search works them out again, which can take hours. Split the longest texts, or choose a model "
+    "that needs no search, such as linstss or ensemble."
+)
 
 
 class _MatchingModel(SimilarityModel):
     """Counts the shared words, and matches the others greedily by spelling and meaning."""
 
-    _parallel = "threads"
+    model_tags = ModelTags(parallel="threads")
     _uses_frequencies: ClassVar[bool] = False
 
     def __init__(self, *, string_weight: float | None = None) -> None:
         self.string_weight = string_weight
 
     def prepare(self, pairs: Sequence[Pair]) -> None:
-        for pair in pairs:
-            frequency_factors(pair, self._uses_frequencies)
+        for pack in dict.fromkeys(pack for pack, _ in packs_of(pairs)):
+            pack.layout(self._uses_frequencies)
+            pack.prepare()
 
     def fit(self, pairs: Sequence[Pair], scores: ArrayLike) -> "_MatchingModel":
+        def scorer(variants: Variants, indices: np.ndarray) -> Iterator[Scores]:
+            found = _plain_scores(pairs, self._uses_frequencies, variants.root.string_weight)
+            yield Scores(np.array(found)[:, None], indices, np.arange(len(indices)))
+
         gold = gold_scores(pairs, scores)
-        objective = Objective(self._matcher(pairs), gold, np.arange(len(gold)))
-        best = best_string_weight(
-            objective, Setting.uniform(1, 5, 10, True), self._string_weights()
-        )
+        objective = Objective(scorer, gold, np.arange(len(gold)))
+        best = best_string_weight(objective, _plain_setting(5), self._string_weights())
         self.string_weight_ = best.string_weight / 10
         return self
 
     def predict(self, pairs: Sequence[Pair]) -> np.ndarray:
         check_is_fitted(self)
         check_pairs(pairs)
-        setting, scores = Variants.of(self._setting()), np.empty(len(pairs))
-        for start in range(0, len(pairs), _PAIRS_PER_STEP):
-            step = pairs[start : start + _PAIRS_PER_STEP]
-            found, rows = self._matcher(step)(setting, np.arange(len(step)))
-            scores[start : start + _PAIRS_PER_STEP] = found[rows, 0]
-        return scores
+        return self._predict(pairs)
 
     def learned(self) -> dict[str, Any]:
         return {"string_weight": self.string_weight_}
 
     def match_words(self, pair: Pair) -> list[Match]:
         check_is_fitted(self)
-        cells = cells_of(pair)
-        shared_frequency, frequency = frequency_factors(pair, self._uses_frequencies)
-        shared_class, by_class = self._class_factors(pair)
-        values = mixed(cells.string, cells.semantic, _tenths(self.string_weight_))
+        cells = Cells.of(pair)
+        shared_frequency, frequency = np.ones(len(cells.shared_short)), 1.0
+        if self._uses_frequencies:
+            short, long, rows, columns = cells.pick("rarities")
+            shared_frequency = frequency_factor(short, long)
+            frequency = frequency_factor(rows[:, None], columns)
+        shared_class, by_class = self._class_factors(cells)
+        values = mixed(*cells.similarities(), _tenths(self.string_weight_))
         found = [
             *zip(
                 cells.shared_short, cells.shared_long, shared_frequency * shared_class, strict=True
@@ -86,7 +90,7 @@ class _MatchingModel(SimilarityModel):
                 for row, column, value in greedy_match(values * frequency * by_class)
             ),
         ]
-        if short_and_long(pair)[0] is not pair.a:
+        if cells.short is not pair.a:
             found = [(j, i, value) for i, j, value in found]
         return [Match(int(i), int(j), float(value)) for i, j, value in found if value > 0]
 
@@ -97,14 +101,10 @@ class _MatchingModel(SimilarityModel):
         check_param("string_weight", given, is_valid, "a number from 0 to 1, or none to search")
         return STRING_WEIGHTS if given is None else [_tenths(given)]
 
-    def _setting(self) -> Setting:
-        return Setting.uniform(1, _tenths(self.string_weight_), 10, True)
+    def _predict(self, pairs: Sequence[Pair]) -> np.ndarray:
+        return np.array(_plain_scores(pairs, self._uses_frequencies, _tenths(self.string_weight_)))
 
-    def _matcher(self, pairs: Sequence[Pair]) -> Matcher:
-        packed = PackedPairs(pairs, self._uses_frequencies)
-        return Matcher(pairs, packed, packed.one_class(), "arithmetic", cap=np.inf)
-
-    def _class_factors(self, pair: Pair) -> tuple[Any, Any]:
+    def _class_factors(self, cells: Cells) -> tuple[Any, Any]:
         return 1.0, 1.0
 
 
@@ -132,30 +132,19 @@ class _PosModel(_MatchingModel):
 
     def prepare(self, pairs: Sequence[Pair]) -> None:
         super().prepare(pairs)
-        for pair in pairs:
-            classes_of(pair)
+        for pack, _ in packs_of(pairs):
+            pack.labels("classes")
 
     def fit(self, pairs: Sequence[Pair], scores: ArrayLike) -> "_PosModel":
         gold = gold_scores(pairs, scores)
         self._check_params()
         tag_set = pairs[0].a.batch.tag_set
-        groups = np.array(tag_set.group_indices(), np.uint8)
-        packed = PackedPairs(pairs, self._uses_frequencies)
-        classes = packed.classes()
-        by_class, by_group = (
-            Objective(Matcher(pairs, packed, labels, self.combine, 1.0), gold, np.arange(len(gold)))
-            for labels in (classes, Labels(*(groups[part] for part in classes)))
-        )
-
+        if not all(pack.is_kept for pack, _ in packs_of(pairs)):
+            warnings.warn(_TOO_LONG, StsWarning, stacklevel=2)
+        start, coarse = self._search_groups(pairs, gold)
+        setting = coarse.spread(np.array(tag_set.group_indices()))
+        by_class = Objective(self._matcher(pairs, "classes"), gold, np.arange(len(gold)))
         string_weights = self._string_weights()
-        initial = self.initial_string_weight if self.string_weight is None else self.string_weight
-        search = CoarseSearch(len(tag_set.groups), _tenths(initial), string_weights)
-        inner = make_splitter(self.inner_protocol or "cv", _INNER_FOLDS, self.random_state)
-        start = search.choose_start(by_group, inner.split(gold, gold))
-        coarse = search.run(by_group, start)
-        if self.minimize:
-            coarse = minimize_values(by_group, coarse)
-        setting = coarse.spread(groups)
         moves = list(HillClimbing(by_class, string_weights, self.keep_climbing).run(setting))
         best = moves[-1].setting if moves else setting
 
@@ -177,6 +166,16 @@ class _PosModel(_MatchingModel):
             "start": self.start_,
             "moves": self.moves_,
         }
+
+    def _search_groups(self, pairs: Sequence[Pair], gold: np.ndarray) -> tuple[Start, Setting]:
+        objective = Objective(self._matcher(pairs, "groups"), gold, np.arange(len(gold)))
+        initial = self.initial_string_weight if self.string_weight is None else self.string_weight
+        n_groups = len(pairs[0].a.batch.tag_set.groups)
+        search = CoarseSearch(n_groups, _tenths(initial), self._string_weights())
+        inner = make_splitter(self.inner_protocol or "cv", _INNER_FOLDS, self.random_state)
+        start = search.choose_start(objective, inner.split(gold, gold))
+        coarse = search.run(objective, start)
+        return start, minimize_values(objective, coarse) if self.minimize else coarse
 
     def _described(self, before: Setting, move: Move) -> dict[str, Any]:
         names = "-".join(self.class_names_[c] for c in move.parameter)
@@ -207,17 +206,18 @@ class _PosModel(_MatchingModel):
         weights = np.round(self.weights_ * 10).astype(int)
         return Setting(_tenths(self.string_weight_), weights, self.allowed_)
 
-    def _matcher(self, pairs: Sequence[Pair]) -> Matcher:
+    def _matcher(self, pairs: Sequence[Pair], kind: LabelKind) -> Matcher:
+        return Matcher(pairs, kind, self._uses_frequencies, self.combine)
+
+    def _predict(self, pairs: Sequence[Pair]) -> np.ndarray:
         known = all(len(p.a.batch.tag_set.classes) == len(self.weights_) for p in pairs)
         check_param("language", "another", known, "pairs in the language that the model learned")
-        packed = PackedPairs(pairs, self._uses_frequencies)
-        return Matcher(pairs, packed, packed.classes(), self.combine, cap=1.0)
+        return self._matcher(pairs, "classes").scores(self._setting())
 
-    def _class_factors(self, pair: Pair) -> tuple[Any, Any]:
-        weights, labels = self._setting().weights, classes_of(pair)
+    def _class_factors(self, cells: Cells) -> tuple[Any, Any]:
+        weights, (short, long, rows, columns) = self._setting().weights, cells.pick("classes")
         table = mix_table(self.combine)[np.ix_(weights, weights)] * self.allowed_
-        shared = table[labels.shared_short, labels.shared_long]
-        return shared, table[np.ix_(labels.rows, labels.columns)]
+        return table[short, long], table[np.ix_(rows, columns)]
 
 
 class IslamInkpen(_MatchingModel):
@@ -238,6 +238,18 @@ class PosTfStss(_PosModel):
     """The same matching, weighted by both part of speech and rarity."""
 
     _uses_frequencies = True
+
+
+@per_pair_in_batches
+def _plain_scores(
+    pairs: Sequence[Pair], uses_frequencies: bool, string_weight: float
+) -> list[float]:
+    matcher = Matcher(pairs, "none", uses_frequencies, "arithmetic")
+    return matcher.scores(_plain_setting(string_weight)).tolist()
+
+
+def _plain_setting(string_weight: float) -> Setting:
+    return Setting.uniform(1, string_weight, 10, True)
 
 
 def _tenths(weight: float) -> float:

@@ -1,8 +1,10 @@
 """The compiled matcher: the scores of many pairs under many settings.
 
-It gives the result of `greedy_match`, and gains its speed in three ways. Pairs are the outer loop,
-so that a pair's cells stay in the cache. Rows propose to columns from sorted cells, so that few
-cells are read. And a setting whose change cannot touch a pair takes its parent's score.
+It gives the result of `greedy_match`, and gains its speed in four ways. Pairs are the outer loop,
+so that a pair's cells stay in the cache. Each row's cells are sorted once, so that matching reads
+only the first few. A change that cannot touch a pair leaves it its parent's score. And since new
+weights seldom change which words are matched, a matching is kept with its rivals, the few cells
+that could displace one of its own, and is used again for as long as none of them does.
 
 A set of classes is a bit mask. Indices are unsigned, which spares the check for negative ones.
 The kernels allocate nothing, so numba need not count references (`_nrt`), which would cost much.
@@ -12,61 +14,66 @@ from typing import NamedTuple
 
 import numpy as np
 
+from stsfinegrain.models.matching.factors import FORBIDDEN, Factors
 from stsfinegrain.models.matching.packing import Labels, Layout, SortedCells
-from stsfinegrain.optimization.compiling import kernel
-from stsfinegrain.optimization.settings import Variants
+from stsfinegrain.optimization.compiling import inlined, kernel
 
 ONE = np.uint64(1)
-NONE = np.uint64(0)
-NO_ROW = np.uint32(1 << 30)
-_MANY_FLIPS = 10
+ZERO = np.uint64(0)
+NOTHING = np.uint32(1 << 30)  # in place of a row or a cell
+_KEPT_MATCHINGS = 16
+_MOST_RIVALS = 64
+_SHARED = _KEPT_MATCHINGS  # the slot of the shared words alone
 
 
-class Settings(NamedTuple):
-    """The tables of `Variants`. `mix[v, w]` is the part-of-speech factor of the weights v and w."""
+class Grid(NamedTuple):
+    """One pair: the class of each row and column, and the rows' cells."""
 
-    steps: np.ndarray
-    weights: np.ndarray
-    masks: np.ndarray
-    is_studied: np.ndarray  # whether it pays to find the pairings that decide its matching
-    mix: np.ndarray
-
-    @classmethod
-    def of(cls, variants: Variants, mix: np.ndarray) -> "Settings":
-        """Study the settings from which many flips are tried, and then the root too."""
-        parents, first, second, _ = variants.steps.T
-        is_studied = np.bincount(parents[first != second], minlength=len(parents)) >= _MANY_FLIPS
-        is_studied[0] = is_studied.any()
-        return cls(variants.steps, *variants.tables, is_studied, mix)
+    rows: np.ndarray
+    columns: np.ndarray
+    cells: SortedCells
+    n_classes: np.uint64
 
 
-class Scratch(NamedTuple):
-    """Room to work in."""
+class Matching(NamedTuple):
+    """Each column's weighted value and row, and each row's cell."""
 
-    column_weights: np.ndarray
-    held: np.ndarray  # each column's matched cell
-    holder: np.ndarray  # and that cell's row
-    taken: np.ndarray  # each row's matched cell
-    origin: np.ndarray  # for each setting, the one whose matching it shares
-    totals: np.ndarray  # the sum of that matching
-    decisive: np.ndarray  # and the pairings on which that matching depends
-    shared: np.ndarray  # the distinct pairings of the shared words
-    shared_values: np.ndarray  # and the words' sum for each
+    held: np.ndarray
+    holders: np.ndarray
+    partners: np.ndarray
 
-    @classmethod
-    def sized(cls, n_tokens: int, n_settings: int, n_classes: int) -> "Scratch":
-        """Make room for sentences of up to this many tokens."""
-        return cls(
-            column_weights=np.empty(n_tokens, np.uint8),
-            held=np.empty(n_tokens),
-            holder=np.empty(n_tokens, np.uint32),
-            taken=np.empty(n_tokens),
-            origin=np.zeros(n_settings, np.uint32),
-            totals=np.empty(n_settings),
-            decisive=np.empty((n_settings, n_classes), np.uint64),
-            shared=np.empty((2, n_tokens), np.uint8),
-            shared_values=np.empty(n_tokens),
-        )
+
+class Kept(NamedTuple):
+    """A pair's latest matchings, each in a slot, as sums of values by the code of their pairing.
+
+    A rival is three cells: itself, and the matched ones in its row and in its column.
+    """
+
+    slots: np.ndarray  # by setting, the slot that served it
+    families: np.ndarray
+    n_sums: np.ndarray
+    codes: np.ndarray
+    sums: np.ndarray
+    places: np.ndarray  # by code, where it was last put
+    n_rivals: np.ndarray
+    rival_codes: np.ndarray
+    rival_values: np.ndarray
+
+
+def make_room(n_tokens: int, n_settings: int, n_classes: int) -> tuple[Matching, Kept]:
+    """Return the arrays that `score_variants` works in, for texts of up to this many tokens."""
+    slots, codes = _KEPT_MATCHINGS + 1, n_classes**2 + 1
+    return Matching(np.empty(n_tokens), *np.empty((2, n_tokens), np.uint32)), Kept(
+        slots=np.zeros(n_settings, np.uint8),
+        families=np.empty(slots, np.uint32),
+        n_sums=np.empty(slots, np.uint64),
+        codes=np.empty((slots, codes), np.uint16),
+        sums=np.empty((slots, codes)),
+        places=np.zeros(codes, np.uint64),
+        n_rivals=np.empty(slots, np.uint32),
+        rival_codes=np.empty((slots, _MOST_RIVALS, 3), np.uint16),
+        rival_values=np.empty((slots, _MOST_RIVALS, 3)),
+    )
 
 
 @kernel(_nrt=False)
@@ -74,166 +81,193 @@ def score_variants(
     layout: Layout,
     labels: Labels,
     cells: SortedCells,
-    settings: Settings,
+    factors: Factors,
     indices: np.ndarray,
     cap: float,
-    scratch: Scratch,
+    matching: Matching,
+    kept: Kept,
     scores: np.ndarray,
 ) -> None:
     """Fill `scores[i, k]` with the score of pair `indices[i]` under setting k."""
-    steps, weights, masks, is_studied, mix = settings
-    origin, totals, decisive = scratch.origin, scratch.totals, scratch.decisive
+    numbers, values, n_classes = factors.numbers, factors.values, np.uint64(len(factors.gains))
     for i, pair in enumerate(indices):
-        n_shared = _merge_shared(layout, labels, pair, scratch)
-        shared_values = scratch.shared_values[:n_shared]
-        shared_short, shared_long = scratch.shared[0, :n_shared], scratch.shared[1, :n_shared]
-        rows = labels.rows[layout.row_starts[pair] : layout.row_starts[pair + 1]]
-        columns = labels.columns[layout.column_starts[pair] : layout.column_starts[pair + 1]]
-        starts = cells.starts[layout.row_starts[pair] :]
-        in_shared, in_mixed = _set_of(shared_short) | _set_of(shared_long), NONE
-        for s in range(len(shared_values)):
-            if shared_short[s] != shared_long[s]:
-                in_mixed |= ONE << shared_short[s] | ONE << shared_long[s]
-        in_rows, in_columns = _set_of(rows), _set_of(columns)
+        first_row = layout.row_starts[pair]
+        grid = Grid(
+            labels.rows[first_row : layout.row_starts[pair + 1]],
+            labels.columns[layout.column_starts[pair] : layout.column_starts[pair + 1]],
+            SortedCells(cells.starts[first_row:], cells.values, cells.columns),
+            n_classes,
+        )
+        present, kept.n_sums[_SHARED] = _set_of(grid.rows) | _set_of(grid.columns), 0
+        for s in range(layout.shared_starts[pair], layout.shared_starts[pair + 1]):
+            c, d = labels.shared_short[s], labels.shared_long[s]
+            present |= ONE << c | ONE << d
+            _add(kept, _SHARED, _unordered(c, d, n_classes), layout.shared_values[s])
 
-        for k in range(len(steps)):
-            parent = np.uint32(steps[k, 0])
-            first, second = np.uint32(steps[k, 1]), np.uint32(steps[k, 2])
-            o = origin[parent]
-            if first == second:
-                partners = in_columns * _has(in_rows, first) | in_rows * _has(in_columns, first)
-                touches_cells = masks[k, first] & partners != NONE
-                touches_shared = _has(in_shared, first)
-            elif is_studied[parent]:
-                touches_cells = _has(decisive[o, first], second) | _has(decisive[o, second], first)
-                touches_shared = _has(in_mixed, first) & _has(in_mixed, second)
-            else:
-                touches_cells = _has(in_rows, first) & _has(in_columns, second)
-                touches_cells |= _has(in_rows, second) & _has(in_columns, first)
-                touches_shared = _has(in_mixed, first) & _has(in_mixed, second)
-            if is_studied[k]:  # its parent's study serves only if the pair lacks the class
-                touches_cells = not is_studied[parent] or _has(in_rows | in_columns, first)
-
-            if touches_cells or k == 0:
-                o = np.uint32(k)
-                totals[k] = _match(rows, columns, starts, cells, weights[k], masks[k], mix, scratch)
-                if is_studied[k]:
-                    _mark_decisive(
-                        rows, columns, starts, cells, weights[k], mix, scratch, decisive[k]
-                    )
-            elif not touches_shared:
-                scores[i, k], origin[k] = scores[i, parent], o
+        found, scale, n_made = scores[i], layout.scales[pair], 0
+        for k in range(len(numbers)):
+            own, parent, end = np.uint64(numbers[k, 0]), numbers[k, 1], np.uint64(numbers[k, 2])
+            levels, slot = factors.levels[k], np.uint64(kept.slots[parent] if k else 0)
+            if k and not factors.concerns[k] & present:
+                kept.slots[own], score = slot, found[parent]
+                for number in range(own, end):
+                    found[number] = score
                 continue
-            origin[k] = o
 
-            total = totals[o]
-            for s in range(len(shared_values)):
-                c, d = shared_short[s], shared_long[s]
-                if _has(masks[k, c], d):
-                    total += shared_values[s] * mix[weights[k, c], weights[k, d]]
-            scores[i, k] = min(cap, total * layout.scales[pair])
+            n_kept = np.uint64(min(n_made, _KEPT_MATCHINGS))
+            for _ in range(n_kept):
+                if kept.families[slot] == numbers[k, 3] and _stands(kept, slot, levels, values):
+                    break
+                slot = slot + ONE if slot + ONE < n_kept else ZERO
+            else:
+                slot, n_made = np.uint64(n_made % _KEPT_MATCHINGS), n_made + 1
+                _match(grid, levels, values, factors.ceilings[k], matching)
+                _keep(grid, levels, factors, matching, kept, slot)
+                kept.families[slot] = numbers[k, 3]
+            kept.slots[own], score = slot, min(cap, scale * _total(kept, slot, levels, values))
+            for number in range(own, end):
+                found[number] = score
+
+            for at in range(kept.n_sums[slot] if end > own + ONE else ZERO):
+                code = kept.codes[slot, at]
+                flip = factors.flips[k, code]
+                if flip > 0:
+                    _flip(levels, code, n_classes)
+                    total = _match(grid, levels, values, factors.ceilings[k], matching)
+                    found[flip] = min(cap, scale * (total + _total(kept, _SHARED, levels, values)))
+                    _flip(levels, code, n_classes)
 
 
-@kernel(inline="always")
-def _merge_shared(layout: Layout, labels: Labels, pair: int, scratch: Scratch) -> int:
-    """Add up the shared words that have the same two classes, and count the sums."""
-    found, sums, count = scratch.shared, scratch.shared_values, 0
-    for s in range(layout.shared_starts[pair], layout.shared_starts[pair + 1]):
-        c, d, at = labels.shared_short[s], labels.shared_long[s], 0
-        while at < count and (found[0, at] != c or found[1, at] != d):
-            at += 1
-        if at == count:
-            found[0, at], found[1, at], sums[at] = c, d, 0.0
-            count += 1
-        sums[at] += layout.shared_values[s]
-    return count
-
-
-@kernel(inline="always")
+@inlined
 def _match(
-    rows: np.ndarray,
-    columns: np.ndarray,
-    starts: np.ndarray,
-    cells: SortedCells,
-    weights: np.ndarray,
-    masks: np.ndarray,
-    mix: np.ndarray,
-    scratch: Scratch,
+    grid: Grid, levels: np.ndarray, values: np.ndarray, ceilings: np.ndarray, matching: Matching
 ) -> float:
-    """Return the sum of the matched cells, and leave the matching in `scratch`.
+    """Fill `matching` in, and return the sum of the matched cells.
 
     Each row takes the best column in which it beats the holder, who then looks again. Rows and
     columns rank cells alike, so there is one stable outcome: the greedy one.
     """
-    column_weights, held, holder = scratch.column_weights, scratch.held, scratch.holder
-    heaviest = np.uint8(0)
+    rows, columns, cells, n_classes = grid
+    held, holders, partners = matching
     for column in range(len(columns)):
-        column_weights[column] = weights[columns[column]]
-        held[column], holder[column] = 0.0, NO_ROW
-        heaviest = max(heaviest, column_weights[column])
+        held[column], holders[column] = 0.0, NOTHING
 
     total = 0.0
     for newcomer in range(len(rows)):
         row = np.uint32(newcomer)
-        while row != NO_ROW:
-            factors, allowed = mix[weights[rows[row]]], masks[rows[row]]
-            best, best_column, ceiling = 0.0, np.uint16(0), factors[heaviest]
-            cell, end = np.uint64(starts[row]), np.uint64(starts[row + ONE])
+        while row != NOTHING:
+            first_code, ceiling = rows[row] * n_classes, ceilings[rows[row]]
+            best, best_column, best_cell = 0.0, np.uint16(0), np.uint64(NOTHING)
+            cell, end = np.uint64(cells.starts[row]), np.uint64(cells.starts[row + ONE])
             while cell < end and cells.values[cell] * ceiling >= best:
                 at = cells.columns[cell]
-                value = cells.values[cell] * factors[column_weights[at]]
+                value = cells.values[cell] * values[levels[first_code + columns[at]]]
+                if (
+                    value >= max(held[at], best)
+                    and (value > best or at < best_column)
+                    and (value > held[at] or row < holders[at])
+                ):
+                    best, best_column, best_cell = value, at, cell
                 cell += ONE
-                if value < held[at] or value < best or not _has(allowed, columns[at]):
-                    continue
-                if (value > best or at < best_column) and (value > held[at] or row < holder[at]):
-                    best, best_column = value, at
+            partners[row] = best_cell
             if best == 0.0:
                 break
             total += best - held[best_column]
             held[best_column] = best
-            holder[best_column], row = row, holder[best_column]
+            holders[best_column], row = row, holders[best_column]
     return total
 
 
-@kernel(inline="always")
-def _mark_decisive(
-    rows: np.ndarray,
-    columns: np.ndarray,
-    starts: np.ndarray,
-    cells: SortedCells,
-    weights: np.ndarray,
-    mix: np.ndarray,
-    scratch: Scratch,
-    decisive: np.ndarray,
+@inlined
+def _keep(
+    grid: Grid, levels: np.ndarray, factors: Factors, matching: Matching, kept: Kept, slot: int
 ) -> None:
-    """Mark the pairings of the cells that are matched, or that would be if they were allowed."""
-    column_weights, held, holder, taken = scratch[:4]
-    for c in range(len(decisive)):
-        decisive[c] = NONE
-    for row in range(len(rows)):
-        taken[row] = 0.0
-    for column in range(len(columns)):
-        if holder[column] != NO_ROW:
-            taken[holder[column]] = held[column]
+    """Store a matching. A forbidden rival is listed with the sum 0, so that its flip is tried."""
+    rows, columns, cells, n_classes = grid
+    kept.n_sums[slot] = n_rivals = 0
+    for at in range(kept.n_sums[_SHARED]):
+        _add(kept, slot, kept.codes[_SHARED, at], kept.sums[_SHARED, at])
 
     for row in range(len(rows)):
-        factors = mix[weights[rows[row]]]
-        for cell in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
-            base, at = cells.values[cell], cells.columns[cell]
-            if base * factors[-1] < taken[row]:
+        c, own = rows[row], matching.partners[row]
+        in_row, own_class = 0.0, np.uint8(0)
+        if own != NOTHING:
+            in_row, own_class = cells.values[own], columns[cells.columns[own]]
+            _add(kept, slot, _unordered(c, own_class, n_classes), in_row)
+
+        for cell in range(np.uint64(cells.starts[row]), np.uint64(cells.starts[row + 1])):
+            value, column = cells.values[cell], cells.columns[cell]
+            if value * factors.top_gains[own_class] < in_row:
                 break
-            matters = base * factors[column_weights[at]] >= max(taken[row], held[at])
-            decisive[rows[row]] |= np.uint64(matters) << columns[at]
+            d, holder = columns[column], matching.holders[column]
+            if value * factors.gains[d, own_class] < in_row or (d == own_class and cell >= own):
+                continue
+            in_column, its_class = 0.0, np.uint8(0)
+            if holder != NOTHING:
+                in_column, its_class = cells.values[matching.partners[holder]], rows[holder]
+                is_behind = value < in_column or (value == in_column and row > holder)
+                if is_behind if c == its_class else value * factors.gains[c, its_class] < in_column:
+                    continue
+
+            if levels[c * n_classes + d] & FORBIDDEN:
+                if factors.flips.size:
+                    _add(kept, slot, _unordered(c, d, n_classes), 0.0)
+            elif n_rivals < _MOST_RIVALS:
+                codes, values = kept.rival_codes[slot, n_rivals], kept.rival_values[slot, n_rivals]
+                codes[0], values[0] = c * n_classes + d, value
+                codes[1], values[1] = c * n_classes + own_class, in_row
+                codes[2], values[2] = its_class * n_classes + d, in_column
+                n_rivals += 1
+    kept.n_rivals[slot] = n_rivals
 
 
-@kernel(inline="always")
+@inlined
+def _stands(kept: Kept, slot: int, levels: np.ndarray, factors: np.ndarray) -> bool:
+    """Tell whether each rival of a matching loses under these levels, in its row or its column."""
+    if kept.n_rivals[slot] == _MOST_RIVALS:  # there may be more
+        return False
+    codes, values = kept.rival_codes[slot], kept.rival_values[slot]
+    for at in range(kept.n_rivals[slot]):
+        in_row = values[at, 1] * factors[levels[codes[at, 1]]]
+        in_column = values[at, 2] * factors[levels[codes[at, 2]]]
+        if values[at, 0] * factors[levels[codes[at, 0]]] >= max(in_row, in_column):
+            return False
+    return True
+
+
+@inlined
+def _total(kept: Kept, slot: int, levels: np.ndarray, values: np.ndarray) -> float:
+    total = 0.0
+    for at in range(kept.n_sums[slot]):
+        total += kept.sums[slot, at] * values[levels[kept.codes[slot, at]]]
+    return total
+
+
+@inlined
+def _add(kept: Kept, slot: int, code: int, value: float) -> None:
+    """Add a value to the sum of its code, which is appended if it is new."""
+    at, count = kept.places[code], kept.n_sums[slot]
+    is_new = (at >= count) | (kept.codes[slot, at] != code)
+    at = count if is_new else at
+    kept.sums[slot, count] = 0.0
+    kept.sums[slot, at] += value
+    kept.places[code], kept.codes[slot, at], kept.n_sums[slot] = at, code, count + np.uint64(is_new)
+
+
+@inlined
+def _flip(levels: np.ndarray, code: int, n_classes: np.uint64) -> None:
+    levels[code] ^= FORBIDDEN
+    levels[code % n_classes * n_classes + code // n_classes] ^= FORBIDDEN
+
+
+@inlined
+def _unordered(c: np.uint8, d: np.uint8, n_classes: np.uint64) -> np.uint64:
+    return min(c, d) * n_classes + max(c, d)
+
+
+@inlined
 def _set_of(labels: np.ndarray) -> np.uint64:
-    found = NONE
+    found = ZERO
     for label in labels:
         found |= ONE << label
     return found
-
-
-@kernel(inline="always")
-def _has(mask: np.uint64, label: np.uint32) -> bool:
-    return (mask >> label) & ONE == ONE

@@ -1,76 +1,111 @@
 """The matcher as the search sees it: settings and pairs in, scores out."""
 
-import random
-from collections.abc import Callable, Sequence
-from functools import cache
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from threading import Lock
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from stsfinegrain.models.matching.kernels import Scratch, Settings, score_variants
-from stsfinegrain.models.matching.packing import Labels, PackedPairs
-from stsfinegrain.optimization.settings import CLASS_WEIGHTS, Variants
-from stsfinegrain.preprocessing.pairs import Pair, per_pair
+from stsfinegrain.models.matching.factors import Factors
+from stsfinegrain.models.matching.kernels import make_room, score_variants
+from stsfinegrain.models.matching.packing import LabelKind, Pack, packs_of
+from stsfinegrain.optimization.objective import Scores
+from stsfinegrain.optimization.settings import Setting, Variants
+from stsfinegrain.preprocessing.pairs import Pair
 
-_PAIRS_PER_STEP = 32
-COMBINATIONS: dict[str, Callable[[np.ndarray, np.ndarray], np.ndarray]] = {
-    "arithmetic": lambda v, w: (v + w) / 2,
-    "geometric": lambda v, w: np.sqrt(v * w),
-    "harmonic": lambda v, w: 2 * v * w / (v + w),
-    "larger": np.maximum,
-    "smaller": np.minimum,
-}
+_SCORES_PER_BLOCK = 1 << 17  # stays in the processor's cache
+_UNIT = np.iinfo(np.int32).max
 
 
-@cache
-def mix_table(combine: str) -> np.ndarray:
-    """Return the part-of-speech factor of each two class weights, given in tenths."""
-    tenths = np.arange(CLASS_WEIGHTS.stop).clip(min=1).astype(float)
-    return COMBINATIONS[combine](tenths[:, None], tenths) / 10
+class _Shelf:
+    """A pack's scores that other folds will need too, under one way of weighting."""
+
+    def __init__(self, weighting: object) -> None:
+        self.weighting = weighting
+        self.tables: dict[object, np.ndarray] = {}
+        self.lock = Lock()
+
+
+# Most of an evaluation's memory is here, so a pack has only the latest model's.
+_shelves: WeakKeyDictionary[Pack, _Shelf] = WeakKeyDictionary()
+_shelves_lock = Lock()
 
 
 class Matcher:
-    """Scores a fixed list of pairs. Scores that other folds will need too are kept on the pairs."""
+    """Scores a fixed list of pairs. With part-of-speech labels, a score is at most 1."""
 
     def __init__(
-        self, pairs: Sequence[Pair], packed: PackedPairs, labels: Labels, combine: str, cap: float
+        self, pairs: Sequence[Pair], kind: LabelKind, uses_frequencies: bool, combine: str
     ) -> None:
-        self._pairs = pairs
-        self._packed = packed
-        self._labels = labels
+        places = packs_of(pairs)
+        numbers = {pack: n for n, pack in enumerate(dict.fromkeys(pack for pack, _ in places))}
+        self.packs = list(numbers)
+        self._numbers = np.array([numbers[pack] for pack, _ in places], int)
+        self._rows = np.array([row for _, row in places], int)
+        self._arrays = {p: (p.layout(uses_frequencies), p.labels(kind)) for p in self.packs}
+        self._uses_frequencies = uses_frequencies
         self._combine = combine
-        self._cap = cap
-        self._latest: dict[object, np.ndarray] = {}
+        self._cap = np.inf if kind == "none" else 1.0
 
-    def __call__(self, variants: Variants, indices: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def __call__(self, variants: Variants, indices: np.ndarray) -> Iterator[Scores]:
         if variants.key is None:
-            return self._scores(variants, indices), np.arange(len(indices))
-        if variants.key not in self._latest:
-            self._latest = {variants.key: self._shared_scores(variants)}
-        return self._latest[variants.key], indices
+            factors = Factors.of(variants, self._combine)
+        else:
+            self._fill_shelves(variants)
+        order = np.argsort(self._numbers[indices], kind="stable")
+        ends = np.bincount(self._numbers[indices], minlength=len(self.packs)).cumsum()
+        for pack, positions in zip(self.packs, np.split(order, ends)[:-1], strict=True):
+            rows = self._rows[indices[positions]]
+            if variants.key is not None:
+                yield Scores(self._own_shelves[pack].tables[variants.key], rows, positions)
+            elif len(rows):
+                for span, table in self._blocks(pack, variants, factors, rows):
+                    yield Scores(table, np.arange(len(table)), positions[span])
 
-    def _shared_scores(self, variants: Variants) -> np.ndarray:
-        """Return every pair's scores, working out only those that no other fold has."""
-        key = (variants.key, self._combine, self._packed.uses_frequencies)
-        shelves = [_shelf(pair) for pair in self._pairs]
-        missing = [i for i, shelf in enumerate(shelves) if key not in shelf]
-        # The order changes no score. A random one lets folds on other threads share the work.
-        random.Random().shuffle(missing)
-        for start in range(0, len(missing), _PAIRS_PER_STEP):
-            new = [i for i in missing[start : start + _PAIRS_PER_STEP] if key not in shelves[i]]
-            for i, scores in zip(new, self._scores(variants, np.array(new, int)), strict=True):
-                shelves[i][key] = scores
-        return np.array([shelf[key] for shelf in shelves])
+    def scores(self, setting: Setting) -> np.ndarray:
+        """Return each pair's score under one setting."""
+        found = np.empty(len(self._rows))
+        for table, rows, positions in self(Variants.of(setting), np.arange(len(found))):
+            found[positions] = table[rows, 0]
+        return found
 
-    def _scores(self, variants: Variants, indices: np.ndarray) -> np.ndarray:
-        scores = np.empty((len(indices), len(variants)))
-        cells = self._packed.sorted_cells(variants.root.string_weight)
-        settings = Settings.of(variants, mix_table(self._combine))
-        scratch = Scratch.sized(self._packed.longest, *settings.weights.shape)
-        layout, labels = self._packed.layout, self._labels
-        score_variants(layout, labels, cells, settings, indices, self._cap, scratch, scores)
-        return scores
+    def _blocks(
+        self, pack: Pack, variants: Variants, factors: Factors, rows: np.ndarray
+    ) -> Iterator[tuple[slice, np.ndarray]]:
+        room = make_room(pack.longest, len(variants), len(variants.root.weights))
+        size = max(1, _SCORES_PER_BLOCK // len(variants))
+        with pack.sorted_cells(variants.root.string_weight, self._uses_frequencies) as cells:
+            for start in range(0, len(rows), size):
+                block = rows[span := slice(start, start + size)]
+                table = np.empty((len(block), len(variants)))
+                score_variants(*self._arrays[pack], cells, factors, block, self._cap, *room, table)
+                yield span, table
 
+    @cached_property
+    def _own_shelves(self) -> dict[Pack, _Shelf]:
+        weighting = (self._uses_frequencies, self._combine)
+        with _shelves_lock:
+            for pack in self.packs:
+                if pack not in _shelves or _shelves[pack].weighting != weighting:
+                    _shelves[pack] = _Shelf(weighting)
+            return {pack: _shelves[pack] for pack in self.packs}
 
-@per_pair
-def _shelf(pair: Pair) -> dict[object, np.ndarray]:
-    return {}
+    def _fill_shelves(self, variants: Variants) -> None:
+        """Work out what no other fold has. Threads share the work: they wait only at the end."""
+        for waits in (False, True):
+            for pack, shelf in self._own_shelves.items():
+                if variants.key not in shelf.tables and shelf.lock.acquire(waits):
+                    try:
+                        if variants.key not in shelf.tables:
+                            shelf.tables[variants.key] = self._rounded(pack, variants)
+                    finally:
+                        shelf.lock.release()
+
+    def _rounded(self, pack: Pack, variants: Variants) -> np.ndarray:
+        """Return all a pack's scores as whole numbers, which take half the memory."""
+        rounded = np.empty((len(pack), len(variants)), np.int32)
+        factors = Factors.of(variants, self._combine)
+        for span, table in self._blocks(pack, variants, factors, np.arange(len(pack))):
+            rounded[span] = np.rint(np.multiply(table, _UNIT, out=table), out=table)
+        return rounded

@@ -1,13 +1,30 @@
-"""Many pairs' cells, laid end to end in the flat arrays that the kernels read."""
+"""Pairs' cells, laid end to end in the flat arrays that the kernels read.
 
-from collections.abc import Sequence
-from typing import NamedTuple
+A pair has as many cells as the product of its texts' lengths, so packs are bounded by cells. Those
+of the longest pairs are not kept, but worked out again whenever they are needed.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from threading import BoundedSemaphore
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from stsfinegrain.models.matching.cells import cells_of, short_and_long
-from stsfinegrain.optimization.compiling import kernel
-from stsfinegrain.preprocessing.pairs import Pair, per_pair
+from stsfinegrain.models.matching.cells import Cells, frequency_factor, mixed
+from stsfinegrain.optimization.compiling import inlined, kernel
+from stsfinegrain.preprocessing.pairs import Pair, per_pair_in_batches
+
+LabelKind = Literal["none", "groups", "classes"]
+
+_PAIRS_PER_PACK = 256
+_CELLS_PER_PACK = 1 << 18
+# A kept cell takes 26 bytes, and 10 more for each further string weight or model.
+_KEPT_CELLS, _KEPT_CELLS_PER_PAIR = 2_000_000, 10_000
+_GAPS = (701, 301, 132, 57, 23, 10, 4, 1)  # Ciura's, for Shell sort
+_room_for_long_pairs = BoundedSemaphore(2)  # or memory would grow with the number of cores
+_mixed, _frequency_factor = inlined(mixed), inlined(frequency_factor)
 
 
 class Layout(NamedTuple):
@@ -37,104 +54,160 @@ class SortedCells(NamedTuple):
     columns: np.ndarray
 
 
-class PackedPairs:
-    """The pairs' arrays, with or without the term-frequency weight in their values."""
+class Pack:
+    """Some pairs of one language, which all folds and all four models share."""
 
-    def __init__(self, pairs: Sequence[Pair], uses_frequencies: bool) -> None:
-        self._pairs = pairs
-        self.uses_frequencies = uses_frequencies
-        cells = [cells_of(pair) for pair in pairs]
-        shared_factors, factors = zip(
-            *(frequency_factors(p, uses_frequencies) for p in pairs), strict=True
-        )
-        self._string = np.concatenate([c.string.ravel() for c in cells])
-        self._semantic = np.concatenate([c.semantic.ravel() for c in cells])
-        self._factors = np.concatenate([factor.ravel() for factor in factors])
-        self._sorted: dict[float, SortedCells] = {}
+    def __init__(self, cells: Sequence[Cells], is_kept: bool) -> None:
+        self._cells = cells
+        self.is_kept = is_kept
+        self._sorted: dict[tuple[float, bool], SortedCells] = {}
 
-        m, n = np.array([(len(pair.a), len(pair.b)) for pair in pairs]).T
-        self.longest = max(m.max(), n.max())
-        sizes = np.array([(0, 0, 0), *((len(c.shared_short), *c.string.shape) for c in cells)])
+        m, n = np.array([(len(pair.short), len(pair.long)) for pair in cells]).T
+        self.longest = n.max()
+        sizes = np.array([(0, 0, 0), *(tuple(map(len, pair[-3:])) for pair in cells)])
         shared_starts, row_starts, column_starts = sizes.cumsum(axis=0).T.copy()
         scales = np.divide(m + n, 2 * m * n, out=np.zeros(len(m)), where=m * n > 0)
-        self.layout = Layout(
-            shared_starts, row_starts, column_starts, np.concatenate(shared_factors), scales
+        self._layout = Layout(
+            shared_starts, row_starts, column_starts, np.ones(shared_starts[-1]), scales
         )
 
-    def classes(self) -> Labels:
-        """Label each token with its part-of-speech class."""
-        return Labels(*map(np.concatenate, zip(*map(classes_of, self._pairs), strict=True)))
+    def __len__(self) -> int:
+        return len(self._cells)
 
-    def one_class(self) -> Labels:
-        """Label all tokens alike, which needs no tagger."""
-        shared, rows, columns = (starts[-1] for starts in self.layout[:3])
-        return Labels(*(np.zeros(size, np.uint8) for size in (shared, shared, rows, columns)))
+    def layout(self, uses_frequencies: bool) -> Layout:
+        """Return the layout, with or without the term-frequency weight in its values."""
+        if not uses_frequencies:
+            return self._layout
+        return self._layout._replace(shared_values=frequency_factor(*self._rarities[:2]))
 
-    def sorted_cells(self, string_weight: float) -> SortedCells:
-        """Return the cells under a string weight, given in tenths."""
-        if string_weight not in self._sorted:
-            values = mixed(self._string, self._semantic, string_weight) * self._factors
-            size = np.count_nonzero(values > 0)
-            cells = SortedCells(
-                np.zeros(self.layout.row_starts[-1] + 1, np.uint32),
-                np.empty(size),
-                np.empty(size, np.uint16),
-            )
-            _sort_rows(values, self.layout.row_starts, self.layout.column_starts, *cells)
-            self._sorted[string_weight] = cells
-        return self._sorted[string_weight]
+    def labels(self, kind: LabelKind) -> Labels:
+        """Label each token with its class or its group, or all alike, which needs no tagger."""
+        if kind == "none":
+            shared, rows, columns = (starts[-1] for starts in self._layout[:3])
+            return Labels(*(np.zeros(size, np.uint8) for size in (shared, shared, rows, columns)))
+        if kind == "classes":
+            return self._classes
+        groups = np.array(self._cells[0].short.batch.tag_set.group_indices(), np.uint8)
+        return Labels(*(groups[part] for part in self._classes))
+
+    def prepare(self) -> None:
+        """Compare the words now, if the result is to be kept."""
+        if self.is_kept:
+            _ = self._similarities
+
+    @contextmanager
+    def sorted_cells(self, string_weight: float, uses_frequencies: bool) -> Iterator[SortedCells]:
+        """Yield the cells under a string weight, given in tenths."""
+        key = (string_weight, uses_frequencies)
+        if not self.is_kept:
+            with _room_for_long_pairs:
+                yield self._sort(self._compare(), *key)
+            return
+        if key not in self._sorted:
+            self._sorted[key] = self._sort(self._similarities, *key)
+        yield self._sorted[key]
+
+    @cached_property
+    def _classes(self) -> Labels:
+        return Labels(*self._picked("classes"))
+
+    @cached_property
+    def _rarities(self) -> list[np.ndarray]:
+        return self._picked("rarities")
+
+    @cached_property
+    def _similarities(self) -> list[np.ndarray]:
+        return self._compare()
+
+    def _picked(self, attribute: str) -> list[np.ndarray]:
+        parts = zip(*(pair.pick(attribute) for pair in self._cells), strict=True)
+        return list(map(np.concatenate, parts))
+
+    def _compare(self) -> list[np.ndarray]:
+        kinds = zip(*(pair.similarities() for pair in self._cells), strict=True)
+        return [
+            np.concatenate(grids, axis=None) if len(grids) > 1 else grids[0].ravel()
+            for grids in kinds
+        ]
+
+    def _sort(
+        self, similarities: list[np.ndarray], string_weight: float, uses_frequencies: bool
+    ) -> SortedCells:
+        size, layout = len(similarities[0]), self._layout
+        starts = np.zeros(layout.row_starts[-1] + 1, np.uint32)
+        cells = SortedCells(starts, np.empty(size), np.empty(size, np.uint16))
+        rarities: Any = self._rarities[2:] if uses_frequencies else np.empty((2, 0))
+        _sort_rows(layout, *similarities, float(string_weight), *rarities, cells)
+        return cells
 
 
-def mixed(string: np.ndarray, semantic: np.ndarray, string_weight: float) -> np.ndarray:
-    """Return s · Str + (1 - s) · Sem, with s in tenths."""
-    return string_weight / 10 * string + (10 - string_weight) / 10 * semantic
+@per_pair_in_batches
+def packs_of(pairs: Sequence[Pair]) -> list[tuple[Pack, int]]:
+    """Return each pair's pack, and its position there. Pairs of like size go together."""
+    cells = [Cells.of(pair) for pair in pairs]
+    languages = [len(pair.a.batch.tag_set.classes) for pair in pairs]
+    room = _KEPT_CELLS + _KEPT_CELLS_PER_PAIR * len(pairs)
+    found: dict[int, tuple[Pack, int]] = {}
+    for members, size in _groups(languages, [pair.size for pair in cells]):
+        pack = Pack([cells[at] for at in members], is_kept=size <= room)
+        room -= size * pack.is_kept
+        found |= {at: (pack, position) for position, at in enumerate(members)}
+    return [found[at] for at in range(len(pairs))]
 
 
-@per_pair
-def frequency_factors(pair: Pair, uses_frequencies: bool) -> tuple[np.ndarray, np.ndarray]:
-    """Return TF = 2^(t·t - 1) for the shared words and for the cells, or else ones."""
-    cells = cells_of(pair)
-    if not uses_frequencies:
-        return np.ones(len(cells.shared_short)), np.broadcast_to(1.0, cells.string.shape)
-    short, long = (sentence.rarities for sentence in short_and_long(pair))
-    return (
-        np.exp2(short[cells.shared_short] * long[cells.shared_long] - 1),
-        np.exp2(short[cells.rows, None] * long[cells.columns] - 1),
-    )
-
-
-@per_pair
-def classes_of(pair: Pair) -> Labels:
-    """Return the classes of one pair's tokens."""
-    cells = cells_of(pair)
-    short, long = (sentence.classes for sentence in short_and_long(pair))
-    return Labels(
-        short[cells.shared_short], long[cells.shared_long], short[cells.rows], long[cells.columns]
-    )
+def _groups(languages: list[int], sizes: list[int]) -> Iterator[tuple[list[int], int]]:
+    """Yield each pack's members and cells, the smallest pairs first. A large one comes alone."""
+    members: list[int] = []
+    total = 0
+    for language, size, at in sorted(zip(languages, sizes, range(len(sizes)), strict=True)):
+        is_full = len(members) == _PAIRS_PER_PACK or total + size > _CELLS_PER_PACK
+        if members and (is_full or language != languages[members[0]]):
+            yield members, total
+            members, total = [], 0
+        members.append(at)
+        total += size
+    yield members, total
 
 
 @kernel()
 def _sort_rows(
-    values: np.ndarray,
-    row_starts: np.ndarray,
-    column_starts: np.ndarray,
-    starts: np.ndarray,
-    sorted_values: np.ndarray,
-    columns: np.ndarray,
+    layout: Layout,
+    string: np.ndarray,
+    semantic: np.ndarray,
+    string_weight: float,
+    row_rarities: np.ndarray,
+    column_rarities: np.ndarray,
+    cells: SortedCells,
 ) -> None:
-    """Insertion sort: rows are short, and equal cells keep their order."""
+    """Weigh the cells, by frequency too if there are rarities, and sort each row's."""
+    starts, values, columns = cells
     read = end = 0
-    for pair in range(len(row_starts) - 1):
-        for row in range(row_starts[pair], row_starts[pair + 1]):
-            first = end
-            for column in range(column_starts[pair + 1] - column_starts[pair]):
-                value = values[read]
-                read += 1
-                if value > 0:
-                    at = end
-                    while at > first and sorted_values[at - 1] < value:
-                        sorted_values[at], columns[at] = sorted_values[at - 1], columns[at - 1]
-                        at -= 1
-                    sorted_values[at], columns[at] = value, column
-                    end += 1
+    for pair in range(len(layout.scales)):
+        first_column = layout.column_starts[pair]
+        for row in range(layout.row_starts[pair], layout.row_starts[pair + 1]):
+            for column in range(layout.column_starts[pair + 1] - first_column):
+                value = _mixed(string[read], semantic[read], string_weight)
+                if len(row_rarities):
+                    rarity = column_rarities[first_column + column]
+                    value *= _frequency_factor(row_rarities[row], rarity)
+                values[end], columns[end] = value, column
+                read, end = read + 1, end + (value > 0)
             starts[row + 1] = end
+            _shell_sort(values[starts[row] : end], columns[starts[row] : end])
+
+
+@inlined
+def _shell_sort(values: np.ndarray, columns: np.ndarray) -> None:
+    """Put the largest value first, and of equal ones the first column."""
+    for gap in _GAPS:
+        if gap > 1 and 4 * gap > len(values):  # a short row is quickest by plain insertion
+            continue
+        for start in range(gap, len(values)):
+            value, column, at = values[start], columns[start], start
+            while at >= gap and (
+                values[at - gap] < value
+                or (values[at - gap] == value and columns[at - gap] > column)
+            ):
+                values[at], columns[at] = values[at - gap], columns[at - gap]
+                at -= gap
+            values[at], columns[at] = value, column

@@ -1,93 +1,53 @@
-"""The ensemble, with more features from a frozen encoder."""
+"""The ensemble over the lexical features and those of one frozen encoder."""
 
-from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from stsfinegrain.models.ensemble.features import (
-    Description,
-    compare_sums,
-    describe,
-    in_fixed_order,
-    matched_shares,
-    weightings,
-)
-from stsfinegrain.models.ensemble.model import Ensemble
-from stsfinegrain.models.ensemble.tokens import (
-    NOUN,
-    VERB,
-    Tokens,
-    best_matches,
-    both_ways,
-    unit_rows,
-)
-from stsfinegrain.models.neural import pretrained
-from stsfinegrain.models.neural.word_states import States, encode
-from stsfinegrain.preprocessing.pairs import Pair, per_pair_in_batches
-
-_PAIRS_PER_STEP = 256
-_TOPIC_SCALE = 0.5  # a sentence's vectors in context point alike, so their sums are twice as long
-_open = lru_cache(maxsize=1)(pretrained.load_network)
+from stsfinegrain.models.ensemble.feature_sets import FeatureSet
+from stsfinegrain.models.ensemble.features import LexicalFeatures
+from stsfinegrain.models.ensemble.model import FeatureEnsemble
+from stsfinegrain.models.neural import hub
+from stsfinegrain.models.neural.contextual_features import ContextualFeatures
+from stsfinegrain.models.neural.pretrained import embedding_checksum
+from stsfinegrain.models.neural.snapshots import check_unchanged, pin
+from stsfinegrain.models.neural.transformer_encoder import open_network
+from stsfinegrain.preprocessing.pairs import Pair
 
 
-class ContextualEnsemble(Ensemble):
+class ContextualEnsemble(FeatureEnsemble):
     """The ensemble, also matching words by a frozen encoder's vectors for them in context."""
+
+    prefix = ""  # which a pickle from the first release lacks
 
     def __init__(
         self,
         *,
-        encoder: str = pretrained.MINILM,
+        encoder: str = hub.MINILM,
+        prefix: str = "",
         alpha: float = 0.15,
         forest_share: float = 0.5,
         random_state: int = 0,
     ) -> None:
         super().__init__(alpha=alpha, forest_share=forest_share, random_state=random_state)
         self.encoder = encoder
+        self.prefix = prefix
 
-    def fit(self, pairs: Sequence[Pair], scores: ArrayLike) -> "ContextualEnsemble":
-        super().fit(pairs, scores)
-        self.encoder_checksum_ = _contextual(pairs[:1], self.encoder)[0][1]
-        return self
+    def feature_sets(self) -> list[FeatureSet]:
+        return [LexicalFeatures(), ContextualFeatures(self.encoder, self.prefix)]
+
+    def external_resources(self) -> dict[str, str]:
+        return {"encoder": pin(self.encoder).identity()}
 
     def predict(self, pairs: Sequence[Pair]) -> np.ndarray:
-        scores = super().predict(pairs)
-        for _, checksum in _contextual(pairs[:1], self.encoder):
-            pretrained.check_unchanged(checksum, self.encoder_checksum_, self.encoder)
-        return scores
+        if hasattr(self, "encoder_checksum_") and len(self.regressor_.feature_sets) == 1:
+            self._read_version_1(self.encoder_checksum_)
+        return super().predict(pairs)
 
-    def _describe(self, pairs: Sequence[Pair]) -> list[Description]:
-        return [description for description, _ in _contextual(pairs, self.encoder)]
-
-
-@per_pair_in_batches
-def _contextual(pairs: Sequence[Pair], encoder: str) -> Iterator[tuple[Description, str]]:
-    """Describe each pair, and note which encoder did, so that a worker need not open it."""
-    network, tokenizer = _open(encoder)
-    checksum = pretrained.embedding_checksum(network)
-    for start in range(0, len(pairs), _PAIRS_PER_STEP):
-        step = pairs[start : start + _PAIRS_PER_STEP]
-        tokens = Tokens([in_fixed_order(pair) for pair in step])
-        measures, topics = _features(tokens, encode(network, tokenizer, tokens.sentences))
-        for plain, more_measures, more_topics in zip(describe(step), measures, topics, strict=True):
-            joined = plain._replace(
-                measures=np.concatenate([plain.measures, more_measures]),
-                topics=np.concatenate([plain.topics, more_topics]),
-            )
-            yield joined, checksum
-
-
-def _features(tokens: Tokens, by_text: dict[str, States]) -> tuple[np.ndarray, np.ndarray]:
-    """Return each pair's further measures, from every layer, and its topics, from the last."""
-    states = [by_text[sentence.text] for sentence in tokens.sentences]
-    wholes = unit_rows(np.array([state.sentence for state in states]))
-    measures = [np.einsum("pd,pd->p", wholes[::2], wholes[1::2])[:, None]]
-    parts = weightings(tokens)
-    kinds = [tokens.weights * (tokens.kinds == kind) for kind in (NOUN, VERB)]
-    for layer in range(len(states[0].words)):
-        vectors = [unit_rows(state.words[layer]) for state in states]
-        best = best_matches(a @ b.T for a, b in zip(vectors[::2], vectors[1::2], strict=True))
-        cosines, topics = compare_sums(tokens, parts, best, vectors)
-        measures += [both_ways(matched_shares(tokens, [*parts, *kinds], best)), cosines]
-    return np.hstack(measures), _TOPIC_SCALE * topics
+    def _read_version_1(self, when_trained: str) -> None:
+        """Such a file names no feature sets, and its model cuts long texts."""
+        snapshot = pin(self.encoder)
+        check_unchanged(embedding_checksum(open_network(snapshot)[0]), when_trained, self.encoder)
+        feature_sets = LexicalFeatures(), ContextualFeatures(snapshot, truncate=True)
+        self.regressor_ = replace(self.regressor_, feature_sets=feature_sets)

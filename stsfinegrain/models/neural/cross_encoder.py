@@ -10,7 +10,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from stsfinegrain.errors import import_extra
 from stsfinegrain.models.base import SimilarityModel, check_param, gold_scores, is_between
-from stsfinegrain.models.neural import pretrained
+from stsfinegrain.models.neural import hub, pretrained
+from stsfinegrain.models.neural.snapshots import Snapshot, check_unchanged, pin
+from stsfinegrain.models.tags import ModelTags
 from stsfinegrain.preprocessing.pairs import Pair
 
 
@@ -20,15 +22,17 @@ class CrossEncoder(SimilarityModel):
     The defaults are the published recipe. The word embeddings always stay fixed, and so does the
     lowest `frozen_share` of the layers. Without `dropout`, a step on a CPU is a quarter quicker.
     The `head` is `linear`, on the first piece, or `alignment`, which suits a small encoder.
+    The `prefix` stands before each of the two texts.
     """
 
-    _parallel = "itself"
-    _on_gold_scale = True
+    model_tags = ModelTags(parallel="itself", on_gold_scale=True, slow_to_fit=True)
+    prefix = ""  # which a pickle from the first release lacks
 
     def __init__(
         self,
         *,
-        encoder: str = pretrained.MULTILINGUAL_BERT,
+        encoder: str = hub.MULTILINGUAL_BERT,
+        prefix: str = "",
         head: str = "linear",
         epochs: int = 3,
         batch_size: int = 8,
@@ -38,6 +42,7 @@ class CrossEncoder(SimilarityModel):
         random_state: int = 0,
     ) -> None:
         self.encoder = encoder
+        self.prefix = prefix
         self.head = head
         self.epochs = epochs
         self.batch_size = batch_size
@@ -46,13 +51,17 @@ class CrossEncoder(SimilarityModel):
         self.dropout = dropout
         self.random_state = random_state
 
+    def external_resources(self) -> dict[str, str]:
+        return {"encoder": pin(self.encoder).identity()}
+
     def fit(self, pairs: Sequence[Pair], scores: ArrayLike) -> "CrossEncoder":
         gold = gold_scores(pairs, scores)
         self._check_params()
         torch = import_extra("torch", "neural")
+        self.snapshot_ = pin(self.encoder)
         with torch.random.fork_rng():
             torch.manual_seed(self.random_state)
-            network, tokenizer = self._opened = self._open()
+            network, tokenizer = self._opened = self._open(self.snapshot_)
             from stsfinegrain.models.neural import finetuning
 
             self.mean_, self.spread_ = float(gold.mean()), float(gold.std()) or 1.0
@@ -60,7 +69,7 @@ class CrossEncoder(SimilarityModel):
             finetuning.fine_tune(
                 network,
                 tokenizer,
-                _texts(pairs),
+                self._texts(pairs),
                 (gold - self.mean_) / self.spread_,
                 epochs=self.epochs,
                 batch_size=self.batch_size,
@@ -68,7 +77,6 @@ class CrossEncoder(SimilarityModel):
                 dropout=self.dropout,
                 seed=self.random_state,
             )
-        self.encoder_checksum_ = pretrained.embedding_checksum(network)
         self.weights_ = {
             name: weight.detach().cpu().numpy()
             for name, weight in network.named_parameters()
@@ -82,24 +90,24 @@ class CrossEncoder(SimilarityModel):
             self._opened = self._restore()
         from stsfinegrain.models.neural import finetuning
 
-        return finetuning.predict(*self._opened, _texts(pairs)) * self.spread_ + self.mean_
+        return finetuning.predict(*self._opened, self._texts(pairs)) * self.spread_ + self.mean_
 
-    def _open(self) -> tuple[Any, Any]:
-        if self.head == "linear":  # in place of any classifier that the encoder comes with
-            kind = "AutoModelForSequenceClassification"
-            return pretrained.load_network(
-                self.encoder, kind, num_labels=1, ignore_mismatched_sizes=True
-            )
-        network, tokenizer = pretrained.load_network(self.encoder)
+    def _texts(self, pairs: Sequence[Pair]) -> list[tuple[str, str]]:
+        return [(self.prefix + pair.a.text, self.prefix + pair.b.text) for pair in pairs]
+
+    def _open(self, encoder: str | Snapshot) -> tuple[Any, Any]:
+        if self.head == "linear":
+            return pretrained.load_network(encoder, head="new")
+        network, tokenizer = pretrained.load_network(encoder)
         from stsfinegrain.models.neural.alignment_head import AlignmentHead
 
         network.alignment_head = AlignmentHead(network.config.hidden_size).to(network.device)
         return network, tokenizer
 
     def _restore(self) -> tuple[Any, Any]:
-        network, tokenizer = self._open()
-        checksum = pretrained.embedding_checksum(network)
-        pretrained.check_unchanged(checksum, self.encoder_checksum_, self.encoder)
+        network, tokenizer = self._open(getattr(self, "snapshot_", self.encoder))
+        if when_trained := getattr(self, "encoder_checksum_", None):  # a file of version 1
+            check_unchanged(pretrained.embedding_checksum(network), when_trained, self.encoder)
         torch = import_extra("torch", "neural")
         for name, values in self.weights_.items():
             network.get_parameter(name).data.copy_(torch.tensor(values))
@@ -107,6 +115,7 @@ class CrossEncoder(SimilarityModel):
 
     def _check_params(self) -> None:
         check_param("head", self.head, self.head in ("linear", "alignment"), "linear or alignment")
+        check_param("prefix", self.prefix, isinstance(self.prefix, str), "a text")
         check_param("dropout", self.dropout, isinstance(self.dropout, bool), "true or false")
         for name in ("epochs", "batch_size"):
             value = getattr(self, name)
@@ -114,7 +123,3 @@ class CrossEncoder(SimilarityModel):
         for name in ("learning_rate", "frozen_share"):
             value = getattr(self, name)
             check_param(name, value, is_between(value, 0, 1), "a number from 0 to 1")
-
-
-def _texts(pairs: Sequence[Pair]) -> list[tuple[str, str]]:
-    return [(pair.a.text, pair.b.text) for pair in pairs]

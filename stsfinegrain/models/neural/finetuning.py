@@ -7,6 +7,8 @@ import numpy as np
 import torch
 from transformers import get_linear_schedule_with_warmup
 
+from stsfinegrain.models.neural.pretrained import warn_of_cuts
+
 _WARM_UP_SHARE = 0.1
 _BATCHES_PER_POOL = 16
 _PREDICTION_BATCH = 16
@@ -66,7 +68,7 @@ def predict(network: Any, tokenizer: Any, texts: Texts) -> np.ndarray:
     if not texts:
         return np.empty(0)
     both = [*texts, *((b, a) for a, b in texts)]
-    order = np.argsort(_lengths(tokenizer, both), kind="stable")
+    order = np.argsort(np.tile(_lengths(tokenizer, texts), 2), kind="stable")
     outputs = np.empty(len(both))
     with torch.inference_mode():
         for start in range(0, len(both), _PREDICTION_BATCH):
@@ -75,17 +77,16 @@ def predict(network: Any, tokenizer: Any, texts: Texts) -> np.ndarray:
     return outputs.reshape(2, -1).mean(axis=0)
 
 
-def _encode(tokenizer: Any, texts: Texts, **options: Any) -> Any:
-    first, second = [a for a, _ in texts], [b for _, b in texts]
-    return tokenizer(first, second, truncation=True, **options)
-
-
 def _lengths(tokenizer: Any, texts: Texts) -> np.ndarray:
-    return np.array([len(ids) for ids in _encode(tokenizer, texts)["input_ids"]])
+    """Return how many pieces of each pair are read, and say how many pairs are cut."""
+    lengths = [len(tokenizer([a], [b])["input_ids"][0]) for a, b in texts]
+    warn_of_cuts(lengths, tokenizer.model_max_length, "pairs")
+    return np.minimum(lengths, tokenizer.model_max_length)
 
 
 def _forward(network: Any, tokenizer: Any, texts: Texts) -> Any:
-    inputs = _encode(tokenizer, texts, padding=True, return_tensors="pt")
+    first, second = [a for a, _ in texts], [b for _, b in texts]
+    inputs = tokenizer(first, second, truncation=True, padding=True, return_tensors="pt")
     outputs = network(**inputs.to(network.device))
     if not hasattr(network, "alignment_head"):
         return outputs.logits[:, 0]

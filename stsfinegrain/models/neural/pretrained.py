@@ -1,73 +1,168 @@
-"""Opening pretrained encoders, with errors that say what to install or download."""
+"""Opening pretrained networks, and refusing those that would load wrong without a word."""
 
 import hashlib
-from collections.abc import Callable
+import json
+import warnings
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from stsfinegrain.data.downloads import is_offline
-from stsfinegrain.errors import InputError, ResourceError, import_extra
+from stsfinegrain._typing import PathLike
+from stsfinegrain.errors import ResourceError, StsWarning, import_extra
+from stsfinegrain.models.neural.hub import MINILM as MINILM
+from stsfinegrain.models.neural.snapshots import Snapshot, pin
 
-MINILM = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-MULTILINGUAL_BERT = "google-bert/bert-base-multilingual-cased"
 MAX_PIECES = 512
+_T5_FAMILY = ("t5", "mt5", "umt5")
 _VALUES_HASHED_PER_TENSOR = 4096
 
 
-def load_sentence_transformer(encoder: str) -> Any:
+def pin_sentence_transformer(encoder: PathLike | Snapshot) -> Snapshot:
+    """Like `pin`, but a bare name may be one of sentence-transformers' own, as in that library."""
+    if isinstance(encoder, str) and "/" not in encoder and not Path(encoder).is_dir():
+        try:
+            return pin(f"sentence-transformers/{encoder}")
+        except ResourceError:
+            pass
+    return pin(encoder)
+
+
+def load_sentence_transformer(encoder: PathLike | Snapshot) -> Any:
     """Return a sentence-transformers model, on a GPU if there is one."""
     _transformers()
-    return _load(import_extra("sentence_transformers", "neural").SentenceTransformer, encoder)
+    folder = pin_sentence_transformer(encoder).folder()
+    model = _load(import_extra("sentence_transformers", "neural").SentenceTransformer, folder)
+    if network := getattr(model[0], "auto_model", None):
+        if (modules := folder / "modules.json").is_file():
+            folder /= json.loads(modules.read_bytes())[0]["path"]
+        _load_weights(type(network), folder)  # the library keeps the load report to itself
+        _set_up(model.tokenizer, network, folder)
+        model.max_seq_length = min(model.max_seq_length, _positions(network))
+    return model
 
 
-def load_network(encoder: str, kind: str = "AutoModel", **options: Any) -> tuple[Any, Any]:
-    """Return a network in full precision, on a GPU if there is one, and its tokenizer."""
+def load_network(encoder: PathLike | Snapshot, head: str | None = None) -> tuple[Any, Any]:
+    """Return a network in full precision, on a GPU if there is one, and its tokenizer.
+
+    The `head` is none, the network's `own` classifier, or a `new` one with a single output.
+    """
     transformers, torch = _transformers(), import_extra("torch", "neural")
-    loader = getattr(transformers, kind).from_pretrained
-    network = _load(loader, encoder, dtype=torch.float32, **options)
-    tokenizer = _load(transformers.AutoTokenizer.from_pretrained, encoder)
-    positions = getattr(network.config, "max_position_embeddings", MAX_PIECES)
-    tokenizer.model_max_length = min(MAX_PIECES, positions, tokenizer.model_max_length)
+    folder = pin(encoder).folder()
+    is_t5 = _load(transformers.AutoConfig.from_pretrained, folder).model_type in _T5_FAMILY
+    if head == "new":
+        if is_t5:
+            raise ResourceError("A T5 encoder takes no linear head. Give --param head=alignment.")
+        network = _with_new_head(transformers.AutoModelForSequenceClassification, folder)
+    elif head == "own":
+        network, absent = _load_weights(transformers.AutoModelForSequenceClassification, folder)
+        _refuse_absent(absent, folder)
+    else:
+        kind = transformers.AutoModelForTextEncoding if is_t5 else transformers.AutoModel
+        network, _ = _load_weights(kind, folder)
+        network = network.get_encoder() if hasattr(network, "decoder") else network
+    tokenizer = _load(transformers.AutoTokenizer.from_pretrained, folder)
+    _set_up(tokenizer, network, folder)
+    tokenizer.model_max_length = min(MAX_PIECES, _positions(network), tokenizer.model_max_length)
     return network.to("cuda" if torch.cuda.is_available() else "cpu").eval(), tokenizer
 
 
 def embedding_checksum(network: Any) -> str:
-    """Tell encoders apart by their word embeddings, which no fine-tuning here changes."""
+    """Hash a sample of the word embeddings, which is all that a model of version 1 recorded."""
     values = network.get_input_embeddings().weight.detach().flatten()
     sample = values[:: max(1, len(values) // _VALUES_HASHED_PER_TENSOR)]
     return hashlib.sha256(sample.cpu().numpy().tobytes()).hexdigest()
 
 
-def check_unchanged(checksum: str, when_trained: str, encoder: str) -> None:
-    """Refuse an encoder other than the one that a model was trained with."""
-    if checksum != when_trained:
-        raise InputError(
-            f"The encoder '{encoder}' has changed since this model was trained. "
-            "Restore it, or train the model again."
+def warn_of_cuts(lengths: Sequence[int], limit: int, what: str) -> None:
+    """Say how many texts or pairs have more pieces than a network reads."""
+    if cut := sum(length > limit for length in lengths):
+        message = (
+            f"Cut to the encoder's limit of {limit} pieces: {cut:,} of {len(lengths):,} {what}. "
+            "The models contextual-ensemble and frozen-ensemble read long texts whole."
         )
+        warnings.warn(message, StsWarning, stacklevel=2)
 
 
 def _transformers() -> Any:
     import_extra("torch", "neural")
     transformers = import_extra("transformers", "neural")
-    transformers.logging.set_verbosity_error()  # it warns of every head that starts untrained
+    transformers.logging.set_verbosity_error()  # `_load_weights` reads the load report itself
     transformers.logging.disable_progress_bar()
     return transformers
 
 
-def _load(loader: Callable[..., Any], encoder: str, **options: Any) -> Any:
+def _load(loader: Callable[..., Any], folder: Path, **options: Any) -> Any:
     try:
-        return loader(str(encoder), local_files_only=is_offline(), **options)
-    except (OSError, ValueError) as error:
+        return loader(str(folder), local_files_only=True, **options)
+    except MemoryError:
+        raise
+    except Exception as error:  # each file's parser has an error of its own
         reason = str(error).strip().split("\n")[0]
-        if Path(str(encoder)).is_dir():
-            raise ResourceError(
-                f"{encoder} holds no encoder that loads ({reason}). "
-                "Give a folder that was written by save_pretrained."
-            ) from error
-        if is_offline():
-            reason = "it is not in the cache, and STSFINEGRAIN_OFFLINE forbids downloads"
         raise ResourceError(
-            f"The encoder '{encoder}' cannot be had: {reason}. Check its name, or download it "
-            f"with `hf download {encoder}`, or give its folder with --param encoder=FOLDER."
+            f"{folder} holds no encoder that loads ({reason}). "
+            "Give a folder that the save_pretrained of a model and of its tokenizer wrote."
         ) from error
+
+
+def _load_weights(kind: Any, folder: Path, **options: Any) -> tuple[Any, set[str]]:
+    """Return the network, and the weights that start at random: only a head's or a pooler's."""
+    options |= {"ignore_mismatched_sizes": True, "output_loading_info": True}
+    dtype = import_extra("torch", "neural").float32
+    network, report = _load(kind.from_pretrained, folder, dtype=dtype, **options)
+    misshapen = (key if isinstance(key, str) else key[0] for key in report["mismatched_keys"])
+    absent = {*report["missing_keys"], *misshapen}
+    body = "" if network.base_model is network else f"{network.base_model_prefix}."
+    _refuse_absent({key for key in absent if key.startswith(body) and "pooler" not in key}, folder)
+    return network, absent
+
+
+def _refuse_absent(keys: set[str], folder: Path) -> None:
+    if keys:
+        raise ResourceError(
+            f"{folder} lacks {len(keys)} of its network's weights, such as {min(keys)}, or has "
+            "them in another shape, so they would be random. Give a folder whose weights match "
+            "its config.json."
+        )
+
+
+def _with_new_head(kind: Any, folder: Path) -> Any:
+    network, absent = _load_weights(kind, folder, num_labels=1)
+    name, output = [
+        (name, module)
+        for name, module in network.named_modules()
+        if getattr(module, "out_features", None) == 1
+    ][-1]
+    if f"{name}.weight" not in absent:  # it came with a head of the same shape
+        output.reset_parameters()
+    return network
+
+
+def _set_up(tokenizer: Any, network: Any, folder: Path) -> None:
+    """Check that the tokenizer is the network's, and have it pad without moving any piece."""
+    files = {"tokenizer.json", *tokenizer.vocab_files_names.values()}
+    if tokenizer.vocab_files_names and not any((folder / name).is_file() for name in files):
+        raise ResourceError(
+            f"{folder} has weights but no tokenizer files. "
+            "Write them there with the tokenizer's save_pretrained."
+        )
+    known = getattr(network.config, "vocab_size", tokenizer.vocab_size)
+    if tokenizer.vocab_size > known:
+        raise ResourceError(
+            f"The tokenizer in {folder} has {tokenizer.vocab_size:,} pieces, and its network only "
+            f"{known:,}. Give the tokenizer that the network was trained with."
+        )
+    tokenizer.padding_side = "right"
+    if tokenizer.pad_token is None:  # padding is masked, so any piece will do
+        tokenizer.pad_token = tokenizer.eos_token or tokenizer.convert_ids_to_tokens(0)
+    if getattr(network.config, "pad_token_id", None) is None:
+        network.config.pad_token_id = tokenizer.pad_token_id
+
+
+def _positions(network: Any) -> int:
+    """Return how many pieces a network can read. RoBERTa counts from after its padding's index."""
+    table = getattr(getattr(network.base_model, "embeddings", None), "position_embeddings", None)
+    padding = getattr(table, "padding_idx", None)
+    positions = getattr(network.config, "max_position_embeddings", -1)
+    if positions < 0:  # it has only relative positions
+        return MAX_PIECES
+    return positions if padding is None else positions - padding - 1

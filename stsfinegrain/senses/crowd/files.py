@@ -1,33 +1,38 @@
 """A crowd job's three files: its state, the batch for the workers, and their answers."""
 
-import json
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import MISSING, asdict, fields, is_dataclass
 from pathlib import Path
-from typing import Any, get_args, get_origin
+from typing import Any, TypeVar
 
+import msgspec
 from filelock import FileLock, Timeout
 
-from stsfinegrain.data.atomic import PathLike, write_text
-from stsfinegrain.data.textfiles import read_lines
+from stsfinegrain._typing import PathLike
+from stsfinegrain.data.io.atomic import write_text
+from stsfinegrain.data.io.textfiles import read_lines
+from stsfinegrain.data.io.versions import check_version
 from stsfinegrain.errors import InputError, ResourceError
 from stsfinegrain.senses.crowd.job import BOGUS_WORDS, Job
 from stsfinegrain.senses.crowd.votes import Answer
 from stsfinegrain.senses.wordsets import filled_lines, read_paraphrase_sets
 from stsfinegrain.tables import to_json
 
+Parsed = TypeVar("Parsed")
+
 _FORMAT = "stsfinegrain-crowd"
 _VERSION = 1
+_LOCK_SECONDS = 2  # a server takes the lock for a moment at every request
 _COPIED_FROM_THE_BATCH = ("version", "phase", "clusters", "words")
-_JSON_NAMES = {
-    dict: "an object",
-    list: "a list",
-    str: "text in quotes",
-    int: "a whole number",
-    bool: "true or false",
-}
+_ANSWER_HINT = (
+    'Write an answer as in {"worker": "ana", "target": "list.n", "round": 1, "existing": '
+    '{"1": ["magazin"]}, "new": [["drvo", "cvet"]], "trash": ["kuća"]}, or with "merge": [[1, 3]].'
+)
+
+
+class _State(msgspec.Struct):
+    job: Job
 
 
 @contextmanager
@@ -35,7 +40,7 @@ def sole_use(path: PathLike) -> Iterator[None]:
     """Keep other runs off a state file, since the later one would undo the earlier's answers."""
     state = Path(path).resolve()
     try:
-        with FileLock(state.with_name(f".{state.name}.lock"), timeout=0):
+        with FileLock(state.with_name(f".{state.name}.lock"), timeout=_LOCK_SECONDS):
             yield
     except Timeout:
         raise ResourceError(f"Another run is using {path}. Try again when it ends.") from None
@@ -53,20 +58,24 @@ def start_job(sets: PathLike, *, language: str, bogus_words: PathLike | None, **
 
 def save_job(job: Job, path: PathLike) -> None:
     """Write the state file."""
-    document = {"format": _FORMAT, "version": _VERSION, "job": asdict(job)}
-    write_text(path, to_json(document, indent=1) + "\n")
+    document = {"format": _FORMAT, "version": _VERSION, "job": job}
+    write_text(path, msgspec.json.format(msgspec.json.encode(document), indent=1).decode() + "\n")
 
 
 def load_job(path: PathLike) -> Job:
     """Read a state file."""
+    return read_document(path, _FORMAT, _State, "Name the job's file, or begin with --start.").job
+
+
+def read_document(path: PathLike, format: str, kind: type[Parsed], hint: str) -> Parsed:
+    """Read a file that is one JSON object, with its `format` and `version`."""
     text = "\n".join(line for _, line in read_lines(path))
-    try:
-        document = _parse(text)
-        if document.get("format") != _FORMAT:
-            raise InputError("it is not a crowd state file. Begin one with --start.")
-        return _build(Job, document.get("job"), "job")
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+    with _explained(path, hint):
+        document = msgspec.json.decode(text, type=dict[str, Any])
+        if document.get("format") != format:
+            raise InputError(f"{path}: it is not a {format} file. {hint}")
+        check_version(document.get("version", _VERSION), _VERSION, path)
+        return msgspec.convert(document, kind)
 
 
 def write_batch(job: Job, path: PathLike) -> None:
@@ -83,48 +92,27 @@ def receive_answers(job: Job, path: PathLike) -> Counter[str]:
     """Hand the job each answer in a JSON Lines file, in order, and count their fates."""
     fates: Counter[str] = Counter()
     for number, line in filled_lines(path):
+        where = f"{path}, line {number}"
+        answer = parse_answer(line, where)
         try:
-            filled = {k: v for k, v in _parse(line).items() if k not in _COPIED_FROM_THE_BATCH}
-            fates[job.receive(_build(Answer, filled, "the answer"))] += 1
+            fates[job.receive(answer)] += 1
         except InputError as error:
-            raise InputError(f"{path}, line {number}: {error}") from None
+            raise InputError(f"{where}: {error}") from None
     return fates
 
 
-def _parse(text: str) -> dict[str, Any]:
+def parse_answer(text: str | bytes, where: str) -> Answer:
+    """Read one answer, which may be a filled copy of its task."""
+    with _explained(where, _ANSWER_HINT):
+        fields = msgspec.json.decode(text, type=dict[str, Any])
+        check_version(fields.get("version", _VERSION), _VERSION, where)
+        filled = {key: fields[key] for key in fields if key not in _COPIED_FROM_THE_BATCH}
+        return msgspec.convert(filled, Answer)
+
+
+@contextmanager
+def _explained(where: PathLike, hint: str) -> Iterator[None]:
     try:
-        document = json.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"expected one whole JSON object ({error}). Mend it.") from None
-    if not isinstance(document, dict):
-        raise InputError("expected one JSON object, between { and }.")
-    if (version := _build(int, document.get("version", _VERSION), "'version'")) != _VERSION:
-        raise InputError(
-            f"its format is version {version}, and this release reads {_VERSION}. "
-            "Upgrade stsfinegrain."
-        )
-    return document
-
-
-def _build(kind: Any, value: Any, name: str) -> Any:
-    """Turn parsed JSON into the annotated type, or say which part does not fit."""
-    shape = dict if is_dataclass(kind) else get_origin(kind) or kind
-    if type(value) is not shape:
-        raise InputError(f"{name} must be {_JSON_NAMES[shape]}, not {json.dumps(value)[:40]}.")
-    if is_dataclass(kind):
-        return _build_dataclass(kind, value, name)
-    if shape is dict:
-        return {key: _build(get_args(kind)[1], v, f"{name}: '{key}'") for key, v in value.items()}
-    if shape is list:
-        return [_build(get_args(kind)[0], item, f"each item of {name}") for item in value]
-    return value
-
-
-def _build_dataclass(kind: Any, value: dict[str, Any], name: str) -> Any:
-    types = {field.name: field.type for field in fields(kind)}
-    if unknown := value.keys() - types.keys():
-        raise InputError(f"{name} has no field '{min(unknown)}'. Use: {', '.join(types)}.")
-    for field in fields(kind):
-        if field.name not in value and field.default is field.default_factory is MISSING:
-            raise InputError(f"{name} lacks '{field.name}'. Add it.")
-    return kind(**{key: _build(types[key], item, f"'{key}'") for key, item in value.items()})
+        yield
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        raise InputError(f"{where}: {str(error).rstrip('.')}. {hint}") from None

@@ -2,9 +2,11 @@
 
 import random
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field
 from fractions import Fraction
 from typing import Any
+
+from msgspec import Struct, field
+from msgspec.structs import asdict
 
 from stsfinegrain.errors import InputError
 from stsfinegrain.senses.crowd.sorting import Sorting
@@ -19,8 +21,7 @@ BOGUS_WORDS = {
 }
 
 
-@dataclass
-class Job:
+class Job(Struct, forbid_unknown_fields=True):
     """A round closes at `workers` accepted answers, and the share `agreement` of them decides."""
 
     bogus_words: list[str]
@@ -47,6 +48,11 @@ class Job:
         """The least number of votes that is agreement, unrounded."""
         return self.workers * Fraction(self.agreement)
 
+    @property
+    def n_done(self) -> int:
+        """The number of targets whose queue is empty."""
+        return sum(sorting.phase == "done" for sorting in self.targets.values())
+
     def add_targets(self, sets: Mapping[str, Sequence[str]]) -> None:
         """Queue each target's paraphrases, and open its first round."""
         for target, words in sets.items():
@@ -63,13 +69,13 @@ class Job:
         sorting = self._sorting_for(answer)
         if answer.round < sorting.round:
             return "late"
-        for earlier in sorting.accepted + sorting.ignored:
+        if earlier := sorting.answer_of(answer.worker):
             if earlier == answer:
                 return "repeated"
-            if earlier.worker == answer.worker:
-                raise InputError(
-                    f"'{answer.worker}' has given this round another answer. Remove this one."
-                )
+            raise InputError(
+                f"'{answer.worker}' has given this round another answer, which stands. "
+                "Leave this one out."
+            )
         sorting.check(answer)
         if not self._judge_worker(answer, sorting):
             sorting.ignored.append(answer)

@@ -1,9 +1,10 @@
 """One target on its way from a queue of paraphrases to agreed clusters."""
 
 import random
-from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any
+
+from msgspec import Struct, field
 
 from stsfinegrain.errors import InputError
 from stsfinegrain.senses.crowd.votes import Answer, agreed, merged_clusters, new_clusters
@@ -13,8 +14,7 @@ _ROUNDS_BETWEEN_MERGES = 3
 _MOST_UNDECIDED_ROUNDS = 5
 
 
-@dataclass
-class Sorting:
+class Sorting(Struct, forbid_unknown_fields=True):
     """A target's state. `round` counts merge rounds too, and `sorted_rounds` does not."""
 
     queue: list[str]
@@ -45,6 +45,10 @@ class Sorting:
         position = {"phase": self.phase, "round": self.open_round, "answers": len(self.accepted)}
         words = {"clusters": self.clusters, "queue": self.queue, "discarded": self.discarded}
         return position | words
+
+    def answer_of(self, worker: str) -> Answer | None:
+        """Return the worker's answer to the open round, accepted or not."""
+        return next((a for a in self.accepted + self.ignored if a.worker == worker), None)
 
     def shown_words(self) -> list[str]:
         """Return the batch with the bogus word among it, in an order that does not betray it."""

@@ -2,11 +2,11 @@
 
 from collections import Counter
 from collections.abc import Hashable, Iterable
-from dataclasses import dataclass, field
 from fractions import Fraction
 from itertools import combinations
 from typing import TypeVar
 
+from msgspec import Struct, field
 from scipy.cluster.hierarchy import DisjointSet
 
 Item = TypeVar("Item", bound=Hashable)
@@ -16,8 +16,7 @@ _RATE = Fraction(3, 4)
 _CONFIDENCE = 0.9
 
 
-@dataclass
-class Answer:
+class Answer(Struct, forbid_unknown_fields=True):
     """One worker's answer to one round. Clusters are numbered from 1, as in the batch."""
 
     worker: str
@@ -38,8 +37,7 @@ class Answer:
         return not joins_others and not any(word in words for words in self.existing.values())
 
 
-@dataclass
-class Record:
+class Record(Struct, forbid_unknown_fields=True):
     """How a worker has fared with the bogus words."""
 
     passed: int = 0

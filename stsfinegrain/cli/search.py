@@ -1,0 +1,165 @@
+"""`stsfinegrain search`."""
+
+import os
+from collections.abc import Iterable, Iterator
+from itertools import tee
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from stsfinegrain.cli import indexes
+from stsfinegrain.cli.output import column_option, format_option, note, progress, show, stdout
+from stsfinegrain.cli.scorers import check_decoded, scorer_options
+from stsfinegrain.errors import InputError
+from stsfinegrain.tables import Table, to_json
+
+if TYPE_CHECKING:
+    from stsfinegrain.data.io.texttables import TextRow, TextTable
+    from stsfinegrain.scoring.index import Hit, Index
+
+Results = Iterable[tuple["TextRow", list["Hit"]]]
+
+
+@click.command("search")
+@click.argument("query", required=False)
+@click.option("--queries", metavar="FILE", help="A table of queries, or - for standard input.")
+@click.option("--in", "source", required=True, metavar="FILE|INDEX", help="The texts to search.")
+@column_option
+@click.option("--query-column", metavar="NAME|N", help="The column of queries, if it is another.")
+@click.option("--top", type=click.IntRange(1), default=5, help="The most hits for a query.")
+@click.option("--threshold", type=float, help="The least score of a hit.")
+@click.option(
+    "--output",
+    type=Path,
+    metavar="FILE",
+    help="Write each hit with both tables' columns: .csv, .tsv, .jsonl, .xlsx or .parquet.",
+)
+@scorer_options
+@format_option
+def command(
+    query: str | None,
+    queries: str | None,
+    source: str,
+    column: str | None,
+    query_column: str | None,
+    top: int,
+    threshold: float | None,
+    output: Path | None,
+    format: str,
+    **chosen: Any,
+) -> None:
+    """Find the texts of a table or an index that best match a QUERY, or each of many."""
+    from stsfinegrain.data.io.atomic import refuse_overwriting
+    from stsfinegrain.data.io.texttables import open_table
+    from stsfinegrain.scoring.index_files import is_index
+
+    if (query is None) == (queries is None):
+        raise click.UsageError("Give one query, in quotes, or else --queries FILE.")
+    if output and (format != "table" or output.suffix.lower() == ".json"):
+        raise click.UsageError(
+            "--output writes a table, in the format that its name gives. "
+            "For JSON, give --format json alone and redirect it."
+        )
+    if queries and is_index(queries):
+        raise click.UsageError(f"{queries} is an index. Give a table, and the index to --in.")
+    indexes.check_one_pipe(queries, source)
+    refuse_overwriting([output], [queries, source, *chosen.values()])
+    if queries is None:
+        asked = open_table([_checked(query or "")])
+    else:
+        asked = indexes.second_table(queries, query_column, column, "--query-column")
+    if is_index(source):
+        index = indexes.load_index(source, chosen)
+    else:
+        index = indexes.index_table(open_table(source, column), chosen)
+
+    results = _results(index, asked, top, threshold)
+    if output:
+        _write(results, asked, index.field_names(), output)
+    elif format == "json":
+        _print_json(results)
+    else:
+        show(format, None, _table(results, index.field_names(), queries is not None, format))
+
+
+def _checked(query: str) -> str:
+    from stsfinegrain.data.io.cells import is_blank
+    from stsfinegrain.data.io.limits import check_text
+
+    if is_blank(query):
+        raise InputError("The query is empty. Give a text, in quotes.")
+    check_decoded(query, "The query")
+    check_text(query, "The query")
+    if os.path.isfile(query):  # noqa: PTH113 (unlike Path, it takes a text of any length)
+        note(f"Note: it is the name that is sought. For the file's texts, give --queries {query}.")
+    return query
+
+
+def _results(
+    index: "Index", asked: "TextTable", top: int, threshold: float | None
+) -> Iterator[tuple["TextRow", list["Hit"]]]:
+    from stsfinegrain.scoring.rows import numbered_rows
+
+    rows, texts = tee(row for row in numbered_rows(asked) if row.cells)
+    found = index.query_all((row.text for row in texts), top=top, threshold=threshold)
+    with progress("Queries") as update:
+        for done, result in enumerate(zip(rows, found, strict=True), 1):
+            update(done, None)
+            yield result
+
+
+def _print_json(results: Results) -> None:
+    """Print as the results come, but nothing before the first, in case of an early error."""
+
+    def document(row: "TextRow", hits: list["Hit"]) -> str:
+        shown = [
+            {"row": hit.position + 1, "text": hit.text, "score": hit.score, "fields": hit.fields}
+            for hit in hits
+        ]
+        return to_json({"query": row.text, "row": row.number, "hits": shown})
+
+    documents = (document(*result) for result in results)
+    stdout().write('{"results": [' + next(documents, ""))
+    stdout().writelines(f", {text}" for text in documents)
+    stdout().write("]}\n")
+
+
+def _table(results: Results, fields: list[str], has_queries: bool, format: str) -> Table:
+    rows: list[list[Any]] = []
+    for row, hits in results:
+        query = [row.text] if has_queries else []
+        for hit in hits:
+            rows.append([*query, hit.position + 1, hit.score, hit.text, *_cells(hit, fields)])
+        if not hits and row.text:
+            remark = None if format == "csv" else "(no match)"
+            rows.append([*query, None, None, remark, *_cells(None, fields)])
+    own = ["query"] * has_queries + ["row", "score", "text"]
+    return Table(indexes.with_added(own, fields), rows, digits=2)
+
+
+def _write(results: Results, asked: "TextTable", fields: list[str], output: Path) -> None:
+    from stsfinegrain.data.io.cells import as_cell, number_cell
+    from stsfinegrain.data.io.textfiles import look_ahead
+    from stsfinegrain.data.io.writers import writing_rows
+
+    first, results = look_ahead(results, 1)
+    names = indexes.column_names(asked, len(first[0][0].cells) if first else 1)
+    added = ["similarity", *(f"match_{name}" for name in ("row", "text", *fields))]
+    header, format = indexes.with_added(names, added), indexes.table_format(output, asked)
+    count = matched = 0
+    with writing_rows(output, header, format) as write:
+        for row, hits in results:
+            count, matched = count + 1, matched + bool(hits)
+            for hit in hits:
+                match = [number_cell(hit.score), as_cell(hit.position + 1), hit.text]
+                write([*row.cells, *match, *_cells(hit, fields)], row.where)
+            if not hits:
+                write([*row.cells, *[as_cell(None)] * len(added)], row.where)
+    click.echo(f"{output}: {matched:,} of {count:,} queries have a match.")
+
+
+def _cells(hit: "Hit | None", fields: list[str]) -> list[str]:
+    from stsfinegrain.data.io.cells import as_cell
+
+    return [as_cell(hit.fields.get(name) if hit else None) for name in fields]

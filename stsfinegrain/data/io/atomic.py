@@ -1,0 +1,70 @@
+"""Writing files so that a crash, a full disk or a second writer never leaves half of one."""
+
+import os
+import secrets
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from stsfinegrain._typing import PathLike
+from stsfinegrain.errors import InputError, ResourceError
+
+
+@contextmanager
+def replacing(path: PathLike) -> Iterator[Path]:
+    """Yield a temporary path with the same suffix, and move it onto `path` once it is on disk."""
+    if Path(path).exists() and not Path(path).is_file():
+        raise ResourceError(f"Cannot write {path}: it is a folder or a device. Name a file.")
+    target = Path(path).resolve()  # through a link, not over it
+    temporary = target.with_name(f".{secrets.token_hex(6)}.partial{target.suffix}")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        temporary.touch()
+        yield temporary
+        with temporary.open("rb+") as file:
+            os.fsync(file.fileno())
+        if target.exists():
+            shutil.copymode(target, temporary)
+        temporary.replace(target)
+        _sync_folder(target.parent)
+    except OSError as error:
+        raise ResourceError(
+            f"Cannot write {path}: {error.strerror or error}. "
+            "Make room there, or choose a folder that you may write to."
+        ) from error
+    finally:
+        with suppress(OSError):
+            temporary.unlink()
+
+
+def write_text(path: PathLike, text: str) -> None:
+    """Replace the file with this text, in UTF-8 and with the line ends as given."""
+    with replacing(path) as temporary:
+        temporary.write_bytes(text.encode())
+
+
+def refuse_overwriting(outputs: PathLike | Iterable[object], inputs: Iterable[object]) -> None:
+    """Refuse an output that is an input or another output. What is no path is passed over."""
+    written = _paths([outputs] if isinstance(outputs, str | os.PathLike) else outputs)
+    read = [path for path in _paths(inputs) if os.path.exists(path)]  # noqa: PTH110 (never raises)
+    for at, output in enumerate(written):
+        if output.exists() and any(map(output.samefile, read)):
+            raise InputError(
+                f"{output} is itself an input, and would be written over. Choose another name."
+            )
+        if output.resolve() in map(Path.resolve, written[:at]):
+            raise InputError(f"{output} would be written over by another output. Name each apart.")
+
+
+def _paths(values: Iterable[object]) -> list[Path]:
+    return [Path(value) for value in values if isinstance(value, str | os.PathLike)]
+
+
+def _sync_folder(folder: Path) -> None:
+    with suppress(OSError):  # not every system can open a folder
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

@@ -1,0 +1,1 @@
+"""What the annotation page and the crowd page share: a guarded server, styles and scripts."""

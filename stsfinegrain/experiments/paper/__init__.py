@@ -1,0 +1,1 @@
+"""The tables of the paper, and the figures that it published."""

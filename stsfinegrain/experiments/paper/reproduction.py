@@ -1,0 +1,189 @@
+"""The paper's Tables 2 to 6, cell by cell, with our figure beside each published one."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from stsfinegrain._typing import PathLike
+from stsfinegrain.data.corpora.corpus import Corpus
+from stsfinegrain.errors import InputError, ResourceError
+from stsfinegrain.experiments.agreement import measure_agreement
+from stsfinegrain.experiments.corpus_statistics import describe_corpus
+from stsfinegrain.experiments.evaluation import Trial
+from stsfinegrain.experiments.paper import published
+from stsfinegrain.experiments.protocols import make_plan
+from stsfinegrain.experiments.result import Result
+from stsfinegrain.models.base import SimilarityModel
+from stsfinegrain.models.catalog import PAPER_MODELS, make_model
+from stsfinegrain.preprocessing.preprocessor import Preprocessor
+from stsfinegrain.tables import Table
+
+OUTSIDE_LEMMATIZERS = ("btagger-suffix", "btagger-suffix-prefix", "cst", "reldi")
+JOINT_VECTOR_SCALE = 6  # the best on CLSS.news.sr: scripts/choose_joint_scale.py
+_PARAMS = {"joint": {"vector_scale": JOINT_VECTOR_SCALE}}
+_TABLE_4: dict[str, dict[str, Any]] = {
+    "whitespace": {"tokenizer": "whitespace"},
+    "none": {"normalizer": "none"},
+    "negation": {"normalizer": "none", "negation": True},
+}
+_MODEL_STAND_INS = {
+    "V": PAPER_MODELS[1:],
+    "S": ("joint",),
+    "F": ("linstss", "pos-tf-stss"),
+    "T": PAPER_MODELS[5:],
+}
+_ROW_STAND_INS = {
+    "negation": ["N"],
+    "btagger-suffix": ["B"],
+    "btagger-suffix-prefix": ["B"],
+    "cst": ["C"],
+    "reldi": ["L"],
+}
+_STAND_INS = {
+    "V": "V: the bundled vectors, keyed by surface word, for skip-gram vectors trained on srWaC.",
+    "S": f"S: vector_scale={JOINT_VECTOR_SCALE}, chosen on CLSS.news.sr, for the length of "
+    "skip-gram vectors.",
+    "F": "F: wordfreq's frequencies for counts from srWaC.",
+    "T": "T: the bundled CRF tagger for the 2016 ReLDI tagger.",
+    "N": "N: our list of negation words; the paper gives none.",
+    "B": "B: BTagger's method, rebuilt and trained on SETimes.SR, for BTagger and its models.",
+    "C": "C: CST's rules from MULTEXT-East, sparing function words, for the model of Agić et al.",
+    "L": "L: the --lemmatizer (lemmagen by default) for the ReLDI lemmatizer.",
+}
+_TITLES = {
+    2: "Table 2: each annotator's r against the mean of the others",
+    3: "Table 3: the corpus",
+    4: "Table 4: tokenization and negation, r over the whole corpus",
+    5: "Table 5: stemmers and lemmatizers, r over the whole corpus",
+    6: "Table 6: mean r over 10 folds, the paper's and a true partition's (cv)",
+}
+
+Evaluate = Callable[[Sequence[tuple[SimilarityModel, Trial]]], list[Result]]
+
+
+@dataclass(frozen=True)
+class Cell:
+    """One figure of the paper. Where `ours` is None, `not_run` says why."""
+
+    table: int
+    row: str
+    model: str | None
+    published: float
+    ours: float | None
+    ours_cv: float | None = None
+    stand_ins: str = ""
+    not_run: str | None = None
+
+    @property
+    def difference(self) -> float | None:
+        """Ours minus the published figure, at the four decimals of the paper."""
+        return None if self.ours is None else round(self.ours - self.published, 4) + 0
+
+
+@dataclass(frozen=True)
+class Reproduction:
+    """Works out the cells. `lemmas` has a CoNLL-U file for each outside lemmatizer at hand."""
+
+    corpus: Corpus
+    evaluate: Evaluate
+    lemmatizer: str
+    lemmas: Mapping[str, PathLike]
+
+    def cells(self, table: int) -> Iterator[Cell]:
+        """Yield one table's cells."""
+        if table == 2:
+            yield from self._agreement()
+        elif table == 3:
+            yield from self._statistics()
+        elif table == 6:
+            for row, figures in published.CROSS_VALIDATED.items():
+                yield from self._row(6, row, figures, ("paper", "cv"))
+        else:
+            for row, figures in published.WHOLE_CORPUS.items():
+                if (row in _TABLE_4) == (table == 4):
+                    yield from self._row(table, row, figures, ("full",))
+
+    def _agreement(self) -> Iterator[Cell]:
+        assert self.corpus.ratings is not None
+        found = measure_agreement(self.corpus.ratings)
+        both = zip(published.ANNOTATOR_AGREEMENT, found.against_others, strict=True)
+        for number, (theirs, ours) in enumerate(both, 1):
+            yield Cell(2, f"annotator {number}", None, theirs, ours)
+        yield Cell(2, "mean", None, published.MEAN_AGREEMENT, found.mean)
+
+    def _statistics(self) -> Iterator[Cell]:
+        found = describe_corpus(self.corpus)
+        facts = (found.n_pairs, found.n_tokens, found.tokens_per_text, found.mean_score)
+        for (row, theirs), ours in zip(published.CORPUS_FACTS.items(), facts, strict=True):
+            yield Cell(3, row, None, theirs, ours)
+        for score, theirs in enumerate(published.SCORE_PERCENTAGES):
+            yield Cell(3, f"% of scores near {score}", None, theirs, found.score_percentages[score])
+
+    def _row(
+        self, table: int, row: str, figures: Sequence[float], protocols: Sequence[str]
+    ) -> Iterator[Cell]:
+        names, gold = PAPER_MODELS[: len(figures)], self.corpus.scores
+        try:
+            pairs = Preprocessor(**self._options(row)).transform(self.corpus.texts)
+        except ResourceError as error:
+            outside = f" Or give an outside tool's output with --lemmas {row}=FILE."
+            reason = f"{str(error).rstrip('.')}.{outside * (row in OUTSIDE_LEMMATIZERS)}"
+            for name, figure in zip(names, figures, strict=True):
+                yield Cell(table, row, name, figure, None, not_run=reason)
+            return
+        trials = [Trial(pairs, gold, make_plan(gold, protocol)) for protocol in protocols]
+        models = [make_model(name, **_PARAMS.get(name, {})) for name in names]
+        results = self.evaluate([(model, trial) for trial in trials for model in models])
+        for column, (name, figure) in enumerate(zip(names, figures, strict=True)):
+            ours, *under_cv = (result.pearson for result in results[column :: len(names)])
+            cv = under_cv[0] if under_cv else None
+            yield Cell(table, row, name, figure, ours, cv, self._stand_ins(row, name))
+
+    def _options(self, row: str) -> dict[str, Any]:
+        if row in self.lemmas:
+            return {"conllu": self.lemmas[row]}
+        if row == "reldi":
+            return {"normalizer": self.lemmatizer}
+        return _TABLE_4.get(row, {"normalizer": row})
+
+    def _stand_ins(self, row: str, model: str) -> str:
+        letters = [letter for letter, models in _MODEL_STAND_INS.items() if model in models]
+        if row in self.lemmas:
+            return " ".join(letter for letter in letters if letter != "T")
+        return " ".join(letters + _ROW_STAND_INS.get(row, []))
+
+
+def parse_lemmas(given: Sequence[str]) -> dict[str, str]:
+    """Read `ROW=FILE` items."""
+    lemmas = dict(item.partition("=")[::2] for item in given)
+    for row, path in lemmas.items():
+        if row not in OUTSIDE_LEMMATIZERS or not path:
+            choices = ", ".join(OUTSIDE_LEMMATIZERS)
+            raise InputError(f"--lemmas {row}: give ROW=FILE, where ROW is one of {choices}.")
+        if not Path(path).is_file():
+            raise InputError(f"{path}: no such file. Check the path.")
+    return lemmas
+
+
+def paper_table(number: int, cells: Sequence[Cell]) -> Table:
+    """Lay out one table's cells."""
+    if number < 4:
+        rows = [[cell.row, f"{cell.published:,}", cell.ours, cell.difference] for cell in cells]
+        note = "The published figures are rounded."
+        return Table(["figure", "published", "ours", "difference"], rows, _TITLES[number], [note])
+    columns = ["preprocessing", "model", "published", "ours", "difference"]
+    rows = [
+        [cell.row, cell.model, cell.published]
+        + (["not run", None] if cell.ours is None else [cell.ours, f"{cell.difference:+.4f}"])
+        + [cell.ours_cv] * (number == 6)
+        + [cell.stand_ins]
+        for cell in cells
+    ]
+    notes = [text for key, text in _STAND_INS.items() if any(key in c.stand_ins for c in cells)]
+    notes += dict.fromkeys(
+        f"{cell.row} was not run. {cell.not_run}" for cell in cells if cell.not_run
+    )
+    return Table(
+        [*columns, *["ours, cv"] * (number == 6), "stand-ins"], rows, _TITLES[number], notes
+    )

@@ -1,0 +1,1 @@
+"""`general`: a small Serbian encoder, a network that compares its words, and a small head."""

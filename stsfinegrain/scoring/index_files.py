@@ -1,0 +1,115 @@
+"""The index file: a zip of `index.json`, `rows.json` and `.npy` arrays. It never holds a pickle."""
+
+import hashlib
+import json
+import zipfile
+import zlib
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from stsfinegrain._typing import PathLike
+from stsfinegrain._version import __version__
+from stsfinegrain.data.io.atomic import replacing
+from stsfinegrain.data.io.streams import can_reread
+from stsfinegrain.data.io.versions import check_version
+from stsfinegrain.errors import InputError, StsError
+from stsfinegrain.scoring.neighbours import Features
+from stsfinegrain.scoring.rows import Rows
+
+FORMAT = "stsfinegrain-index"
+VERSION = 1
+_HEADER, _ROWS = "index.json", "rows.json"
+_FIRST_NAME_AT = 30  # where a zip gives the name of its first member
+_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    RuntimeError,
+    ValueError,
+    LookupError,
+    TypeError,
+)
+
+
+class Origin(msgspec.Struct):
+    """The scorer that made an index. A `bundled` one is found again by its `model`."""
+
+    model: str
+    signature: str
+    bundled: bool
+
+
+def is_index(path: PathLike) -> bool:
+    """Tell an index from a table by its first bytes, which one that is cut short still has."""
+    if not can_reread(path):
+        return False
+    with Path(path).open("rb") as file:
+        start = file.read(_FIRST_NAME_AT + len(_HEADER))
+    return start.startswith(b"PK") and start[_FIRST_NAME_AT:] == _HEADER.encode()
+
+
+def write_index(path: PathLike, origin: Origin, rows: Rows, features: Features) -> None:
+    """Replace the file with this index."""
+    header = {"format": FORMAT, "version": VERSION, "written_by": __version__}
+    documents: dict[str, Any] = {
+        _HEADER: {**header, "scorer": msgspec.structs.asdict(origin)},
+        _ROWS: msgspec.structs.asdict(rows) | {"labels": list(map(_storable, rows.labels))},
+    }
+    with replacing(path) as temporary, zipfile.ZipFile(temporary, "w") as file:
+        for name, document in documents.items():
+            text = json.dumps(document, ensure_ascii=False).encode(errors="surrogatepass")
+            file.writestr(name, text, zipfile.ZIP_DEFLATED, compresslevel=1)
+        _write_arrays(file, features)
+
+
+def read_index(path: PathLike) -> tuple[Origin, Rows, Features]:
+    """Return what `write_index` stored."""
+    if not Path(path).is_file():
+        raise InputError(f"{path}: no such file. Give one that `stsfinegrain index` wrote.")
+    try:
+        with zipfile.ZipFile(path) as file, np.load(path, allow_pickle=False) as arrays:
+            header = json.loads(file.read(_HEADER))
+            if header["format"] != FORMAT:
+                raise ValueError(f"its format is {header['format']}")
+            check_version(header["version"], VERSION, path)
+            origin = msgspec.convert(header["scorer"], Origin)
+            rows = msgspec.convert(json.loads(file.read(_ROWS)), Rows)
+            features = Features.from_arrays(arrays)
+        if len(features) != len(rows.texts):
+            raise ValueError("its vectors do not fit its texts")
+    except StsError:
+        raise
+    except _DAMAGE as error:
+        raise InputError(
+            f"{path} is damaged, or is no index ({error}). Copy it again, or index the table anew."
+        ) from error
+    return origin, rows, features
+
+
+def resumed(folder: PathLike, inputs: list[str], describe: Callable[[], Features]) -> Features:
+    """Keep finished features in a file named by their inputs, so no changed input can find it."""
+    name = hashlib.sha256(json.dumps([VERSION, *inputs]).encode()).hexdigest()[:24]
+    path = Path(folder, f"{name}.npz")
+    with suppress(OSError, *_DAMAGE), path.open("rb") as file, np.load(file) as arrays:
+        return Features.from_arrays(arrays)
+    features = describe()
+    with replacing(path) as temporary, zipfile.ZipFile(temporary, "w") as archive:
+        _write_arrays(archive, features)
+    return features
+
+
+def _write_arrays(file: zipfile.ZipFile, features: Features) -> None:
+    for name, array in features.to_arrays().items():
+        with file.open(f"{name}.npy", "w", force_zip64=True) as member:
+            np.save(member, array, allow_pickle=False)
+
+
+def _storable(label: Any) -> int | str:
+    if isinstance(label, int | np.integer):
+        return int(label)
+    return str(label)

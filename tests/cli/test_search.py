@@ -1,0 +1,132 @@
+import csv
+import json
+
+import pytest
+from filelock import FileLock
+
+FAQ = """id,pitanje,odgovor
+007,Kako da promenim lozinku?,U podešavanjima naloga.
+008,Kada radi šalter?,Od 8 do 16.
+009,Koliko košta dostava?,Besplatna je.
+"""
+
+
+@pytest.fixture(autouse=True)
+def files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "faq.csv").write_text(FAQ, "utf-8")
+    (tmp_path / "asked.csv").write_text(
+        "rb,poruka\n01,Колико кошта достава\n02,\n03,Sutra pada sneg.\n", "utf-8"
+    )
+
+
+def rows_of(run):
+    return [[hit["row"] for hit in result["hits"]] for result in run.json["results"]]
+
+
+def test_a_query_gives_rows_texts_scores_and_the_other_columns(cli):
+    run = cli("search", "kada radi salter", "--in", "faq.csv", "--top", 1, "--format", "json")
+    fields = {"id": "008", "odgovor": "Od 8 do 16."}
+    hit = {"row": 2, "text": "Kada radi šalter?", "score": 5, "fields": fields}
+    assert run.json == {"results": [{"query": "kada radi salter", "row": 1, "hits": [hit]}]}
+    assert "(no match)" in cli("search", "Pada sneg", "--in", "faq.csv", "--threshold", 3).out
+
+
+def test_a_file_of_queries_is_written_back_with_its_matches(cli, tmp_path):
+    arguments = ("--queries", "asked.csv", "--in", "faq.csv", "--column", "pitanje")
+    assert rows_of(cli("search", *arguments, "--threshold", 3, "--format", "json")) == [[3], [], []]
+    run = cli("search", *arguments, "--threshold", 3, "--output", "out.csv")
+    assert "1 of 3 queries have a match" in run.out
+    assert "1 of 3 rows have no text" in run.err
+    assert (tmp_path / "out.csv").read_text("utf-8").splitlines() == [
+        "rb,poruka,similarity,match_row,match_text,match_id,match_odgovor",
+        "01,Колико кошта достава,5.00,3,Koliko košta dostava?,009,Besplatna je.",
+        "02,,,,,,",
+        "03,Sutra pada sneg.,,,,,",
+    ]
+
+
+def test_an_index_gives_what_its_table_gives_and_takes_more_rows(cli, tmp_path):
+    search = ("search", "promena lozinke", "--format", "json", "--in")
+    expected = cli(*search, "faq.csv", "--model", "ensemble").json
+    assert cli("index", "faq.csv", "--output", "i", "--model", "ensemble").status == 0
+    assert cli(*search, "i").json == expected
+    (tmp_path / "more.txt").write_text("\nPromena lozinke\n")
+    assert "start at row 4" in cli("index", "more.txt", "--output", "i", "--add").out
+    assert rows_of(cli(*search, "i", "--top", 2)) == [[5, 1]]
+    assert not list(tmp_path.glob("i.*"))
+
+
+def test_an_index_refuses_another_scorer_until_it_is_made_anew(cli):
+    cli("index", "faq.csv", "--output", "i")
+    search = ("search", "šalter", "--in", "i", "--model", "word-overlap", "--top", 1)
+    assert "stsfinegrain index i --output i --model" in cli(*search).err
+    assert cli("index", "i", "--output", "i", "--model", "word-overlap").status == 0
+    assert rows_of(cli(*search, "--format", "json")) == [[2]]
+
+
+def test_an_interrupted_index_resumes(cli, monkeypatch, tmp_path):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr("stsfinegrain.Index.save", interrupt)
+        assert cli("index", "faq.csv", "--output", "i").status == 130
+    (checkpoint,) = (tmp_path / "i.partial").iterdir()
+    with FileLock(tmp_path / "i.partial" / "lock"):
+        assert "Another run" in cli("index", "faq.csv", "--output", "i").err
+    assert "resuming" in cli("index", "faq.csv", "--output", "i").err
+    assert not checkpoint.parent.exists()
+
+
+def test_rows_of_a_file_with_no_header_are_its_lines(cli, tmp_path):
+    (tmp_path / "t.tsv").write_text("1\tPao je dinar\n\n2\tSneg u Nišu\n", "utf-8")
+    assert rows_of(cli("search", "sneg u nisu", "--in", "t.tsv", "--format", "json")) == [[3, 1]]
+
+
+@pytest.mark.parametrize("format", ["table", "markdown", "latex", "json"])
+def test_escape_sequences_do_not_reach_the_terminal(cli, tmp_path, format):
+    record = {"text": "\x1b[2JPao dinar", "\x1b[1m": "\x9b2J"}
+    (tmp_path / "t.jsonl").write_text(f"{json.dumps(record)}\n" * 2)
+    options = ("--column", "text", "--format", format)
+    for run in (
+        cli("search", "dinar", "--in", "t.jsonl", *options),
+        cli("dedupe", "t.jsonl", *options),
+    ):
+        assert run.status == 0
+        assert not {"\x1b", "\x9b"} & set(run.out + run.err)
+
+
+def test_a_formula_stays_text(cli, tmp_path):
+    (tmp_path / "t.txt").write_text("=1+1 dinar\n" * 2)
+    for arguments in (("search", "dinar", "--in", "t.txt"), ("dedupe", "t.txt")):
+        rows = list(csv.reader(cli(*arguments, "--format", "csv").out.splitlines()))
+        assert rows[1][-1] == "'=1+1 dinar"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("search --in faq.csv", "Give one query"),
+        ("search a --in missing.csv", "no such file"),
+        ("search a --in faq.csv --column tema", "The columns are 'id', 'pitanje', 'odgovor'"),
+        ("search --queries faq.csv --query-column x --in faq.csv", "Choose with --query-column"),
+        ("search --queries - --in -", "Only one"),
+        ("search a --in faq.csv --output faq.csv", "itself an input"),
+        ("search a --in faq.csv --output out.json", "--format json"),
+        ("search a --in cut", "damaged"),
+        ("search --queries cut --in faq.csv", "is an index"),
+        ("index faq.csv --output asked.csv", "is no index"),
+        ("index faq.csv --output new --add", "no such file"),
+        ("dedupe cut", "is an index"),
+        ("dedupe faq.csv --output faq.csv", "itself an input"),
+        ("dedupe faq.csv --output a.csv --removed a.csv", "another output"),
+        ("dedupe faq.csv --against faq.csv --groups-only", "no groups"),
+    ],
+)
+def test_a_mistake_is_named_and_leaves_no_file(cli, tmp_path, formats, arguments, message):
+    (tmp_path / "cut").write_bytes((formats / "index-v1.stsindex").read_bytes()[:500])
+    run = cli(*arguments.split())
+    assert (run.status, run.out) == (2, "")
+    assert message in run.err
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["asked.csv", "cut", "faq.csv"]
