@@ -13,8 +13,9 @@ from stsfinegrain import Preprocessor, Scorer, load_corpus, make_model
 FOLDER = Path(__file__).parent / "formats" / "pinned-v1"
 PINNED = json.loads((FOLDER / "scores.json").read_bytes())
 TOLERANCE = 1e-4  # float32 sums differ between processors
-# There that rounding can cross a tree's threshold. The first release itself then moves one score.
-TREES_OVER_AN_ENCODER = ("contextual-ensemble", "neural-ensemble")
+# The tiny encoder cannot tell this pair's texts apart, and that release scored rounding errors.
+ALIKE = PINNED["texts"].index(["Odličan film 👍", "Odličan film 👎"])
+CORRECTED = {"contextual-ensemble": 2.50468, "neural-ensemble": 1.59896}
 
 
 def test_the_bundled_ensemble_gives_its_scores(cli, tmp_path):
@@ -30,10 +31,9 @@ def test_a_stored_model_gives_its_scores(name, monkeypatch, request):
         request.getfixturevalue("tiny_encoder")  # skips without the neural extra
     monkeypatch.chdir(FOLDER)  # the files name their encoder by a relative path
     found = Scorer.load(f"{name}.sts").score(PINNED["texts"])
-    errors = sorted(abs(found - PINNED["stored"][name]))
-    if name in TREES_OVER_AN_ENCODER:
-        assert errors.pop() < 0.05
-    assert errors[-1] < TOLERANCE
+    expected = list(PINNED["stored"][name])
+    expected[ALIKE] = CORRECTED.get(name, expected[ALIKE])
+    assert found == pytest.approx(expected, abs=TOLERANCE)
 
 
 @pytest.mark.parametrize("name", PINNED["fitted"])

@@ -96,6 +96,16 @@ def test_a_lexical_column_is_what_its_name_says(a, b, name):
     assert table[name][1] > 0.05
 
 
+def test_texts_that_an_encoder_cannot_tell_apart_have_cosines_of_one(tiny_encoder):
+    features = ContextualFeatures(tiny_encoder)
+    columns = [name.endswith("cosine_unmatched") for name in features.names]
+    alike = [(f"{text} 👍", f"{text} 👎") for text in ("Da", "Odličan film", "Danas ne pada sneg")]
+    np.testing.assert_array_equal(features.transform(prepared(alike))[:, columns], np.ones((3, 3)))
+    different, wordless = features.transform(prepared([TEXTS[0], ("...", "!")]))[:, columns]
+    assert (different < 1).all()
+    assert (wordless == 0).all()
+
+
 def test_entailment_columns_are_the_networks_own_probabilities(tiny_entailment):
     network, tokenizer = pretrained.load_network(tiny_entailment, head="own")
     a, b = TEXTS[0]

@@ -30,6 +30,7 @@ from stsfinegrain.models.neural.transformer_encoder import TransformerEncoder
 from stsfinegrain.preprocessing.pairs import Pair
 
 _TOPIC_SCALE = 0.5  # a sentence's vectors in context point alike, so their sums are twice as long
+_ROUNDING = 1e-5
 
 
 @dataclass(frozen=True)
@@ -74,5 +75,8 @@ def describe_in_context(pairs: Sequence[Pair], encoder: Encoder) -> Iterator[Des
         vectors = [unit_rows(encoding.words[layer]) for encoding in encodings]
         best = best_matches(a @ b.T for a, b in zip(vectors[::2], vectors[1::2], strict=True))
         cosines, topics = compare_sums(tokens, parts, best, vectors)
+        # Where the encoder sees the same text twice, only rounding errors are left unmatched.
+        matched, unmatched = (np.linalg.norm(sums, axis=1) for sums in np.hsplit(topics, 2))
+        cosines[unmatched < _ROUNDING * matched, COSINES.index("cosine_unmatched")] = 1
         measures += [both_ways(matched_shares(tokens, [*parts, *kinds], best)), cosines]
     return map(Description, np.hstack(measures), _TOPIC_SCALE * topics)
