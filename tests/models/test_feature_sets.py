@@ -305,4 +305,6 @@ def test_a_stored_frozen_ensemble_gives_its_scores(formats, monkeypatch):
     monkeypatch.chdir(formats / "model-v2.frozen-ensemble")  # it names its networks from there
     expected = json.loads(Path("scores.json").read_bytes())
     found = Scorer.load("model.sts").score(expected["texts"])
-    assert found == pytest.approx(expected["scores"], abs=1e-3)
+    assert found[:-1] == pytest.approx(expected["scores"][:-1], abs=1e-4)
+    # The last pair repeats its words, and rounding decides which copy a word is matched to.
+    assert found[-1] == pytest.approx(expected["scores"][-1], abs=0.01)
