@@ -25,7 +25,7 @@ from stsfinegrain.models.neural.hub import MINILM
 from stsfinegrain.models.neural.pretrained import load_sentence_transformer
 from stsfinegrain.normalizers.folding import fold
 from stsfinegrain.scoring.lookup import find_scorer
-from stsfinegrain.scoring.scorer import batched
+from stsfinegrain.scoring.scorer import in_steps
 from stsfinegrain.tables import Table
 
 LINES = 100_000
@@ -41,7 +41,7 @@ def recall(model: str, _: Path | None) -> Table:
     texts, scorer = real_sentences(), find_scorer(model)
     sentences = scorer.preprocessor.sentences(texts)
     links = np.array(list(combinations(range(len(texts)), 2)))
-    steps = batched(Pair(sentences[a], sentences[b]) for a, b in links.tolist())
+    steps = in_steps(Pair(sentences[a], sentences[b]) for a, b in links.tolist())
     scores = np.concatenate([scorer.on_scale(step) for step in steps])
     rows = []
     for threshold in (2, 3, 4):

@@ -5,7 +5,6 @@ from array import array
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, field
-from itertools import islice
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
@@ -20,8 +19,6 @@ if TYPE_CHECKING:
     from stsfinegrain.data.corpora.pairfiles import PairFile, Row
 
 Scored = Iterable[tuple["Row", float | None]]
-
-_ROWS_PER_BATCH = 1024
 
 
 @click.command("score")
@@ -136,8 +133,10 @@ class _Tally:
 
 def _scored(rows: Iterator["Row"], scorer: Any, tally: _Tally, keep_scores: bool) -> Scored:
     """Yield each row with its score, which is None where a text is blank."""
+    from stsfinegrain.scoring.scorer import in_steps
+
     with progress("Pairs scored") as update:
-        while batch := list(islice(rows, _ROWS_PER_BATCH)):
+        for batch in in_steps(rows):
             found = scorer.score([(r.a, r.b) for r in batch if r.a and r.b]).tolist()
             tally.scores.extend(found if keep_scores else ())
             scores = iter(found)

@@ -65,7 +65,7 @@ class Results(list[Result]):
             standings, self._layout(standings, marked=True, ranked=True), self.corpora
         )
         contents = (
-            self.render("json") + "\n",
+            to_json(self._document(standings)) + "\n",
             predictions_table(standings).render("csv") + "\n",
             weights_table(standings).render("csv") + "\n",
             page,
@@ -74,7 +74,10 @@ class Results(list[Result]):
 
     def document(self) -> dict[str, Any]:
         """Return them as JSON values."""
-        standings, document = self._standings(), results_document(self)
+        return self._document(self._standings())
+
+    def _document(self, standings: Standings) -> dict[str, Any]:
+        document = results_document(self)
         if means := seed_summary(standings):
             document["summary"] = means
         if self.baseline is not None:

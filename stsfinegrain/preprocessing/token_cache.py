@@ -3,15 +3,13 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import chain, groupby, islice
-from typing import TypeVar
+from itertools import chain, groupby
 
 from stsfinegrain._typing import Progress
+from stsfinegrain.data.io.textfiles import batched
 from stsfinegrain.normalizers.base import WordNormalizer
 from stsfinegrain.normalizers.negation import mark_negation
 from stsfinegrain.preprocessing.analysis import Analysis, Analyzer
-
-Item = TypeVar("Item")
 
 _BATCH = 100
 _MOST_CHUNKS = 1_000_000  # 100 to 200 MB
@@ -47,13 +45,13 @@ def count_tokens(analyzer: Analyzer, texts: Iterable[str], progress: Progress) -
     counts: Counter[str] = Counter()
     done = 0
     if analyzer.negation or _needs_context(analyzer):
-        for batch in _batched(stream_tokens(analyzer, texts)):
+        for batch in batched(stream_tokens(analyzer, texts), _BATCH):
             counts.update(chain.from_iterable(batch))
             progress(done := done + sum(map(len, batch)), None)
         return counts
 
     chunks: Counter[str] = Counter()
-    for lines in _batched(map(str.split, texts)):
+    for lines in batched(map(str.split, texts), _BATCH):
         chunks.update(chain.from_iterable(lines))
         progress(done := done + sum(map(len, lines)), None)
         if len(chunks) > _MOST_CHUNKS:
@@ -69,20 +67,15 @@ def _joined(known: dict[str, tuple[str, ...]], chunks: list[str]) -> tuple[str, 
 def _move_counts(analyzer: Analyzer, chunks: Counter[str], counts: Counter[str]) -> None:
     """Count the chunks' tokens. Those that are equally frequent are analysed as one text."""
     for count, group in groupby(sorted(chunks, key=chunks.__getitem__), chunks.__getitem__):
-        for analysis in _analyses(analyzer, map(" ".join, _batched(group))):
+        for analysis in _analyses(analyzer, map(" ".join, batched(group, _BATCH))):
             for token in analysis.tokens:
                 counts[token] += count
     chunks.clear()
 
 
 def _analyses(analyzer: Analyzer, chunks: Iterable[str]) -> Iterator[Analysis]:
-    for batch in _batched(map(analyzer.split, chunks)):
+    for batch in batched(map(analyzer.split, chunks), _BATCH):
         yield from analyzer.normalize(batch)
-
-
-def _batched(items: Iterator[Item]) -> Iterator[list[Item]]:
-    while batch := list(islice(items, _BATCH)):
-        yield batch
 
 
 def _needs_context(analyzer: Analyzer) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 from stsfinegrain.errors import InputError
 from stsfinegrain.preprocessing.pairs import Pair
 from stsfinegrain.scoring.neighbours import Features, Neighbours
-from stsfinegrain.scoring.scorer import Scorer, batched
+from stsfinegrain.scoring.scorer import Scorer, in_steps
 
 Link = tuple[int, int]
 Progress = Callable[[int, int], None]
@@ -38,7 +38,7 @@ class Scores:
     def of(self, links: Iterable[Link]) -> list[float]:
         """Return the links' scores. In sorted order, a text's pairs are scored together."""
         wanted = list(links)
-        for step in batched(sorted({link for link in wanted if link not in self.known})):
+        for step in in_steps(sorted({link for link in wanted if link not in self.known})):
             scores = self.scorer.on_scale(self.prepare(step)).tolist()
             self.known.update(zip(step, scores, strict=True))
         return [self.known[link] for link in wanted]
@@ -57,7 +57,7 @@ class Work:
     def steps(self, items: Sequence) -> Iterator[list]:
         """Cut the items into lists, and count each once it has been dealt with."""
         self._total += len(items)
-        for step in batched(items):
+        for step in in_steps(items):
             yield step
             self._done += len(step)
             if self._progress:

@@ -4,7 +4,6 @@ import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
-from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,7 @@ import numpy as np
 from stsfinegrain._typing import PathLike
 from stsfinegrain.data.bundled_resources import SCORERS
 from stsfinegrain.data.io.limits import check_text
+from stsfinegrain.data.io.textfiles import batched
 from stsfinegrain.data.io.texttables import single_texts
 from stsfinegrain.errors import InputError, StsWarning
 from stsfinegrain.preprocessing.pairs import Pair
@@ -104,8 +104,7 @@ class Index:
         least = (
             self.scorer.scale[0] if threshold is None else check_threshold(threshold, self.scorer)
         )
-        queries = single_texts(texts, column)
-        steps = iter(lambda: list(islice(queries, _QUERIES_PER_STEP)), [])
+        steps = batched(single_texts(texts, column), _QUERIES_PER_STEP)
         return (hits for step in steps for hits in self._best(step, top, least))
 
     def save(self, path: PathLike) -> None:

@@ -6,7 +6,6 @@ import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
-from itertools import islice
 from typing import Any, Protocol
 
 import numpy as np
@@ -14,6 +13,7 @@ import numpy as np
 from stsfinegrain._typing import PathLike
 from stsfinegrain.data.bundled_resources import DEFAULT_SCORER, SCORERS, scorer_file
 from stsfinegrain.data.corpora.pairobjects import text_pairs
+from stsfinegrain.data.io.textfiles import batched
 from stsfinegrain.data.io.texttables import single_texts
 from stsfinegrain.errors import InputError, StsWarning
 from stsfinegrain.models.general.head import Head
@@ -99,7 +99,7 @@ class Scorer:
 
         `texts` holds pairs, dict rows or a data frame, whose two text `columns` can be named.
         """
-        scores = np.concatenate([[], *map(self._score_step, batched(text_pairs(texts, columns)))])
+        scores = np.concatenate([[], *map(self._score_step, in_steps(text_pairs(texts, columns)))])
         if len(missing := np.flatnonzero(np.isnan(scores))):
             message = (
                 f"{len(missing):,} of {len(scores):,} pairs lack a text and get NaN. "
@@ -125,7 +125,7 @@ class Scorer:
 
         Their cosines find candidates, but are no scores.
         """
-        steps = batched(single_texts(texts, column))
+        steps = in_steps(single_texts(texts, column))
         vectors = [self.embed_sentences(self.preprocessor.sentences(step)) for step in steps]
         return np.concatenate(vectors) if vectors else self.embed_sentences([])
 
@@ -172,8 +172,6 @@ def wording(sentence: Sentence) -> str:
     return bare_spelling(" ".join([*sentence.words, *telling]) if len(sentence) else sentence.text)
 
 
-def batched(items: Iterable) -> Iterator[list]:
-    """Cut a stream into lists."""
-    remaining = iter(items)
-    while step := list(islice(remaining, _PAIRS_PER_STEP)):
-        yield step
+def in_steps(items: Iterable) -> Iterator[list]:
+    """Cut a stream into lists of the size that is scored at once."""
+    return batched(items, _PAIRS_PER_STEP)

@@ -11,7 +11,7 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from sklearn.preprocessing import normalize
 
 from stsfinegrain.errors import StsWarning
-from stsfinegrain.models.neural.pretrained import MINILM
+from stsfinegrain.models.neural.hub import LABSE, MINILM
 from stsfinegrain.senses.lexicon import BUNDLED, Lexicon
 from stsfinegrain.senses.measures import MEASURES
 
@@ -27,7 +27,6 @@ class Settings(NamedTuple):
     frame_weight: float
 
 
-LABSE = "sentence-transformers/LaBSE"
 MPNET = "sentence-transformers/all-mpnet-base-v2"
 # Without links, and with them. benchmarks/senses_defaults.py chooses these, and checks them.
 DEFAULTS = {

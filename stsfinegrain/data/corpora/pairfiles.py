@@ -13,7 +13,6 @@ from stsfinegrain.data.corpora.layouts import NAME_THE_COLUMNS, SKIPPED, Layout
 from stsfinegrain.data.corpora.scorefiles import (
     SKIP_THEM,
     parse_score,
-    read_scores,
     scores_for_pairs,
 )
 from stsfinegrain.data.io.cells import ABSENT, is_blank
@@ -32,8 +31,6 @@ from stsfinegrain.data.io.records import (
 from stsfinegrain.data.io.streams import can_reread
 from stsfinegrain.data.io.textfiles import SAMPLE_SIZE, look_ahead
 from stsfinegrain.errors import InputError, StsWarning
-
-__all__ = ["Columns", "PairFile", "Row", "read_pairs", "read_scores"]
 
 Columns = str | Sequence[str | int]
 

@@ -12,12 +12,6 @@ from stsfinegrain.errors import InputError
 SKIP_THEM = "or skip such rows with --skip-unscored."
 
 
-def read_scores(path: PathLike) -> list[tuple[int, float]]:
-    """Read (line, score) from a file that may have a header and blank lines."""
-    advice = "or remove the line."
-    return [(n, parse_score(text, f"{path}, line {n}", advice)) for n, text in _lines(path) if text]
-
-
 def scores_for_pairs(
     path: PathLike, pairs_path: PathLike, pair_lines: Sequence[int], allow_missing: bool
 ) -> list[float | None]:

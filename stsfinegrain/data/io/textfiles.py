@@ -90,6 +90,13 @@ def look_ahead(items: Iterable[Item], count: int | None) -> tuple[list[Item], It
     return first, chain(first, rest)
 
 
+def batched(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
+    """Cut a stream into lists."""
+    remaining = iter(items)
+    while batch := list(islice(remaining, size)):
+        yield batch
+
+
 def _detect(sample: bytes, encodings: Iterable[str]) -> str | None:
     from charset_normalizer import from_bytes
 
