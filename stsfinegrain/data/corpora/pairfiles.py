@@ -10,11 +10,7 @@ from typing import NamedTuple
 from stsfinegrain._typing import PathLike
 from stsfinegrain.data.corpora import layouts
 from stsfinegrain.data.corpora.layouts import NAME_THE_COLUMNS, SKIPPED, Layout
-from stsfinegrain.data.corpora.scorefiles import (
-    SKIP_THEM,
-    parse_score,
-    scores_for_pairs,
-)
+from stsfinegrain.data.corpora.scorefiles import SKIP_THEM, parse_score, scores_for_pairs
 from stsfinegrain.data.io.cells import ABSENT, is_blank
 from stsfinegrain.data.io.columns import Rows, fitted, is_like_a_name, listed, may_be_header
 from stsfinegrain.data.io.limits import check_text

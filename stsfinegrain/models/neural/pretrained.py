@@ -9,7 +9,6 @@ from typing import Any
 
 from stsfinegrain._typing import PathLike
 from stsfinegrain.errors import ResourceError, StsWarning, import_extra
-from stsfinegrain.models.neural.hub import MINILM as MINILM
 from stsfinegrain.models.neural.snapshots import Snapshot, pin
 
 MAX_PIECES = 512
