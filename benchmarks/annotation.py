@@ -15,7 +15,7 @@ from pathlib import Path
 from playwright.sync_api import Browser, sync_playwright
 
 from stsfinegrain.data.corpora.corpus import load_corpus
-from stsfinegrain.tables import Table
+from stsfinegrain.io.rendering import PrintedTable
 
 SIZES = (200, 2_000, 20_000)
 KEY_PRESSES = 40
@@ -79,7 +79,7 @@ def main() -> bool:
             write_pairs(path := Path(folder, f"{size}.txt"), size)
             rows.append([size, path.stat().st_size / 1e6, *measure(browser, path)])
     columns = ["pairs", "MB", "start, ms", "open, ms", "key to next pair, ms", "key to saved, ms"]
-    print(Table(columns, rows, notes=[f"Keys: the median of {KEY_PRESSES}."], digits=1))
+    print(PrintedTable(columns, rows, notes=[f"Keys: the median of {KEY_PRESSES}."], digits=1))
     *_, draw, save = rows[-1]
     return draw <= SLOWEST_DRAW_MS and save <= SLOWEST_SAVE_MS
 

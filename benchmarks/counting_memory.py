@@ -17,7 +17,7 @@ from pathlib import Path
 
 from measuring import checkouts, run
 
-from stsfinegrain.tables import Table
+from stsfinegrain.io.rendering import PrintedTable
 
 TOKENS_A_LINE = 20
 SIZES = [(1_000_000, 50_000), (10_000_000, 50_000), (2_000_000, 500_000)]  # tokens, words
@@ -58,7 +58,7 @@ def main(baseline: str | None, text: str | None) -> None:
         if text:
             found.append(measure(text, folder, baseline))
     columns = ["code", "tokens", "distinct stems", "peak MB", "CPU seconds"]
-    print(Table(columns, [row for rows in found for row in rows], digits=1))
+    print(PrintedTable(columns, [row for rows in found for row in rows], digits=1))
     growth = found[1][-1][3] / found[0][-1][3]
     print(f"\nTen times the text takes {growth:.2f} times the memory.")
     if growth > MOST_GROWTH:

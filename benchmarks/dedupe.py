@@ -21,12 +21,12 @@ from sentences import setimes, spliced, write_lines
 from stsfinegrain import Pair, Scorer, dedupe, load_corpus
 from stsfinegrain.data.corpora import tatoeba
 from stsfinegrain.data.corpora.known import CORPORA
+from stsfinegrain.experiments.lookup import find_scorer
+from stsfinegrain.io.rendering import PrintedTable
 from stsfinegrain.models.neural.hub import MINILM
 from stsfinegrain.models.neural.pretrained import load_sentence_transformer
 from stsfinegrain.normalizers.folding import fold
-from stsfinegrain.scoring.lookup import find_scorer
 from stsfinegrain.scoring.scorer import in_steps
-from stsfinegrain.tables import Table
 
 LINES = 100_000
 COST = ["seconds", "CPU seconds", "peak MB"]
@@ -36,7 +36,7 @@ def real_sentences() -> list[str]:
     return [text for pair in load_corpus("sts.news.sr").texts[:500] for text in pair]
 
 
-def recall(model: str, _: Path | None) -> Table:
+def recall(model: str, _: Path | None) -> PrintedTable:
     """Compare with scoring all pairs of 1,000 real sentences."""
     texts, scorer = real_sentences(), find_scorer(model)
     sentences = scorer.preprocessor.sentences(texts)
@@ -48,10 +48,10 @@ def recall(model: str, _: Path | None) -> Table:
         wanted = set(map(tuple, links[scores >= threshold].tolist()))
         found = wanted & {pair[:2] for pair in dedupe(texts, threshold, scorer=scorer).pairs}
         rows.append([threshold, len(wanted), len(found), len(found) / len(wanted)])
-    return Table(["threshold", "exhaustive", "found", "share"], rows, digits=3)
+    return PrintedTable(["threshold", "exhaustive", "found", "share"], rows, digits=3)
 
 
-def quality(model: str, _: Path | None) -> Table:
+def quality(model: str, _: Path | None) -> PrintedTable:
     """Deduplicate a task's texts as one table. A removal is right if its match means the same."""
     scorer, encoder = find_scorer(model), load_sentence_transformer(MINILM)
     rows: dict[str, list] = {}
@@ -66,7 +66,7 @@ def quality(model: str, _: Path | None) -> Table:
             rows.setdefault(method, [method]).extend(figures)
     columns = [f"{task}: {name}" for task in tasks for name in ("removed", "precision", "recall")]
     notes = [f"{t}: {len(m):,} rows, {len(set(m.values())):,} meanings." for t, m in tasks.items()]
-    return Table(["method", *columns], list(rows.values()), notes=notes, digits=2)
+    return PrintedTable(["method", *columns], list(rows.values()), notes=notes, digits=2)
 
 
 def tatoeba_meanings() -> dict[str, int]:
@@ -100,7 +100,7 @@ def removals(texts: list[str], scorer: Scorer, vectors: np.ndarray) -> Iterator[
         yield f"MiniLM's cosine at {threshold}", removed
 
 
-def scale(model: str, release: Path | None) -> Table:
+def scale(model: str, release: Path | None) -> PrintedTable:
     """Hide the real sentences among 100,000 lines."""
     real, rows = real_sentences(), []
     path = write_lines(Path("lines.txt"), real + spliced(LINES - len(real)))
@@ -113,10 +113,10 @@ def scale(model: str, release: Path | None) -> Table:
     ):
         found, wanted = pairs_in(cost), pairs_in(alone)
         rows.append([name, *cost[:3], len(found), f"{len(wanted & found)} of {len(wanted)}"])
-    return Table(["", *COST, "pairs", "pairs of the real sentences"], rows, digits=0)
+    return PrintedTable(["", *COST, "pairs", "pairs of the real sentences"], rows, digits=0)
 
 
-def copies(model: str, release: Path | None) -> Table:
+def copies(model: str, release: Path | None) -> PrintedTable:
     """Time the files that make very many pairs, or very large ones."""
     order = "Vaša narudžbina {} je danas poslata na kućnu adresu i stiže u toku sledeće nedelje"
     words = [word for sentence in setimes() for word in sentence if word.isalpha()]
@@ -134,7 +134,7 @@ def copies(model: str, release: Path | None) -> Table:
         both = costs(model, None if is_refused else release, path, "--format", "json")
         for version, cost in zip((model, "the release"), both, strict=False):
             rows.append([name, version, *cost[:3], len(pairs_in(cost))])
-    return Table(["lines", "", *COST, "pairs"], rows, digits=1)
+    return PrintedTable(["lines", "", *COST, "pairs"], rows, digits=1)
 
 
 def costs(model: str, release: Path | None, *arguments: object) -> Iterator[Cost]:

@@ -11,7 +11,7 @@ from pathlib import Path
 from measuring import checkouts, run
 
 from stsfinegrain import load_corpus
-from stsfinegrain.tables import Table
+from stsfinegrain.io.rendering import PrintedTable
 
 
 def write_tenfold(path: Path) -> None:
@@ -42,7 +42,7 @@ def main(baseline: str | None = None) -> None:
             for code, path in checkouts(baseline).items()
         ]
     columns = ["run", "code", "seconds", "CPU seconds", "peak MB"]
-    print(Table(columns, rows, digits=1).render("markdown"))
+    print(PrintedTable(columns, rows, digits=1).render("markdown"))
 
 
 if __name__ == "__main__":

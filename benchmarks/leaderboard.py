@@ -8,10 +8,10 @@ import re
 from pathlib import Path
 
 from stsfinegrain import list_models
-from stsfinegrain.data.io.atomic import replacing, write_text
 from stsfinegrain.experiments.comparison import span
 from stsfinegrain.experiments.paper.published import BEST_PUBLISHED
-from stsfinegrain.tables import Table
+from stsfinegrain.io.atomic import replacing, write_text
+from stsfinegrain.io.rendering import PrintedTable
 
 ROOT = Path(__file__).parents[1]
 PAGE = ROOT / "docs" / "results.md"
@@ -37,7 +37,7 @@ def table():
         rows.append([name, *figures(paper), published, *figures(under_cv[name]), f"{rate:,g}"])
     rows.append(["fine-tuned multilingual BERT", None, None, BEST_PUBLISHED, None, None, None])
     columns = ["model", "r, paper", "95% interval", "published", "r, cv", "95% interval"]
-    return Table([*columns, "pairs a second"], rows).render("markdown") + "\n"
+    return PrintedTable([*columns, "pairs a second"], rows).render("markdown") + "\n"
 
 
 def draw():

@@ -16,7 +16,7 @@ from measuring import checkouts, run
 
 from stsfinegrain import Preprocessor, load_corpus
 from stsfinegrain.data.bundled_resources import SCORERS
-from stsfinegrain.tables import Table
+from stsfinegrain.io.rendering import PrintedTable
 
 TOKENS = 1990
 MOST_MEGABYTES = 1000
@@ -60,7 +60,7 @@ def main(command, models, pairs, distinct, baseline):
             for model in models
             for code, checkout in checkouts(baseline).items()
         ]
-    print(Table(["model", "code", "CPU seconds", "peak MB"], rows, digits=0))
+    print(PrintedTable(["model", "code", "CPU seconds", "peak MB"], rows, digits=0))
     if any(code == "this" and megabytes >= MOST_MEGABYTES for _, code, _, megabytes in rows):
         sys.exit(f"That is {MOST_MEGABYTES} MB or more.")
 

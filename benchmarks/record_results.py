@@ -11,9 +11,9 @@ import time
 from pathlib import Path
 
 from stsfinegrain import Preprocessor, evaluate_model, list_models, load_corpus, make_model
-from stsfinegrain.data.io.atomic import write_text
 from stsfinegrain.experiments.result_files import results_document
-from stsfinegrain.tables import to_json
+from stsfinegrain.io.atomic import write_text
+from stsfinegrain.io.rendering import to_json
 
 RESULTS = Path(__file__).with_name("results")
 FEWER_FOLDS = {("cross-encoder", "cv"): 5, ("neural-ensemble", "cv"): 5}  # to save an hour

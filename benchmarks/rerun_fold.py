@@ -21,8 +21,8 @@ from stsfinegrain import (
     load_results,
     make_model,
 )
+from stsfinegrain.io.rendering import PrintedTable
 from stsfinegrain.models.correlation import pearson
-from stsfinegrain.tables import Table
 
 
 def agreement(name, fold, gold):
@@ -45,7 +45,7 @@ def main(folder, default):
         stored = [None] * 4 if default else agreement(name, result.folds[0], gold)
         rows.append([name, result.pearson, *stored, round(time.process_time() - start)])
     columns = ["model", "r", "stored r", "r between them", "mean gap", "largest gap", "CPU seconds"]
-    print(Table(columns, rows).render("markdown"))
+    print(PrintedTable(columns, rows).render("markdown"))
 
 
 if __name__ == "__main__":

@@ -11,13 +11,13 @@ import math
 from dataclasses import replace
 
 from stsfinegrain import load_results
-from stsfinegrain.data.io.atomic import replacing, write_text
 from stsfinegrain.experiments.labels import grouped, labels_of
 from stsfinegrain.experiments.metrics import METRICS
 from stsfinegrain.experiments.result import SEEN
 from stsfinegrain.experiments.results import BenchmarkResults
 from stsfinegrain.experiments.summary import corpus_title
-from stsfinegrain.tables import to_json
+from stsfinegrain.io.atomic import replacing, write_text
+from stsfinegrain.io.rendering import to_json
 
 COLUMNS = 4
 

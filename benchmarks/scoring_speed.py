@@ -18,14 +18,14 @@ from measuring import run
 from sentences import spliced, write_lines
 
 from stsfinegrain import Scorer, load_corpus
+from stsfinegrain.io.rendering import PrintedTable
 from stsfinegrain.models.neural.hub import MINILM
 from stsfinegrain.models.neural.pretrained import load_sentence_transformer
-from stsfinegrain.tables import Table
 
 ROUNDS = 4
 
 
-def rates(names: list[str]) -> Table:
+def rates(names: list[str]) -> PrintedTable:
     """Take turns on each quarter of the corpus, so that the machine's moods hit all alike."""
     encoder = load_sentence_transformer(MINILM)
     methods: dict[str, Callable] = {
@@ -41,10 +41,10 @@ def rates(names: list[str]) -> Table:
             method(texts[part::ROUNDS])
             seconds[at] += time.perf_counter() - start
     rows = [[n, len(texts) / s, seconds[0] / s] for n, s in zip(methods, seconds, strict=True)]
-    return Table(["", "pairs a second", "times MiniLM"], rows, digits=2)
+    return PrintedTable(["", "pairs a second", "times MiniLM"], rows, digits=2)
 
 
-def files(names: list[str]) -> Table:
+def files(names: list[str]) -> PrintedTable:
     rows, lines = [], spliced(40_000)
     pairs = list(map("\t".join, zip(lines[::2], lines[1::2], strict=True)))
     with tempfile.TemporaryDirectory() as folder:
@@ -56,7 +56,7 @@ def files(names: list[str]) -> Table:
                 source = write_lines(Path(folder, "pairs.tsv"), pairs[:size])
                 cost = run("score", "--input", source, "--model", name)
                 rows.append([name, f"{size:,}", cost.seconds, cost.megabytes])
-    return Table(["scorer", "pairs", "seconds", "peak MB"], rows, digits=1)
+    return PrintedTable(["scorer", "pairs", "seconds", "peak MB"], rows, digits=1)
 
 
 if __name__ == "__main__":

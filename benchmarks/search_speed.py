@@ -19,7 +19,7 @@ import numpy as np
 from measuring import checkouts, run
 
 from stsfinegrain import PaperSplit, Preprocessor, load_corpus, make_model
-from stsfinegrain.tables import Table
+from stsfinegrain.io.rendering import PrintedTable
 
 REFERENCE = Path(os.environ["STSFINEGRAIN_DATA"]).resolve().parent / "reference"
 FILES = {name: REFERENCE / f"{name}.txt" for name in ("vectors", "frequencies", "tags")}
@@ -59,9 +59,9 @@ class PlainMatcher:
     """Stands in for `Matcher`, with the term-frequency weight and a string weight of 0.5."""
 
     def __init__(self, pairs, kind, uses_frequencies, combine):
-        from stsfinegrain.models.matching.cells import Cells, frequency_factor, mixed
-        from stsfinegrain.models.matching.factors import mix_table
-        from stsfinegrain.models.matching.packing import Pack
+        from stsfinegrain.models.paper.cells import Cells, frequency_factor, mixed
+        from stsfinegrain.models.paper.factors import mix_table
+        from stsfinegrain.models.paper.packing import Pack
 
         cells, grids = list(map(Cells.of, pairs)), []
         for pair in cells:
@@ -112,12 +112,12 @@ def compare(baseline):
     if baseline:
         rows.append(["ratio", *map(statistics.median, (costs[:, 1] / costs[:, 0]).T)])
     columns = ["code", "seconds", "CPU seconds", "peak MB", "CPU seconds in the search"]
-    print(Table(columns, rows, title=f"The medians of {RUNS} runs", digits=2), flush=True)
+    print(PrintedTable(columns, rows, title=f"The medians of {RUNS} runs", digits=2), flush=True)
 
 
 def compare_with_plain():
     fast, choices = search(1)
-    with mock.patch("stsfinegrain.models.matching.family.Matcher", PlainMatcher):
+    with mock.patch("stsfinegrain.models.paper.family.Matcher", PlainMatcher):
         search(1, 20)
         plain, plain_choices = search(1)
     if choices != plain_choices:

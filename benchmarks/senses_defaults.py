@@ -13,11 +13,11 @@ import warnings
 import numpy as np
 
 from stsfinegrain.errors import StsWarning
+from stsfinegrain.io.rendering import PrintedTable
 from stsfinegrain.senses import Lexicon, load_benchmark
 from stsfinegrain.senses.agglomerative import DEFAULTS, Settings, search_grid
 from stsfinegrain.senses.lexicon import BUNDLED
 from stsfinegrain.senses.tuning import EVEN, ODD, GridScores, score_grid
-from stsfinegrain.tables import Table
 
 BENCHMARKS = {"sr": ["wordnet-hr"], "en": ["wordnet+", "crowdclusters"]}
 
@@ -51,9 +51,11 @@ def main() -> None:
             defaults.append([*row, *best, "yes" if best == shipped[has_links] else "no"])
             if language == "sr":
                 training.append(row + [scores.means(h)[scores.best(h), 0] for h in (ODD, EVEN)])
-    print(Table(["vectors", "links", *Settings._fields, "is the default"], defaults, digits=2))
+    print(
+        PrintedTable(["vectors", "links", *Settings._fields, "is the default"], defaults, digits=2)
+    )
     title = "wordnet-hr: the best training F on each half, which chooses the other half's vectors"
-    print("", Table(["vectors", "links", "odd", "even"], training, title), sep="\n")
+    print("", PrintedTable(["vectors", "links", "odd", "even"], training, title), sep="\n")
     sys.exit(any(row[-1] == "no" for row in defaults))
 
 

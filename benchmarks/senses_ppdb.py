@@ -15,7 +15,7 @@ from pathlib import Path
 
 from measuring import run
 
-from stsfinegrain.tables import Table
+from stsfinegrain.io.rendering import PrintedTable
 
 SIZES = (200_000, 2_000_000)
 SENSES = [["insect", "beetle", "cockroach"], ["glitch", "error", "defect"]]
@@ -50,7 +50,7 @@ def measure(folder: Path, size: int) -> list[int]:
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         small, large = (measure(Path(folder), size) for size in SIZES)
-    print(Table(["lines", "peak MB", "CPU seconds"], [small, large]))
+    print(PrintedTable(["lines", "peak MB", "CPU seconds"], [small, large]))
     sys.exit(large[1] > 1.1 * small[1])
 
 

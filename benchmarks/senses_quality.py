@@ -11,8 +11,8 @@ import time
 
 import numpy as np
 
+from stsfinegrain.io.rendering import PrintedTable
 from stsfinegrain.senses import Lexicon, SenseClusterer, evaluate_senses, load_benchmark
-from stsfinegrain.tables import Table
 
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 SEEDS = range(5)
@@ -51,7 +51,7 @@ def main() -> None:
         ranges = [f"{values.min():.3f} to {values.max():.3f}" for values in (f, v)]
         rows.append([name, method, f.mean(), v.mean(), *ranges, round(seconds.max()), verdict])
     columns = ["benchmark", "method", "F", "V", "F range", "V range", "CPU seconds", "as expected"]
-    print(Table(columns, rows, digits=3))
+    print(PrintedTable(columns, rows, digits=3))
     sys.exit(any(row[-1] == "no" for row in rows))
 
 

@@ -20,18 +20,18 @@ from measuring import run
 from sentences import novels, right_pairs, setimes, spliced, write_lines
 
 from stsfinegrain import Index, Pair, Scorer, load_corpus
+from stsfinegrain.experiments.lookup import find_scorer
+from stsfinegrain.io.rendering import PrintedTable
 from stsfinegrain.models.neural.hub import MINILM
 from stsfinegrain.models.neural.pretrained import load_sentence_transformer
-from stsfinegrain.scoring.index_files import read_index, write_index
-from stsfinegrain.scoring.lookup import find_scorer
-from stsfinegrain.scoring.neighbours import Features
-from stsfinegrain.scoring.rows import Rows
-from stsfinegrain.tables import Table
+from stsfinegrain.search.index_files import read_index, write_index
+from stsfinegrain.search.neighbours import Features
+from stsfinegrain.search.rows import Rows
 
 COST = ["seconds", "CPU seconds"]
 
 
-def recall(model: str, _: Path) -> Table:
+def recall(model: str, _: Path) -> PrintedTable:
     """Compare the top hit with scoring all pairs, for 200 queries among 2,000 real sentences."""
     scorer, news = find_scorer(model), load_corpus("sts.news.sr").texts
     everyday = right_pairs("tatoeba.sr")
@@ -54,10 +54,10 @@ def recall(model: str, _: Path) -> Table:
         rows.append([kind, len(queries), same])
     rows.append(["all", *np.sum([row[1:] for row in rows], axis=0)])
     notes = [f"Among {len(texts):,} sentences."]
-    return Table(["queries", "count", "the same top hit"], rows, notes=notes)
+    return PrintedTable(["queries", "count", "the same top hit"], rows, notes=notes)
 
 
-def indexing(model: str, folder: Path) -> Table:
+def indexing(model: str, folder: Path) -> PrintedTable:
     """Index 5,000 news sentences and encode them with MiniLM, both without their start-up."""
     news = [text for pair in load_corpus("sts.news.sr").texts for text in pair]
     texts = list(dict.fromkeys(news + [" ".join(tokens) for tokens in setimes()]))[:5000]
@@ -73,18 +73,18 @@ def indexing(model: str, folder: Path) -> Table:
     notes = [
         f"Speed-up: {rows[1][1] / rows[0][1]:.1f} ({rows[1][2] / rows[0][2]:.1f} by CPU time)."
     ]
-    return Table(["", *COST], rows, notes=notes, digits=1)
+    return PrintedTable(["", *COST], rows, notes=notes, digits=1)
 
 
-def scale(model: str, folder: Path) -> Table:
+def scale(model: str, folder: Path) -> PrintedTable:
     """Index 100,000 sentences, half of them spliced from news and half from novels."""
     lines = write_lines(folder / "lines.txt", spliced(50_000) + novels(50_000))
     cost = run("index", lines, "--output", folder / "index", "--model", model)
     rows = [["`index`", *cost[:3]], *query_costs(folder / "index", model)]
-    return Table(["", *COST, "peak MB"], rows, notes=[size_of(folder / "index")], digits=2)
+    return PrintedTable(["", *COST, "peak MB"], rows, notes=[size_of(folder / "index")], digits=2)
 
 
-def million(model: str, folder: Path) -> Table:
+def million(model: str, folder: Path) -> PrintedTable:
     """Grow an index of 10,000 sentences to a million rows, with generated vectors."""
     Index(novels(10_000), scorer=find_scorer(model)).save(folder / "index")
     origin, rows, real = read_index(folder / "index")
@@ -96,7 +96,7 @@ def million(model: str, folder: Path) -> Table:
     numbers = list(range(count))
     write_index(folder / "index", origin, Rows([], texts, numbers, numbers, [""] * count), features)
     costs = query_costs(folder / "index", model)
-    return Table(["", *COST, "peak MB"], costs, notes=[size_of(folder / "index")], digits=2)
+    return PrintedTable(["", *COST, "peak MB"], costs, notes=[size_of(folder / "index")], digits=2)
 
 
 def query_costs(path: Path, model: str) -> list[list]:

@@ -11,14 +11,14 @@ from collections.abc import Callable
 from pathlib import Path
 
 from stsfinegrain.data.corpora.conllu import Token, read_conllu
-from stsfinegrain.data.io.atomic import replacing
 from stsfinegrain.errors import ResourceError
+from stsfinegrain.io.atomic import replacing
+from stsfinegrain.io.rendering import PrintedTable
 from stsfinegrain.normalizers import edit_lemmatizers as edits
 from stsfinegrain.normalizers.base import make_normalizer
 from stsfinegrain.normalizers.crf_tagger import CrfTagger
 from stsfinegrain.normalizers.cst_lemmatizer import FUNCTION_WORDS
 from stsfinegrain.normalizers.folding import fold
-from stsfinegrain.tables import Table
 
 EPOCHS = 10
 MARGIN = 10  # by which the right label must win; chosen on the last 12% of train.conllu
@@ -132,7 +132,7 @@ def main(folder: Path) -> None:
     seen = {token.form.lower() for sentence in training for token in sentence}
     development = read(folder / "dev.conllu")
     rows = [[name, *accuracies(name, development, seen)] for name in LEMMATIZERS]
-    print(Table(["normalizer", "all words", "unseen words"], rows))
+    print(PrintedTable(["normalizer", "all words", "unseen words"], rows))
 
 
 if __name__ == "__main__":

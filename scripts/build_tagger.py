@@ -11,7 +11,7 @@ import pycrfsuite
 
 from stsfinegrain.data.bundled_resources import TAGGER
 from stsfinegrain.data.corpora.conllu import read_conllu
-from stsfinegrain.data.io.atomic import replacing
+from stsfinegrain.io.atomic import replacing
 from stsfinegrain.normalizers.crf_tagger import CrfTagger, features, save_crf
 from stsfinegrain.normalizers.folding import fold
 from stsfinegrain.normalizers.tagsets import MULTEXT_EAST

@@ -10,7 +10,7 @@ from sentence_transformers import SentenceTransformer
 from sklearn.decomposition import PCA
 
 from stsfinegrain.data.bundled_resources import VECTORS
-from stsfinegrain.data.io.atomic import replacing
+from stsfinegrain.io.atomic import replacing
 from stsfinegrain.normalizers.folding import fold
 
 ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"

@@ -8,7 +8,7 @@ It prints r over the whole corpus for the three normalizers of Table 6. The best
 from statistics import mean
 
 from stsfinegrain import Preprocessor, load_corpus, make_model
-from stsfinegrain.tables import Table
+from stsfinegrain.io.rendering import PrintedTable
 
 SCALES = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64)
 NORMALIZERS = ("none", "ljubesic-pandzic", "lemmagen")
@@ -32,4 +32,6 @@ def best(found: dict[int, list[float]]) -> int:
 if __name__ == "__main__":
     found = correlations()
     rows = [[scale, *values, mean(values)] for scale, values in found.items()]
-    print(Table(["vector_scale", *NORMALIZERS, "mean"], rows, notes=[f"Best: {best(found)}."]))
+    print(
+        PrintedTable(["vector_scale", *NORMALIZERS, "mean"], rows, notes=[f"Best: {best(found)}."])
+    )

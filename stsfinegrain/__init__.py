@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from stsfinegrain.experiments.result import Result
     from stsfinegrain.experiments.result_files import save_results
     from stsfinegrain.experiments.results import Results, load_results
+    from stsfinegrain.experiments.training import train
     from stsfinegrain.models.base import SimilarityModel
     from stsfinegrain.models.catalog import list_models, make_model, register_model
     from stsfinegrain.models.ensemble.feature_sets import FeatureSet, register_feature_set
@@ -35,11 +36,10 @@ if TYPE_CHECKING:
     from stsfinegrain.optimization.splitters import PaperSplit, SortedStratifiedKFold
     from stsfinegrain.preprocessing.pairs import Pair, per_pair
     from stsfinegrain.preprocessing.preprocessor import Preprocessor
-    from stsfinegrain.scoring.duplicates import dedupe
     from stsfinegrain.scoring.explanation import explain
-    from stsfinegrain.scoring.index import Index
     from stsfinegrain.scoring.scorer import Scorer, similarity
-    from stsfinegrain.scoring.training import train
+    from stsfinegrain.search.duplicates import dedupe
+    from stsfinegrain.search.index import Index
 
 _HOMES = {
     "data.corpora.corpus": "Corpus load_corpus",
@@ -63,11 +63,11 @@ _HOMES = {
     "optimization.splitters": "PaperSplit SortedStratifiedKFold",
     "preprocessing.pairs": "Pair per_pair",
     "preprocessing.preprocessor": "Preprocessor",
-    "scoring.duplicates": "dedupe",
+    "search.duplicates": "dedupe",
     "scoring.explanation": "explain",
-    "scoring.index": "Index",
+    "search.index": "Index",
     "scoring.scorer": "Scorer similarity",
-    "scoring.training": "train",
+    "experiments.training": "train",
 }
 
 __all__ = [

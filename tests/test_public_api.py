@@ -13,8 +13,8 @@ from stsfinegrain.experiments.comparison import Comparison, Difference
 from stsfinegrain.experiments.result import Fold
 from stsfinegrain.normalizers.base import NORMALIZERS, TAGGERS
 from stsfinegrain.preprocessing.pairs import Sentence
-from stsfinegrain.scoring.duplicates import Duplicates
 from stsfinegrain.scoring.explanation import Explanation
+from stsfinegrain.search.duplicates import Duplicates
 
 PROMISES = Path(__file__).with_name("public_api.txt")
 DOCS = " ".join(page.read_text("utf-8") for page in Path(__file__).parents[1].glob("docs/*.md"))

@@ -6,14 +6,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from stsfinegrain.tables import Marked, Table, csv_line, to_json
+from stsfinegrain.io.rendering import Marked, PrintedTable, csv_line, to_json
 
 CONTROLS = "\x1b]0;x\x07\x9b2J\r\u202e"
 
 
 @pytest.mark.parametrize("format", ["table", "markdown", "latex", "html"])
 def test_no_control_character_is_rendered(format):
-    text = Table([CONTROLS], [[CONTROLS]], CONTROLS, [CONTROLS]).render(format)
+    text = PrintedTable([CONTROLS], [[CONTROLS]], CONTROLS, [CONTROLS]).render(format)
     assert text.replace("\n", "").isprintable()
 
 
@@ -23,12 +23,14 @@ def test_json_escapes_control_characters_and_keeps_them():
 
 
 def test_markdown_syntax_stays_text():
-    row = Table(["text"], [["~~s~~ &lt; ![i][r] $x$\nR&D"]]).render("markdown").splitlines()[2]
+    row = (
+        PrintedTable(["text"], [["~~s~~ &lt; ![i][r] $x$\nR&D"]]).render("markdown").splitlines()[2]
+    )
     assert row == r"| \~\~s\~\~ \&lt; !\[i]\[r] \$x\$ R&D |"
 
 
 def test_latex_syntax_stays_text():
-    lines = Table(["a_b"], [[r"[1] \hline 5%"]]).render("latex").splitlines()
+    lines = PrintedTable(["a_b"], [[r"[1] \hline 5%"]]).render("latex").splitlines()
     assert [line.strip() for line in lines[1:6:2]] == [r"\toprule", r"\midrule", r"\bottomrule"]
     assert lines[4].strip() == r"{}[1] \textbackslash{}hline 5\% \\"
 
@@ -43,7 +45,7 @@ def test_latex_syntax_stays_text():
     ],
 )
 def test_a_marked_cell_is_bold_where_it_can_be(format, cell):
-    assert cell in Table(["r"], [[Marked(0.84, True, "*†")]]).render(format)
+    assert cell in PrintedTable(["r"], [[Marked(0.84, True, "*†")]]).render(format)
 
 
 @given(st.lists(st.text('a ,;"\t\r\n'), min_size=1))

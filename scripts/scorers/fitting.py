@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from scorers.batches import Prepared, within
 from scorers.networks import Student
-from stsfinegrain.data.io.atomic import replacing
+from stsfinegrain.io.atomic import replacing
 
 HALF = torch.bfloat16  # on a processor that only emulates it, float32 is quicker
 _WARM_UP = 0.06

@@ -9,9 +9,9 @@ from functools import cached_property
 from stsfinegrain._typing import PathLike
 from stsfinegrain.data.corpora.headers import columns_for
 from stsfinegrain.data.corpora.stsanno import Entry, parse_line
-from stsfinegrain.data.io.limits import check_text
-from stsfinegrain.data.io.textfiles import Line, read_lines
 from stsfinegrain.errors import InputError
+from stsfinegrain.io.limits import check_text
+from stsfinegrain.io.textfiles import Line, read_lines
 
 PairKey = tuple[str, str, int]
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from stsfinegrain._typing import PathLike
-from stsfinegrain.data.io.textfiles import read_lines
 from stsfinegrain.errors import InputError, StsWarning
+from stsfinegrain.io.textfiles import read_lines
 
 _SCALE = re.compile(r"([0-9])\s*[-–]\s*([0-9])")
 _MEANING = re.compile(r"([0-9])\s*[:\t](.*)")

@@ -12,8 +12,8 @@ import numpy as np
 from stsfinegrain._typing import PathLike
 from stsfinegrain.annotation.files import AnnotatorFile, read_annotator_file
 from stsfinegrain.data.corpora.stsanno import SKIPPED, UNSCORED, Entry
-from stsfinegrain.data.io.atomic import write_text
 from stsfinegrain.errors import InputError, StsWarning
+from stsfinegrain.io.atomic import write_text
 
 _LINES_IN_A_NOTE = 10
 

@@ -6,8 +6,8 @@ from flask import Flask, request
 
 from stsfinegrain.annotation.guidelines import Guidelines
 from stsfinegrain.annotation.session import ConflictError, Session, Snapshot
-from stsfinegrain.data.serving.app import page_app
 from stsfinegrain.errors import InputError
+from stsfinegrain.web.app import page_app
 
 _CHANGE_FIELDS = ("document", "previous", "mark")
 _LARGEST_REQUEST = 4096

@@ -20,10 +20,10 @@ from pathlib import Path
 from stsfinegrain._typing import PathLike
 from stsfinegrain.annotation.files import parse_annotator_file
 from stsfinegrain.data.corpora.stsanno import SKIPPED, UNSCORED, Entry, format_line
-from stsfinegrain.data.io.atomic import replacing
-from stsfinegrain.data.io.streams import HEAD_SIZE
-from stsfinegrain.data.io.textfiles import decode_lines
 from stsfinegrain.errors import InputError, ResourceError, StsError, StsWarning
+from stsfinegrain.io.atomic import replacing
+from stsfinegrain.io.streams import HEAD_SIZE
+from stsfinegrain.io.textfiles import decode_lines
 
 
 class ConflictError(StsError):

@@ -23,7 +23,7 @@ def command(file: str, scale: str, guidelines: str | None, port: int, no_browser
     from stsfinegrain.annotation.guidelines import default_guidelines, parse_scale, read_guidelines
     from stsfinegrain.annotation.server import create_app
     from stsfinegrain.annotation.session import open_session
-    from stsfinegrain.data.serving.listening import listen, page_address
+    from stsfinegrain.web.listening import listen, page_address
 
     scores = parse_scale(scale)
     meanings = read_guidelines(guidelines, scores) if guidelines else default_guidelines(scores)

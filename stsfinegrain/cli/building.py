@@ -7,7 +7,7 @@ import click
 
 from stsfinegrain.cli.options import text_options
 from stsfinegrain.cli.output import format_option, show
-from stsfinegrain.tables import Table
+from stsfinegrain.io.rendering import PrintedTable
 
 
 def building_options(function: Any) -> Any:
@@ -40,7 +40,7 @@ def show_built(
     if text["normalizer"] != "none" or flags:
         usage += ["--keyed-by normalized", f"--normalizer {text['normalizer']}", *flags]
     words, tokens = size
-    table = Table(
+    table = PrintedTable(
         ["file", "words", "tokens"],
         [[output, words, tokens]],
         notes=[f"Use it with: {' '.join(usage)}"],

@@ -9,7 +9,7 @@ import click
 from stsfinegrain.cli.options import columns_option, scores_option, skip_unscored_option
 from stsfinegrain.cli.output import format_option, note, show
 from stsfinegrain.errors import InputError
-from stsfinegrain.tables import Table
+from stsfinegrain.io.rendering import PrintedTable
 
 if TYPE_CHECKING:
     from stsfinegrain.experiments.agreement import Agreement, SelfAgreement
@@ -48,7 +48,7 @@ def stats(corpus: str, format: str, **reading: Any) -> None:
         *((f"% rounding to {score}", share) for score, share in found.score_percentages.items()),
     ]
     document = asdict(found) | {"score_percentages": found.score_percentages}
-    show(format, document, Table(["statistic", "value"], rows, title=found.corpus, digits=2))
+    show(format, document, PrintedTable(["statistic", "value"], rows, title=found.corpus, digits=2))
 
 
 @command.command()
@@ -110,7 +110,7 @@ def merge(files: tuple[str, ...], output: str, top: int, format: str) -> None:
         "disagreements": [asdict(pair) for pair in disputed[:top]],
     }
     fitted = _shortened if format == "table" else str
-    table = Table(
+    table = PrintedTable(
         ["line", "spread", *annotations.annotators, "first text", "second text"],
         [(p.line, p.spread, *p.ratings, fitted(p.a), fitted(p.b)) for p in disputed[:top]],
         title=f"Pairs whose ratings differ: {len(disputed):,}. The widest, by line in {files[0]}:",
@@ -135,11 +135,11 @@ def _between(sources: tuple[str, ...], skip_unscored: bool) -> "Agreement":
     return measure_agreement(corpus.ratings)
 
 
-def _between_table(found: "Agreement") -> Table:
+def _between_table(found: "Agreement") -> PrintedTable:
     columns = ["annotator", "scored", "r with others", *(f"r with {n}" for n in found.annotators)]
     rows = zip(found.annotators, found.n_ratings, found.against_others, found.pairwise, strict=True)
     blank = [None] * len(found.annotators)
-    return Table(
+    return PrintedTable(
         columns,
         [
             *((name, scored, r, *pairwise) for name, scored, r, pairwise in rows),
@@ -151,8 +151,8 @@ def _between_table(found: "Agreement") -> Table:
     )
 
 
-def _within_table(results: "list[SelfAgreement]", mean: float) -> Table:
-    return Table(
+def _within_table(results: "list[SelfAgreement]", mean: float) -> PrintedTable:
+    return PrintedTable(
         ["annotator", "scored twice", "r", "alpha"],
         [
             *((x.annotator, x.n_pairs, x.pearson, x.alpha) for x in results),

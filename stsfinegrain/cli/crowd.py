@@ -9,7 +9,7 @@ from click.core import ParameterSource
 
 from stsfinegrain.cli.output import format_option, note, show
 from stsfinegrain.cli.serving import no_browser_option, serve_until_stopped
-from stsfinegrain.data.io.atomic import refuse_overwriting
+from stsfinegrain.io.atomic import refuse_overwriting
 
 if TYPE_CHECKING:
     from stsfinegrain.senses.crowd.job import Job
@@ -125,10 +125,10 @@ def _update(
 def _serve(
     state: Path, links: Path, invited: Iterable[str], host: str | None, port: int, no_browser: bool
 ) -> None:
-    from stsfinegrain.data.serving.listening import LOOPBACK, listen, page_address
     from stsfinegrain.senses.crowd.dispatch import Dispatcher
     from stsfinegrain.senses.crowd.names import invite
     from stsfinegrain.senses.crowd.server import create_app
+    from stsfinegrain.web.listening import LOOPBACK, listen, page_address
 
     secrets = invite(invited, links) if invited else None
     with listen(create_app(Dispatcher(state, note), secrets), port, host or LOOPBACK) as server:

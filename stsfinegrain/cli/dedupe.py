@@ -13,9 +13,9 @@ from stsfinegrain.cli.output import column_option, format_option, progress
 from stsfinegrain.cli.scorers import open_scorer, scorer_options
 
 if TYPE_CHECKING:
-    from stsfinegrain.data.io.texttables import TextRow, TextTable
-    from stsfinegrain.scoring.findings import Duplicates
-    from stsfinegrain.scoring.index import Index
+    from stsfinegrain.io.texttables import TextRow, TextTable
+    from stsfinegrain.search.findings import Duplicates
+    from stsfinegrain.search.index import Index
 
 
 @click.command("dedupe")
@@ -53,11 +53,11 @@ def command(
 
     A row is removed only if it reaches the threshold against a row that is kept.
     """
-    from stsfinegrain.data.io.atomic import refuse_overwriting
-    from stsfinegrain.data.io.texttables import open_table
-    from stsfinegrain.scoring.duplicates import dedupe
-    from stsfinegrain.scoring.index_files import is_index
-    from stsfinegrain.scoring.rows import numbered_rows
+    from stsfinegrain.io.atomic import refuse_overwriting
+    from stsfinegrain.io.texttables import open_table
+    from stsfinegrain.search.duplicates import dedupe
+    from stsfinegrain.search.index_files import is_index
+    from stsfinegrain.search.rows import numbered_rows
 
     if against and groups_only:
         raise click.UsageError("--against finds pairs, and no groups. Leave out --groups-only.")
@@ -103,7 +103,7 @@ def command(
 def _known(
     against: str, column: str | None, first_column: str | None, chosen: dict[str, Any]
 ) -> "Index":
-    from stsfinegrain.scoring.index_files import is_index
+    from stsfinegrain.search.index_files import is_index
 
     if is_index(against):
         return indexes.load_index(against, chosen)
@@ -114,7 +114,7 @@ def _known(
 def _kept_writer(
     path: Path, table: "TextTable", rows: list["TextRow"], _: object, files: ExitStack
 ) -> Callable[["Duplicates"], None]:
-    from stsfinegrain.data.io.writers import output_format, writing_rows
+    from stsfinegrain.io.writers import output_format, writing_rows
 
     write = files.enter_context(writing_rows(path, table.header, output_format(path, table.format)))
 
@@ -133,8 +133,8 @@ def _removed_writer(
     match_text: Callable[[int], str],
     files: ExitStack,
 ) -> Callable[["Duplicates"], None]:
-    from stsfinegrain.data.io.cells import as_cell, number_cell
-    from stsfinegrain.data.io.writers import writing_rows
+    from stsfinegrain.io.cells import as_cell, number_cell
+    from stsfinegrain.io.writers import writing_rows
 
     names = indexes.column_names(table, len(rows[-1].cells) if rows else 1)
     header = indexes.with_added(names, ["row", "similarity", "match_row", "match_text"])

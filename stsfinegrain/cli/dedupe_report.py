@@ -7,12 +7,12 @@ from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from stsfinegrain.cli.output import note, show, stdout
-from stsfinegrain.tables import Table, csv_line, spreadsheet_text, to_json
+from stsfinegrain.io.rendering import PrintedTable, csv_line, spreadsheet_text, to_json
 
 if TYPE_CHECKING:
-    from stsfinegrain.data.io.texttables import TextRow
-    from stsfinegrain.scoring.findings import Duplicate, Duplicates
-    from stsfinegrain.scoring.removal import RowMatch
+    from stsfinegrain.io.texttables import TextRow
+    from stsfinegrain.search.findings import Duplicate, Duplicates
+    from stsfinegrain.search.removal import RowMatch
 
 _MOST_PAIRS_STREAMED = 20_000_000
 _MOST_PAIRS_IN_A_TABLE = 20_000
@@ -43,7 +43,7 @@ class Report:
                 [*group, a + 1, b + 1, score, self.rows[a].text, self.match_text(b)]
                 for group, (a, b, score) in self._by_group()
             ]
-            show(format, None, Table(columns, rows, self._title(), self._chains(), digits=2))
+            show(format, None, PrintedTable(columns, rows, self._title(), self._chains(), digits=2))
         else:
             note(
                 f"Note: {found.n_pairs:,} pairs are too many for a table, so the groups are shown. "
@@ -55,7 +55,7 @@ class Report:
         """Print each group's texts."""
         groups = enumerate(self.found.groups, 1)
         rows = [[n, at + 1, self.rows[at].text] for n, group in groups for at in group]
-        table = Table(["group", self.unit, "text"], rows, self._title(), self._chains())
+        table = PrintedTable(["group", self.unit, "text"], rows, self._title(), self._chains())
         show(format, self._document(), table)
 
     def show_removal(self, format: str) -> None:
@@ -87,7 +87,7 @@ class Report:
         more = len(found.conflicting) - len(shown)
         notes = [f"And {more:,} more, which --format csv or json lists."] if more else []
         if rows or format == "csv":
-            show(format, None, Table(columns, rows, summary, notes, digits=2))
+            show(format, None, PrintedTable(columns, rows, summary, notes, digits=2))
         else:
             stdout().write(summary + "\n")
 

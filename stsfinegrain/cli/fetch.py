@@ -6,10 +6,10 @@ import click
 
 from stsfinegrain.cli.output import format_option, show
 from stsfinegrain.errors import InputError, ResourceError
-from stsfinegrain.tables import Table
+from stsfinegrain.io.rendering import PrintedTable
 
 if TYPE_CHECKING:
-    from stsfinegrain.data.io.downloads import Download
+    from stsfinegrain.io.downloads import Download
 
 _COLUMNS = ("name", "licence", "path")
 
@@ -37,7 +37,7 @@ def command(names: tuple[str, ...], format: str) -> None:
                 files.append({"name": name, "path": path, **terms})
     if files:
         rows = [[file[column] for column in _COLUMNS] for file in files]
-        show(format, {"files": files}, Table(_COLUMNS, rows))
+        show(format, {"files": files}, PrintedTable(_COLUMNS, rows))
     if failures:
         raise ResourceError("\n".join(failures.values()))
 

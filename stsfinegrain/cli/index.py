@@ -25,10 +25,10 @@ def command(file: str, output: Path, column: str | None, add: bool, **chosen: An
     A run that is interrupted resumes. If FILE is itself an index, it is brought up to date with
     this release's scorer, or with --model.
     """
-    from stsfinegrain.data.io.atomic import refuse_overwriting
-    from stsfinegrain.data.io.texttables import open_table
-    from stsfinegrain.scoring.index import Index
-    from stsfinegrain.scoring.index_files import is_index
+    from stsfinegrain.io.atomic import refuse_overwriting
+    from stsfinegrain.io.texttables import open_table
+    from stsfinegrain.search.index import Index
+    from stsfinegrain.search.index_files import is_index
 
     is_update = is_index(file)
     if is_update and add:
@@ -77,7 +77,7 @@ def _working_on(output: Path) -> Iterator[Path]:
 
 
 def _check_replaceable(output: Path) -> None:
-    from stsfinegrain.scoring.index_files import is_index
+    from stsfinegrain.search.index_files import is_index
 
     if output.exists() and not is_index(output) and (output.is_dir() or output.stat().st_size):
         raise InputError(f"{output} exists and is no index. Choose another name, or remove it.")

@@ -11,13 +11,13 @@ from stsfinegrain.cli.scorers import mention_licence, open_scorer
 from stsfinegrain.errors import InputError
 
 if TYPE_CHECKING:
-    from stsfinegrain.data.io.texttables import TextTable
-    from stsfinegrain.scoring.index import Index
+    from stsfinegrain.io.texttables import TextTable
+    from stsfinegrain.search.index import Index
 
 
 def load_index(path: str | Path, chosen: dict[str, Any], reindex: bool = False) -> "Index":
     """Open an index file with its own scorer, unless the options name one."""
-    from stsfinegrain.scoring.index import Index
+    from stsfinegrain.search.index import Index
 
     is_named = click.get_current_context().get_parameter_source("model") != ParameterSource.DEFAULT
     scorer = open_scorer(**chosen) if is_named else None
@@ -30,7 +30,7 @@ def load_index(path: str | Path, chosen: dict[str, Any], reindex: bool = False) 
 
 def index_table(table: "TextTable", chosen: dict[str, Any]) -> "Index":
     """Index a table in memory."""
-    from stsfinegrain.scoring.index import Index
+    from stsfinegrain.search.index import Index
 
     index = Index(scorer=open_scorer(**chosen))
     with progress("Texts indexed") as update:
@@ -40,8 +40,8 @@ def index_table(table: "TextTable", chosen: dict[str, Any]) -> "Index":
 
 def second_table(path: str, column: str | None, first_column: str | None, flag: str) -> "TextTable":
     """Open a command's second table, whose `column` is given with `flag`."""
-    from stsfinegrain.data.io.texttables import open_table
-    from stsfinegrain.scoring.rows import as_second_table
+    from stsfinegrain.io.texttables import open_table
+    from stsfinegrain.search.rows import as_second_table
 
     try:
         return open_table(path, column) if column else as_second_table(Path(path), first_column)
@@ -63,7 +63,7 @@ def column_names(table: "TextTable", width: int) -> list[str]:
 
 def with_added(names: list[str], added: list[str]) -> list[str]:
     """Return a header with more columns, none of which takes a name that is in use."""
-    from stsfinegrain.data.io.columns import new_name
+    from stsfinegrain.io.columns import new_name
 
     header = names[:]
     for name in added:
@@ -73,7 +73,7 @@ def with_added(names: list[str], added: list[str]) -> list[str]:
 
 def table_format(output: Path, table: "TextTable") -> str:
     """Return the format for a table's rows with columns added."""
-    from stsfinegrain.data.io.writers import output_format
+    from stsfinegrain.io.writers import output_format
 
     format = output_format(output, table.format)
     return "csv" if format == "lines" else format

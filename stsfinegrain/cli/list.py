@@ -9,7 +9,7 @@ from stsfinegrain.cli.options import plugin_option
 from stsfinegrain.cli.output import format_option, show
 from stsfinegrain.data.bundled_resources import SCORERS
 from stsfinegrain.errors import StsError
-from stsfinegrain.tables import Table
+from stsfinegrain.io.rendering import PrintedTable
 
 _KINDS = ("models", "normalizers", "taggers", "corpora", "scorers")
 
@@ -22,7 +22,7 @@ def command(kind: str | None, format: str) -> None:
     """Name the models, normalizers, taggers, corpora and bundled scorers."""
     found = {name: _entries(name) for name in ([kind] if kind else _KINDS)}
     tables = [
-        Table(
+        PrintedTable(
             [name, "description"],
             [[entry["name"], entry["description"]] for entry in entries],
             notes=[_parameters(entry) for entry in entries if entry.get("params")],

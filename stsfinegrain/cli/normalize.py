@@ -10,10 +10,10 @@ import click
 
 from stsfinegrain.cli.options import text_options
 from stsfinegrain.cli.output import column_option, progress, stdout
-from stsfinegrain.tables import to_json
+from stsfinegrain.io.rendering import to_json
 
 if TYPE_CHECKING:
-    from stsfinegrain.data.io.texttables import TextTable
+    from stsfinegrain.io.texttables import TextTable
     from stsfinegrain.preprocessing.preprocessor import Preprocessor
 
 
@@ -37,9 +37,9 @@ def command(
     **text: Any,
 ) -> None:
     """Print a line of tokens for each line or row of FILE, or of standard input."""
-    from stsfinegrain.data.io.atomic import refuse_overwriting
-    from stsfinegrain.data.io.textfiles import SAMPLE_SIZE, look_ahead
-    from stsfinegrain.data.io.texttables import open_table
+    from stsfinegrain.io.atomic import refuse_overwriting
+    from stsfinegrain.io.textfiles import SAMPLE_SIZE, look_ahead
+    from stsfinegrain.io.texttables import open_table
     from stsfinegrain.preprocessing.preprocessor import Preprocessor
 
     if output and format == "json":
@@ -61,8 +61,8 @@ def command(
 
 
 def _write_table(table: "TextTable", preprocessor: "Preprocessor", output: Path) -> None:
-    from stsfinegrain.data.io.columns import new_name
-    from stsfinegrain.data.io.writers import output_format, writing_rows
+    from stsfinegrain.io.columns import new_name
+    from stsfinegrain.io.writers import output_format, writing_rows
 
     rows, texts = tee(table.rows)
     lines = _with_progress(preprocessor.tokenize(row.text for row in texts))

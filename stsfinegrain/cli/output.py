@@ -9,7 +9,7 @@ from typing import Any, TextIO, cast
 
 import click
 
-from stsfinegrain.tables import Table, printable, to_json
+from stsfinegrain.io.rendering import PrintedTable, printable, to_json
 
 _SECONDS_BETWEEN_LOG_LINES = 5
 
@@ -24,7 +24,7 @@ column_option = click.option(
 )
 
 
-def show(format: str, document: Any, *tables: Table) -> None:
+def show(format: str, document: Any, *tables: PrintedTable) -> None:
     """Print a command's result: the document as JSON, or else the tables."""
     if format == "json":
         click.echo(to_json(document))

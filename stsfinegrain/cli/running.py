@@ -14,8 +14,8 @@ from stsfinegrain.cli.output import note, progress, show
 @contextmanager
 def resumable(output: Path | None) -> Iterator[Any]:
     """Yield checkpoints, which stay in the output folder, or else in the cache until the end."""
-    from stsfinegrain.data.io.downloads import cache_dir
     from stsfinegrain.experiments.checkpoints import Checkpoints
+    from stsfinegrain.io.downloads import cache_dir
 
     checkpoints = Checkpoints((output or cache_dir()) / "folds")
     yield checkpoints
@@ -24,9 +24,9 @@ def resumable(output: Path | None) -> Iterator[Any]:
 
 def protect_inputs(output: Path | None, *more_outputs: Path | None) -> None:
     """Refuse to write over a file that any other option of this command names."""
-    from stsfinegrain.data.io.atomic import refuse_overwriting
     from stsfinegrain.experiments.grid import listed
     from stsfinegrain.experiments.run_folder import files_in
+    from stsfinegrain.io.atomic import refuse_overwriting
 
     given = click.get_current_context().params
     inputs = (listed(v) for name, v in given.items() if name not in ("output", "export_folds"))
@@ -65,7 +65,7 @@ def evaluator(jobs: int | None, scheduler: str | None) -> Iterator[Callable[...,
 
 def open_scorers(names: tuple[str, ...]) -> dict[str, Any]:
     """Return the ready scorers by the names or paths that were given."""
-    from stsfinegrain.scoring.lookup import find_scorer
+    from stsfinegrain.experiments.lookup import find_scorer
 
     return {name: find_scorer(name) for name in names}
 

@@ -13,7 +13,7 @@ import click
 from stsfinegrain.cli.options import columns_option
 from stsfinegrain.cli.output import note, progress, stdout
 from stsfinegrain.cli.scorers import check_texts, open_scorer, scorer_options
-from stsfinegrain.tables import to_json
+from stsfinegrain.io.rendering import to_json
 
 if TYPE_CHECKING:
     from stsfinegrain.data.corpora.pairfiles import PairFile, Row
@@ -57,8 +57,8 @@ def command(
 
     A file's rows are written out again with the score as a last column.
     """
-    from stsfinegrain.data.io.atomic import refuse_overwriting
-    from stsfinegrain.data.io.streams import writing_text
+    from stsfinegrain.io.atomic import refuse_overwriting
+    from stsfinegrain.io.streams import writing_text
 
     if (
         len(texts) not in (0, 2)
@@ -114,7 +114,7 @@ def _read(
 
 
 def _format_of(output: Path | None, source: str | None) -> str:
-    from stsfinegrain.data.io.records import named_format
+    from stsfinegrain.io.records import named_format
 
     if output is None:  # CSV, where the input's cells may hold tabs and line breaks
         return "tsv" if named_format(source or "") in (None, "tsv") else "csv"
@@ -180,11 +180,11 @@ def _write_scores(scored: Scored, stream: IO[str]) -> None:
 def _write_rows(
     header: list[str] | None, scored: Scored, output: Path | IO[str], format: str, source: str
 ) -> None:
-    from stsfinegrain.data.io.cells import number_cell
-    from stsfinegrain.data.io.columns import new_name
-    from stsfinegrain.data.io.records import NAMED_FORMATS
-    from stsfinegrain.data.io.textfiles import look_ahead
-    from stsfinegrain.data.io.writers import writing_rows
+    from stsfinegrain.io.cells import number_cell
+    from stsfinegrain.io.columns import new_name
+    from stsfinegrain.io.records import NAMED_FORMATS
+    from stsfinegrain.io.textfiles import look_ahead
+    from stsfinegrain.io.writers import writing_rows
 
     if header is None and format in NAMED_FORMATS:
         ((first, _),), scored = look_ahead(scored, 1)

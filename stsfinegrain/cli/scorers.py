@@ -24,7 +24,7 @@ scorer_options = options.together(
 
 def open_scorer(model: str, **moved: Any) -> Any:
     """Return the scorer that those options name."""
-    from stsfinegrain.scoring.lookup import find_scorer
+    from stsfinegrain.experiments.lookup import find_scorer
 
     scorer = find_scorer(model, **moved)
     mention_licence(scorer)

@@ -12,11 +12,11 @@ from stsfinegrain.cli import indexes
 from stsfinegrain.cli.output import column_option, format_option, note, progress, show, stdout
 from stsfinegrain.cli.scorers import check_decoded, scorer_options
 from stsfinegrain.errors import InputError
-from stsfinegrain.tables import Table, to_json
+from stsfinegrain.io.rendering import PrintedTable, to_json
 
 if TYPE_CHECKING:
-    from stsfinegrain.data.io.texttables import TextRow, TextTable
-    from stsfinegrain.scoring.index import Hit, Index
+    from stsfinegrain.io.texttables import TextRow, TextTable
+    from stsfinegrain.search.index import Hit, Index
 
 Results = Iterable[tuple["TextRow", list["Hit"]]]
 
@@ -50,9 +50,9 @@ def command(
     **chosen: Any,
 ) -> None:
     """Find the texts of a table or an index that best match a QUERY, or each of many."""
-    from stsfinegrain.data.io.atomic import refuse_overwriting
-    from stsfinegrain.data.io.texttables import open_table
-    from stsfinegrain.scoring.index_files import is_index
+    from stsfinegrain.io.atomic import refuse_overwriting
+    from stsfinegrain.io.texttables import open_table
+    from stsfinegrain.search.index_files import is_index
 
     if (query is None) == (queries is None):
         raise click.UsageError("Give one query, in quotes, or else --queries FILE.")
@@ -84,8 +84,8 @@ def command(
 
 
 def _checked(query: str) -> str:
-    from stsfinegrain.data.io.cells import is_blank
-    from stsfinegrain.data.io.limits import check_text
+    from stsfinegrain.io.cells import is_blank
+    from stsfinegrain.io.limits import check_text
 
     if is_blank(query):
         raise InputError("The query is empty. Give a text, in quotes.")
@@ -99,7 +99,7 @@ def _checked(query: str) -> str:
 def _results(
     index: "Index", asked: "TextTable", top: int, threshold: float | None
 ) -> Iterator[tuple["TextRow", list["Hit"]]]:
-    from stsfinegrain.scoring.rows import numbered_rows
+    from stsfinegrain.search.rows import numbered_rows
 
     rows, texts = tee(row for row in numbered_rows(asked) if row.cells)
     found = index.query_all((row.text for row in texts), top=top, threshold=threshold)
@@ -125,7 +125,7 @@ def _print_json(results: Results) -> None:
     stdout().write("]}\n")
 
 
-def _table(results: Results, fields: list[str], has_queries: bool, format: str) -> Table:
+def _table(results: Results, fields: list[str], has_queries: bool, format: str) -> PrintedTable:
     rows: list[list[Any]] = []
     for row, hits in results:
         query = [row.text] if has_queries else []
@@ -135,13 +135,13 @@ def _table(results: Results, fields: list[str], has_queries: bool, format: str) 
             remark = None if format == "csv" else "(no match)"
             rows.append([*query, None, None, remark, *_cells(None, fields)])
     own = ["query"] * has_queries + ["row", "score", "text"]
-    return Table(indexes.with_added(own, fields), rows, digits=2)
+    return PrintedTable(indexes.with_added(own, fields), rows, digits=2)
 
 
 def _write(results: Results, asked: "TextTable", fields: list[str], output: Path) -> None:
-    from stsfinegrain.data.io.cells import as_cell, number_cell
-    from stsfinegrain.data.io.textfiles import look_ahead
-    from stsfinegrain.data.io.writers import writing_rows
+    from stsfinegrain.io.cells import as_cell, number_cell
+    from stsfinegrain.io.textfiles import look_ahead
+    from stsfinegrain.io.writers import writing_rows
 
     first, results = look_ahead(results, 1)
     names = indexes.column_names(asked, len(first[0][0].cells) if first else 1)
@@ -160,6 +160,6 @@ def _write(results: Results, asked: "TextTable", fields: list[str], output: Path
 
 
 def _cells(hit: "Hit | None", fields: list[str]) -> list[str]:
-    from stsfinegrain.data.io.cells import as_cell
+    from stsfinegrain.io.cells import as_cell
 
     return [as_cell(hit.fields.get(name) if hit else None) for name in fields]

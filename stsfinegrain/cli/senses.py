@@ -10,7 +10,7 @@ from click.core import ParameterSource
 from stsfinegrain.cli import crowd
 from stsfinegrain.cli.options import plugin_option
 from stsfinegrain.cli.output import format_option, note, progress, show
-from stsfinegrain.tables import Table
+from stsfinegrain.io.rendering import PrintedTable
 
 if TYPE_CHECKING:
     from stsfinegrain.senses.lexicon import Lexicon
@@ -291,9 +291,9 @@ def _neighbour_sets(
     return {word: lexicon.neighbours(word, count) for word in words}
 
 
-def _sense_table(senses: dict[str, list[list[str]]], title: str) -> Table:
+def _sense_table(senses: dict[str, list[list[str]]], title: str) -> PrintedTable:
     rows: list[list[Any]] = []
     for target, clusters in senses.items():
         numbered = [[target, n, " ".join(words)] for n, words in enumerate(clusters, 1)]
         rows += numbered or [[target, None, None]]
-    return Table(["target", "sense", "paraphrases"], rows, title=title)
+    return PrintedTable(["target", "sense", "paraphrases"], rows, title=title)

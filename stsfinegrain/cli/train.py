@@ -9,7 +9,7 @@ from click.core import ParameterSource
 from stsfinegrain.cli import options
 from stsfinegrain.cli.output import format_option, note, progress, show
 from stsfinegrain.cli.scorers import mention_licence
-from stsfinegrain.tables import Table
+from stsfinegrain.io.rendering import PrintedTable
 
 
 @click.command("train")
@@ -58,10 +58,10 @@ def command(
     your own files as they stand (--pretokenized, --keyed-by normalized).
     """
     from stsfinegrain.data.corpora.corpus import load_corpus
-    from stsfinegrain.data.io.atomic import refuse_overwriting, replacing
     from stsfinegrain.experiments.grid import with_params
+    from stsfinegrain.experiments.training import describe_validation, train_and_validate
+    from stsfinegrain.io.atomic import refuse_overwriting, replacing
     from stsfinegrain.preprocessing.preprocessor import Preprocessor
-    from stsfinegrain.scoring.training import describe_validation, train_and_validate
 
     source = click.get_current_context().get_parameter_source
     as_they_stand = preprocessing["pretokenized"] or preprocessing["keyed_by"] == "normalized"
@@ -90,5 +90,5 @@ def command(
         notes = [describe_validation(found)]
         figures = {name: getattr(found, name) for name in ("metric", "value", "interval")}
         figures |= {"folds": len(found.folds), "note": notes[0]}
-    table = Table(["model", "corpus", "pairs", "saved in", "scale"], [row], notes=notes)
+    table = PrintedTable(["model", "corpus", "pairs", "saved in", "scale"], [row], notes=notes)
     show(format, document | {"scale": scorer.scale, "cross_validation": figures}, table)

@@ -10,10 +10,10 @@ from stsfinegrain.experiments.result import Result
 from stsfinegrain.experiments.signature import fields_of
 from stsfinegrain.experiments.standings import Standings
 from stsfinegrain.experiments.summary import caveats, corpus_title, shared_signature
-from stsfinegrain.tables import Marked, Table
+from stsfinegrain.io.rendering import Marked, PrintedTable
 
 
-def benchmark_table(standings: Standings, *, marked: bool) -> Table:
+def benchmark_table(standings: Standings, *, marked: bool) -> PrintedTable:
     """Return one table, with a row for each task and a column for each system."""
     results, with_tests = standings.results, marked or standings.baseline is not None
     systems = list(dict.fromkeys(standings.labels))
@@ -34,7 +34,7 @@ def benchmark_table(standings: Standings, *, marked: bool) -> Table:
     notes += filter(None, (_training(label, standings) for label in systems))
     title = "The benchmark, with 95% intervals"
     notes += ["A system is good only if it holds on all the tasks.", shared_signature(results)]
-    return Table(["task", "metric", "chance", *systems], rows, title, notes)
+    return PrintedTable(["task", "metric", "chance", *systems], rows, title, notes)
 
 
 def _details(result: Result) -> dict[str, Any]:

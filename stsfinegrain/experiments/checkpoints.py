@@ -9,11 +9,11 @@ from pathlib import Path
 import numpy as np
 
 from stsfinegrain._typing import PathLike
-from stsfinegrain.data.io.atomic import write_text
 from stsfinegrain.errors import ResourceError, StsWarning
 from stsfinegrain.experiments.metrics import Fold
 from stsfinegrain.experiments.signature import fields_of
-from stsfinegrain.tables import to_json
+from stsfinegrain.io.atomic import write_text
+from stsfinegrain.io.rendering import to_json
 
 VERSION = 1
 

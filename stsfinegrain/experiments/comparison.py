@@ -12,8 +12,8 @@ from stsfinegrain.experiments.bootstrap import interval, resample
 from stsfinegrain.experiments.labels import find_baseline, grouped, labels_of
 from stsfinegrain.experiments.metrics import METRICS
 from stsfinegrain.experiments.result import SEEN, SEEN_NOTE, Result, statistic_of
+from stsfinegrain.io.rendering import Marked, PrintedTable
 from stsfinegrain.models.base import check_param, is_between
-from stsfinegrain.tables import Marked, Table
 
 if TYPE_CHECKING:
     import pandas
@@ -54,7 +54,7 @@ class Comparison:
     def __str__(self) -> str:
         return str(self.table())
 
-    def table(self) -> Table:
+    def table(self) -> PrintedTable:
         """Return a row for each difference. A significant one is bold, where a format has that."""
         found = self.differences
         where = [n for n in ("corpus", "seed", "metric") if len({getattr(d, n) for d in found}) > 1]
@@ -74,7 +74,7 @@ class Comparison:
             f"Paired bootstrap over the tested pairs, {self.resamples:,} resamples, two-sided."
         ]
         notes += [SEEN_NOTE] * any(d.seen_a or d.seen_b for d in found)
-        return Table([*where, *columns, "p", "p (Holm)"], rows, notes=notes)
+        return PrintedTable([*where, *columns, "p", "p (Holm)"], rows, notes=notes)
 
     def to_frame(self) -> "pandas.DataFrame":
         """Return a row for each difference, with the interval in two columns."""

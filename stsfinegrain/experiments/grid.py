@@ -10,9 +10,9 @@ from typing import Any
 from sklearn.base import clone
 
 from stsfinegrain.data.corpora.corpus import Corpus, load_corpus
-from stsfinegrain.data.io.downloads import giving_up_quickly
 from stsfinegrain.errors import InputError, ResourceError, StsWarning
 from stsfinegrain.experiments.entries import NamedScorer
+from stsfinegrain.io.downloads import giving_up_quickly
 from stsfinegrain.models.adapters import as_model
 from stsfinegrain.models.base import SimilarityModel, check_seed, is_between
 from stsfinegrain.models.catalog import make_model

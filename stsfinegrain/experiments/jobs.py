@@ -10,11 +10,11 @@ from sklearn.base import clone
 
 from stsfinegrain.errors import InputError
 from stsfinegrain.experiments.metrics import Fold, best_threshold
+from stsfinegrain.io.rendering import to_json
 from stsfinegrain.models.adapters import code_of, model_name
 from stsfinegrain.models.base import SimilarityModel
 from stsfinegrain.plugins import blaming
 from stsfinegrain.preprocessing.pairs import Pairs
-from stsfinegrain.tables import to_json
 
 
 class ReadyScorer(Protocol):

@@ -11,11 +11,17 @@ import numpy as np
 from stsfinegrain._typing import PathLike
 from stsfinegrain.data.corpora.headers import columns_for
 from stsfinegrain.data.corpora.scorefiles import parse_score
-from stsfinegrain.data.io.atomic import write_text
-from stsfinegrain.data.io.cells import value_of
-from stsfinegrain.data.io.columns import columns_matching, columns_named, fitted, listed
-from stsfinegrain.data.io.numerals import parse_number
-from stsfinegrain.data.io.records import (
+from stsfinegrain.errors import InputError, StsWarning
+from stsfinegrain.experiments.entries import Entry
+from stsfinegrain.experiments.metrics import PEARSON, Fold
+from stsfinegrain.experiments.protocols import Plan
+from stsfinegrain.experiments.signature import make_signature, short_hash
+from stsfinegrain.experiments.trials import Target
+from stsfinegrain.io.atomic import write_text
+from stsfinegrain.io.cells import value_of
+from stsfinegrain.io.columns import columns_matching, columns_named, fitted, listed
+from stsfinegrain.io.numerals import parse_number
+from stsfinegrain.io.records import (
     NumberedRows,
     Record,
     below_header,
@@ -23,13 +29,7 @@ from stsfinegrain.data.io.records import (
     read_records,
     split_table,
 )
-from stsfinegrain.data.io.textfiles import SAMPLE_SIZE, Line, look_ahead
-from stsfinegrain.errors import InputError, StsWarning
-from stsfinegrain.experiments.entries import Entry
-from stsfinegrain.experiments.metrics import PEARSON, Fold
-from stsfinegrain.experiments.protocols import Plan
-from stsfinegrain.experiments.signature import make_signature, short_hash
-from stsfinegrain.experiments.trials import Target
+from stsfinegrain.io.textfiles import SAMPLE_SIZE, Line, look_ahead
 from stsfinegrain.optimization.copies import text_key
 
 _COLUMNS = ("fold", "pair", "prediction")

@@ -14,11 +14,11 @@ from stsfinegrain.experiments.report_sections import section
 from stsfinegrain.experiments.result import SEEN
 from stsfinegrain.experiments.standings import Standings
 from stsfinegrain.experiments.summary import corpus_title
-from stsfinegrain.tables import Table
+from stsfinegrain.io.rendering import PrintedTable
 
 
 def report_page(
-    standings: Standings, tables: Sequence[Table], corpora: Mapping[str, Corpus]
+    standings: Standings, tables: Sequence[PrintedTable], corpora: Mapping[str, Corpus]
 ) -> str:
     """Return the page. It quotes the worst pairs of those `corpora` that it has, by fingerprint."""
     from jinja2 import Environment, PackageLoader, StrictUndefined

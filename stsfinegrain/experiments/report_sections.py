@@ -9,8 +9,8 @@ from stsfinegrain.data.corpora.corpus import Corpus
 from stsfinegrain.experiments.metrics import METRICS
 from stsfinegrain.experiments.result import Result
 from stsfinegrain.experiments.run_folder import has_class_weights, single_values
+from stsfinegrain.io.rendering import PrintedTable
 from stsfinegrain.normalizers.tagsets import MULTEXT_EAST, PENN
-from stsfinegrain.tables import Table
 
 _WORST = 10
 _MOST_POINTS = 2000
@@ -133,7 +133,7 @@ def _histogram(raw: np.ndarray, gold: np.ndarray, names: tuple[str, str]) -> dic
     return {"edges": edges.tolist(), "shares": shares, "names": names}
 
 
-def _learned(result: Result) -> Table | None:
+def _learned(result: Result) -> PrintedTable | None:
     """Return how many folds learned each value, or the range of values that seldom repeat."""
     by_fold = [single_values(fold) for fold in result.folds]
     rows = []
@@ -147,7 +147,7 @@ def _learned(result: Result) -> Table | None:
         else:
             text = ", ".join(f"{v} in {n} of {len(values)} folds" for v, n in counts.most_common())
         rows.append([name.replace("string_weight", "string weight"), text])
-    return Table(["learned", "value"], rows) if rows else None
+    return PrintedTable(["learned", "value"], rows) if rows else None
 
 
 def _classes(learned: list[dict[str, Any]]) -> dict[str, Any] | None:

@@ -8,15 +8,15 @@ import numpy as np
 
 from stsfinegrain._typing import PathLike
 from stsfinegrain.data.corpora.corpus import load_corpus, recognize
-from stsfinegrain.data.io.atomic import write_text
-from stsfinegrain.data.io.streams import open_bytes
-from stsfinegrain.data.io.versions import check_version
 from stsfinegrain.errors import InputError, StsError
 from stsfinegrain.experiments.labels import labels_of
 from stsfinegrain.experiments.metrics import METRICS, PEARSON, Fold
 from stsfinegrain.experiments.paper.published import published_figure
 from stsfinegrain.experiments.result import Result
-from stsfinegrain.tables import to_json
+from stsfinegrain.io.atomic import write_text
+from stsfinegrain.io.rendering import to_json
+from stsfinegrain.io.streams import open_bytes
+from stsfinegrain.io.versions import check_version
 
 FORMAT = "stsfinegrain-results"
 VERSION = 2

@@ -19,7 +19,7 @@ from stsfinegrain.experiments.run_folder import (
 )
 from stsfinegrain.experiments.standings import Standings
 from stsfinegrain.experiments.summary import data_records, results_tables, seed_summary
-from stsfinegrain.tables import Table, to_json
+from stsfinegrain.io.rendering import PrintedTable, to_json
 
 if TYPE_CHECKING:
     import pandas
@@ -85,7 +85,7 @@ class Results(list[Result]):
             document |= comparison.document() if comparison else {"comparisons": []}
         return document
 
-    def tables(self, format: str) -> list[Table]:
+    def tables(self, format: str) -> list[PrintedTable]:
         """Return the tables to print in that format."""
         standings = self._standings()
         tables = self._layout(standings, marked=format in ("markdown", "latex"), ranked=False)
@@ -98,9 +98,9 @@ class Results(list[Result]):
             for means in seed_summary(standings)
         ]  # fmt: skip
         rows = [list(record.values()) for record in records]
-        return [Table(list(records[0]), rows, notes=list(dict.fromkeys(notes)), digits=6)]
+        return [PrintedTable(list(records[0]), rows, notes=list(dict.fromkeys(notes)), digits=6)]
 
-    def _layout(self, standings: Standings, *, marked: bool, ranked: bool) -> list[Table]:
+    def _layout(self, standings: Standings, *, marked: bool, ranked: bool) -> list[PrintedTable]:
         return results_tables(standings, marked=marked, ranked=ranked)
 
     def _standings(self) -> Standings:
@@ -110,7 +110,7 @@ class Results(list[Result]):
 class BenchmarkResults(Results):
     """The results of every system on every task, which print as one table."""
 
-    def _layout(self, standings: Standings, *, marked: bool, ranked: bool) -> list[Table]:
+    def _layout(self, standings: Standings, *, marked: bool, ranked: bool) -> list[PrintedTable]:
         return [benchmark_table(standings, marked=marked)]
 
 

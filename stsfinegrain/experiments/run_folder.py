@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from stsfinegrain._typing import PathLike
-from stsfinegrain.data.io.atomic import replacing
 from stsfinegrain.experiments.metrics import Fold
 from stsfinegrain.experiments.standings import Standings
-from stsfinegrain.tables import Table
+from stsfinegrain.io.atomic import replacing
+from stsfinegrain.io.rendering import PrintedTable
 
 _WHICH_RUN = ("label", "corpus", "seed", "seen")
 
@@ -31,7 +31,7 @@ def write_together(contents: Mapping[Path, str]) -> None:
                 os.fsync(file.fileno())
 
 
-def predictions_table(standings: Standings) -> Table:
+def predictions_table(standings: Standings) -> PrintedTable:
     """Return a row for each held-out prediction."""
     rows = [
         [r.model, r.normalizer, number, pair, repr(float(r.gold[pair])), found, *which]
@@ -41,10 +41,10 @@ def predictions_table(standings: Standings) -> Table:
         for pair, found in zip(fold.test_indices, fold.predictions.tolist(), strict=True)
     ]
     columns = ["model", "normalizer", "fold", "pair", "gold", "prediction", *_WHICH_RUN]
-    return Table(columns, rows, digits=12)
+    return PrintedTable(columns, rows, digits=12)
 
 
-def weights_table(standings: Standings) -> Table:
+def weights_table(standings: Standings) -> PrintedTable:
     """Return a row for each value that a fold learned."""
     rows = [
         [r.model, r.normalizer, number, name, value, label, r.corpus, r.seed, r.seen]
@@ -52,7 +52,7 @@ def weights_table(standings: Standings) -> Table:
         for number, fold in enumerate(r.folds)
         for name, value in (single_values(fold) | _class_values(fold.params)).items()
     ]
-    return Table(["model", "normalizer", "fold", "parameter", "value", *_WHICH_RUN], rows)
+    return PrintedTable(["model", "normalizer", "fold", "parameter", "value", *_WHICH_RUN], rows)
 
 
 def single_values(fold: Fold) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from stsfinegrain.experiments.comparison import (
 )
 from stsfinegrain.experiments.labels import find_baseline, grouped, labels_of
 from stsfinegrain.experiments.result import SEEN, Result
-from stsfinegrain.tables import Marked
+from stsfinegrain.io.rendering import Marked
 
 
 @dataclass(frozen=True)

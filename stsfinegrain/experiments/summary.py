@@ -14,7 +14,7 @@ from stsfinegrain.experiments.paper.published import published_figure
 from stsfinegrain.experiments.result import SEEN, SEEN_NOTE, Result
 from stsfinegrain.experiments.signature import fields_of, short_hash
 from stsfinegrain.experiments.standings import Standings
-from stsfinegrain.tables import Marked, Table
+from stsfinegrain.io.rendering import Marked, PrintedTable
 
 _CAVEATS = {"sample": " (model-written: not a result)", "contrasts": " (model-written)"}
 _PUBLISHED_PARAPHRASES = (
@@ -28,7 +28,9 @@ _DATA_COLUMNS = (
 )
 
 
-def results_tables(standings: Standings, *, marked: bool, ranked: bool = False) -> list[Table]:
+def results_tables(
+    standings: Standings, *, marked: bool, ranked: bool = False
+) -> list[PrintedTable]:
     """Return a table for each corpus, and over several seeds one of the means.
 
     With `marked`, a table shows the best and the significant. With `ranked`, the best come first.
@@ -47,7 +49,7 @@ def results_tables(standings: Standings, *, marked: bool, ranked: bool = False) 
             for m in means
         ]
         columns = ["model", "corpus", "metric", "seeds", "mean", "standard deviation"]
-        tables.append(Table(columns, rows, "Over the seeds"))
+        tables.append(PrintedTable(columns, rows, "Over the seeds"))
     return tables
 
 
@@ -121,7 +123,7 @@ def corpus_title(result: Result) -> str:
     return result.corpus + _CAVEATS.get(result.corpus, "")
 
 
-def _corpus_table(standings: Standings, positions: list[int], marked: bool) -> Table:
+def _corpus_table(standings: Standings, positions: list[int], marked: bool) -> PrintedTable:
     results = [standings.results[i] for i in positions]
     labels = [standings.labels[i] for i in positions]
     names = labels_of(standings.results, with_normalizer=False)
@@ -162,7 +164,7 @@ def _corpus_table(standings: Standings, positions: list[int], marked: bool) -> T
     notes += [_signature(as_run, name) for name in dict.fromkeys(r.normalizer for r in as_run)]
     headings = [name.strip() for name in columns]
     rows = list(zip(*columns.values(), strict=True))
-    return Table(headings, rows, _title(first), list(dict.fromkeys(notes)))
+    return PrintedTable(headings, rows, _title(first), list(dict.fromkeys(notes)))
 
 
 def _title(result: Result) -> str:

@@ -10,13 +10,13 @@ if TYPE_CHECKING:
     from stsfinegrain.models.base import SimilarityModel
 
 _BUILT_IN = {
-    "word-overlap": "bag_of_words:WordOverlap",
-    "word2vec-mean": "bag_of_words:Word2VecMean",
-    "joint": "bag_of_words:Joint",
-    "islam-inkpen": "matching.family:IslamInkpen",
-    "linstss": "matching.family:LInSTSS",
-    "post-stss": "matching.family:PostStss",
-    "pos-tf-stss": "matching.family:PosTfStss",
+    "word-overlap": "paper.bag_of_words:WordOverlap",
+    "word2vec-mean": "paper.bag_of_words:Word2VecMean",
+    "joint": "paper.bag_of_words:Joint",
+    "islam-inkpen": "paper.family:IslamInkpen",
+    "linstss": "paper.family:LInSTSS",
+    "post-stss": "paper.family:PostStss",
+    "pos-tf-stss": "paper.family:PosTfStss",
     "ensemble": "ensemble.model:Ensemble",
     "sentence-encoder": "neural.sentence_encoder:SentenceEncoder",
     "contextual-ensemble": "neural.contextual:ContextualEnsemble",

@@ -4,8 +4,8 @@ from functools import cache
 from typing import Any
 
 from stsfinegrain.data.bundled_resources import TAGGER
-from stsfinegrain.data.io.downloads import Download
 from stsfinegrain.errors import InputError, import_extra
+from stsfinegrain.io.downloads import Download
 from stsfinegrain.normalizers.base import WordNormalizer
 
 FUNCTION_WORDS = TAGGER.with_name("function-words.txt")

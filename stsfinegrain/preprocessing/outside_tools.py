@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 
 from stsfinegrain._typing import PathLike
 from stsfinegrain.data.corpora.conllu import Token, read_conllu
-from stsfinegrain.data.io.textfiles import read_lines
 from stsfinegrain.errors import InputError, StsWarning
+from stsfinegrain.io.textfiles import read_lines
 from stsfinegrain.normalizers.folding import bare_spelling
 from stsfinegrain.preprocessing.analysis import Analysis
 

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from stsfinegrain._typing import PathLike
-from stsfinegrain.data.io.limits import check_text
 from stsfinegrain.data.lexical.frequencies import Frequencies
 from stsfinegrain.data.lexical.vectors import Vectors
 from stsfinegrain.errors import InputError
+from stsfinegrain.io.limits import check_text
 from stsfinegrain.normalizers.base import TAGGERS, form_or_word
 from stsfinegrain.normalizers.folding import fold
 from stsfinegrain.preprocessing.analysis import Analysis

@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from stsfinegrain._typing import PathLike, Progress
-from stsfinegrain.data.io.atomic import refuse_overwriting, replacing
-from stsfinegrain.data.io.limits import MAX_TOKEN_CHARACTERS
-from stsfinegrain.data.io.texttables import open_table
 from stsfinegrain.data.lexical.frequencies import Frequencies
 from stsfinegrain.errors import InputError, StsWarning
+from stsfinegrain.io.atomic import refuse_overwriting, replacing
+from stsfinegrain.io.limits import MAX_TOKEN_CHARACTERS
+from stsfinegrain.io.texttables import open_table
 from stsfinegrain.preprocessing.preprocessor import Preprocessor
 from stsfinegrain.preprocessing.token_cache import count_tokens
 

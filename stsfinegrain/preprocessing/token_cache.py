@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import chain, groupby
 
 from stsfinegrain._typing import Progress
-from stsfinegrain.data.io.textfiles import batched
+from stsfinegrain.io.textfiles import batched
 from stsfinegrain.normalizers.base import WordNormalizer
 from stsfinegrain.normalizers.negation import mark_negation
 from stsfinegrain.preprocessing.analysis import Analysis, Analyzer

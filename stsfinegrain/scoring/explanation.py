@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from stsfinegrain.io.rendering import PrintedTable
 from stsfinegrain.scoring.conflicts import Conflict, as_typed, find_conflicts
 from stsfinegrain.scoring.scorer import Scorer
-from stsfinegrain.tables import Table
 
 
 class MatchedWords(NamedTuple):
@@ -29,7 +29,7 @@ class Explanation:
     def __str__(self) -> str:
         return str(self.table())
 
-    def table(self) -> Table:
+    def table(self) -> PrintedTable:
         """Return a row for each match, and then for each word that is left over."""
         rows = [
             *self.matches,
@@ -38,7 +38,7 @@ class Explanation:
         ]
         columns = ["first text", "second text", "strength"]
         title = "\n".join([f"Score: {self.score:.2f}", *map(str, self.conflicts)])
-        return Table(columns, rows, title, digits=2)
+        return PrintedTable(columns, rows, title, digits=2)
 
 
 def explain(a: str, b: str, *, scorer: Scorer | None = None) -> Explanation:

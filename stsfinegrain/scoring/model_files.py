@@ -13,9 +13,9 @@ import numpy as np
 from stsfinegrain._typing import PathLike
 from stsfinegrain._version import __version__
 from stsfinegrain.data.bundled_resources import TAGGER, VECTORS
-from stsfinegrain.data.io.atomic import replacing
-from stsfinegrain.data.io.versions import check_version
 from stsfinegrain.errors import InputError, StsError
+from stsfinegrain.io.atomic import replacing
+from stsfinegrain.io.versions import check_version
 from stsfinegrain.normalizers.edit_lemmatizers import SUFFIX_MODEL, SUFFIX_PREFIX_MODEL
 from stsfinegrain.preprocessing.preprocessor import Preprocessor
 from stsfinegrain.preprocessing.resources import checksum

@@ -13,9 +13,9 @@ import numpy as np
 from stsfinegrain._typing import PathLike
 from stsfinegrain.data.bundled_resources import DEFAULT_SCORER, SCORERS, scorer_file
 from stsfinegrain.data.corpora.pairobjects import text_pairs
-from stsfinegrain.data.io.textfiles import batched
-from stsfinegrain.data.io.texttables import single_texts
 from stsfinegrain.errors import InputError, StsWarning
+from stsfinegrain.io.textfiles import batched
+from stsfinegrain.io.texttables import single_texts
 from stsfinegrain.models.general.head import Head
 from stsfinegrain.models.matches import Match
 from stsfinegrain.normalizers.folding import bare_spelling

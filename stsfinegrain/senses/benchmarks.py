@@ -4,8 +4,8 @@ import warnings
 from dataclasses import dataclass
 
 from stsfinegrain._typing import PathLike
-from stsfinegrain.data.io.downloads import Download
 from stsfinegrain.errors import InputError, StsWarning
+from stsfinegrain.io.downloads import Download
 from stsfinegrain.senses.croatian_wordnet import CROATIAN_WORDNET, read_synsets, reference_classes
 from stsfinegrain.senses.wiktionary import WIKTIONARY, load_synonyms
 from stsfinegrain.senses.wordsets import (

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from stsfinegrain.data.io.downloads import Download
+from stsfinegrain.io.downloads import Download
 from stsfinegrain.senses.wiktionary import entry_key
 from stsfinegrain.senses.wordsets import filled_lines, headword
 

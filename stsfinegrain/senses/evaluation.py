@@ -6,6 +6,7 @@ from itertools import cycle, product
 
 import numpy as np
 
+from stsfinegrain.io.rendering import PrintedTable
 from stsfinegrain.senses.agglomerative import search_grid
 from stsfinegrain.senses.benchmarks import Benchmark
 from stsfinegrain.senses.clustering import (
@@ -18,7 +19,6 @@ from stsfinegrain.senses.lexicon import Lexicon
 from stsfinegrain.senses.measures import available_measures
 from stsfinegrain.senses.metrics import class_count, paired_f, v_measure
 from stsfinegrain.senses.tuning import EVEN, ODD, score_grid
-from stsfinegrain.tables import Table
 
 _RANDOM_CLUSTERS = 5
 _SHUFFLES = 5
@@ -52,7 +52,7 @@ class Evaluation:
         return str(score_table([self]))
 
 
-def score_table(evaluations: Sequence[Evaluation]) -> Table:
+def score_table(evaluations: Sequence[Evaluation]) -> PrintedTable:
     """Return a row for each system on each benchmark."""
     columns = ["benchmark", "system", "similarity", "distance", "entailment", "F", "V"]
     rows = [
@@ -70,7 +70,7 @@ def score_table(evaluations: Sequence[Evaluation]) -> Table:
         for s in e.scores
         for half, other, clusterer in zip(("odd", "even"), ("even", "odd"), s.tuned, strict=False)
     ]
-    return Table(columns, rows, title="Paired F and V-measure", notes=sizes + choices)
+    return PrintedTable(columns, rows, title="Paired F and V-measure", notes=sizes + choices)
 
 
 def evaluate_senses(

@@ -8,9 +8,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from stsfinegrain.data.io.atomic import replacing
-from stsfinegrain.data.io.downloads import Download, cache_dir
 from stsfinegrain.errors import InputError, ResourceError
+from stsfinegrain.io.atomic import replacing
+from stsfinegrain.io.downloads import Download, cache_dir
 from stsfinegrain.normalizers.folding import fold
 from stsfinegrain.senses.links import Link, Links
 from stsfinegrain.senses.wordsets import headword

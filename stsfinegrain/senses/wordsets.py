@@ -5,10 +5,10 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from stsfinegrain._typing import PathLike
-from stsfinegrain.data.io.atomic import write_text
-from stsfinegrain.data.io.numerals import parse_number
-from stsfinegrain.data.io.textfiles import read_lines
 from stsfinegrain.errors import InputError
+from stsfinegrain.io.atomic import write_text
+from stsfinegrain.io.numerals import parse_number
+from stsfinegrain.io.textfiles import read_lines
 from stsfinegrain.normalizers.folding import fold
 
 _TARGET = re.compile(r"(\S+)\.[nvar]")

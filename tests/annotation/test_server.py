@@ -3,8 +3,8 @@ import pytest
 from stsfinegrain.annotation.guidelines import read_guidelines
 from stsfinegrain.annotation.server import create_app
 from stsfinegrain.annotation.session import open_session
-from stsfinegrain.data.serving.listening import listen
 from stsfinegrain.errors import ResourceError
+from stsfinegrain.web.listening import listen
 
 
 @pytest.fixture

@@ -12,10 +12,10 @@ import pooch
 import pytest
 
 from stsfinegrain.data.corpora.corpus import CORPORA, load_corpus
-from stsfinegrain.data.io.downloads import Download, giving_up_quickly
 from stsfinegrain.data.lexical.stemmer_tables import STEMMER_TABLES, extract_tables, load_tables
 from stsfinegrain.errors import InputError, ResourceError, StsWarning
 from stsfinegrain.experiments.grid import default_corpus
+from stsfinegrain.io.downloads import Download, giving_up_quickly
 
 pytestmark = pytest.mark.filterwarnings("ignore::stsfinegrain.errors.StsWarning")
 
@@ -114,7 +114,7 @@ def test_a_download_that_breaks_off_is_tried_again(mirror):
 
 
 def test_only_a_run_with_a_fallback_gives_a_slow_server_up(mirror, monkeypatch):
-    monkeypatch.setattr("stsfinegrain.data.io.downloads._SECONDS_IN_A_HURRY", 0.1)
+    monkeypatch.setattr("stsfinegrain.io.downloads._SECONDS_IN_A_HURRY", 0.1)
     mirror.before_answering = lambda: threading.Event().wait(0.5)
     with giving_up_quickly(), pytest.raises(ResourceError, match=r"timed out.*_TIMEOUT"):
         FILE.fetch()
@@ -178,7 +178,7 @@ def test_a_cache_that_cannot_be_written_is_a_clear_error(mirror, write, monkeypa
 def test_two_processes_can_fill_one_cache_at_once(mirror, private_cache):
     both_have_asked = threading.Barrier(2, timeout=60)
     mirror.before_answering = both_have_asked.wait
-    code = f"from stsfinegrain.data.io import downloads;downloads.{FILE!r}.fetch()"
+    code = f"from stsfinegrain.io import downloads;downloads.{FILE!r}.fetch()"
     processes = [subprocess.Popen([sys.executable, "-W", "ignore", "-c", code]) for _ in range(2)]
     assert [process.wait() for process in processes] == [0, 0]
     assert [path.read_bytes() for path in files_in(private_cache)] == [CONTENT]

@@ -1,8 +1,8 @@
 import pytest
 
-from stsfinegrain.data.io.atomic import refuse_overwriting
-from stsfinegrain.data.io.versions import check_version
 from stsfinegrain.errors import InputError
+from stsfinegrain.io.atomic import refuse_overwriting
+from stsfinegrain.io.versions import check_version
 
 
 def test_an_output_may_be_neither_an_input_nor_another_output(write, tmp_path):

@@ -10,9 +10,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from stsfinegrain.data.io import textfiles
-from stsfinegrain.data.io.textfiles import read_lines
 from stsfinegrain.errors import InputError, StsWarning
+from stsfinegrain.io import textfiles
+from stsfinegrain.io.textfiles import read_lines
 
 LATIN = "Đoković je pobedio u četvrtfinalu.\nŠta ćeš, žuri se.\n"
 CYRILLIC = "Ђоковић је победио у четвртфиналу.\nШта ћеш, жури се.\n"

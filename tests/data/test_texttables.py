@@ -15,10 +15,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from stsfinegrain.data.corpora.pairobjects import text_pairs
-from stsfinegrain.data.io.frames import labels_of
-from stsfinegrain.data.io.texttables import open_table, single_texts
-from stsfinegrain.data.io.writers import output_format, writing_rows
 from stsfinegrain.errors import InputError, StsWarning
+from stsfinegrain.io.frames import labels_of
+from stsfinegrain.io.texttables import open_table, single_texts
+from stsfinegrain.io.writers import output_format, writing_rows
 
 pytestmark = pytest.mark.filterwarnings("ignore::stsfinegrain.errors.StsWarning")
 

@@ -10,10 +10,10 @@ from rapidfuzz.distance import LCSseq, Prefix
 
 from stsfinegrain import Frequencies, Preprocessor, StsWarning, Vectors, load_corpus, make_model
 from stsfinegrain.models.matches import greedy_match
-from stsfinegrain.models.matching import packing
-from stsfinegrain.models.matching.cells import string_similarities
-from stsfinegrain.models.matching.factors import COMBINATIONS
-from stsfinegrain.models.matching.matcher import Matcher
+from stsfinegrain.models.paper import packing
+from stsfinegrain.models.paper.cells import string_similarities
+from stsfinegrain.models.paper.factors import COMBINATIONS
+from stsfinegrain.models.paper.matcher import Matcher
 from stsfinegrain.optimization.settings import Change, Setting, Variants
 
 WORDS = ["a", "ab", "ba", "abb", "bab", "c", "ca", "cab", "d", "dd"]

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from stsfinegrain import Index, InputError, Scorer, StsWarning
-from stsfinegrain.scoring.neighbours import Features, Neighbours
+from stsfinegrain.search.neighbours import Features, Neighbours
 
 FAQ = ["Kako da promenim lozinku?", "Kada radi šalter?", "Koliko košta dostava?"]
 

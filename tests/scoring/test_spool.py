@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from stsfinegrain import ResourceError, Scorer, dedupe, load_corpus
 from stsfinegrain.models.general import spool
 from stsfinegrain.models.general.encoder import OnnxEncoder
-from stsfinegrain.scoring import duplicates
+from stsfinegrain.search import duplicates
 
 TEXTS = ["Pada kiša.", "Пада киша", "", "Lift ne radi od jutros", "Sneg u Nišu " * 60]
 

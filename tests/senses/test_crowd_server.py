@@ -8,12 +8,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from stsfinegrain.data.serving.listening import page_address
 from stsfinegrain.senses.crowd import dispatch
 from stsfinegrain.senses.crowd.files import load_job, save_job
 from stsfinegrain.senses.crowd.job import Job
 from stsfinegrain.senses.crowd.names import invite
 from stsfinegrain.senses.crowd.server import create_app
+from stsfinegrain.web.listening import page_address
 
 GOOD = {"worker": "", "target": "t.n", "round": 1, "new": [["a", "b"]], "trash": ["x"]}
 CARELESS = GOOD | {"new": [["a", "b", "x"]], "trash": []}

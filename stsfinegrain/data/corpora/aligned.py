@@ -2,8 +2,8 @@
 
 from stsfinegrain._typing import PathLike
 from stsfinegrain.data.corpora.pairfiles import PairFile, Row
-from stsfinegrain.data.io.texttables import open_table
 from stsfinegrain.errors import InputError
+from stsfinegrain.io.texttables import open_table
 
 
 def read_aligned(first: PathLike, second: PathLike, columns: str | None = None) -> PairFile:

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from stsfinegrain._typing import PathLike
-from stsfinegrain.data.io.limits import check_text
-from stsfinegrain.data.io.records import read_records
 from stsfinegrain.errors import InputError
+from stsfinegrain.io.limits import check_text
+from stsfinegrain.io.records import read_records
 
 _ROLES = {
     "question": "text|question|query|anchor",

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from stsfinegrain._typing import PathLike
-from stsfinegrain.data.io.textfiles import read_lines
 from stsfinegrain.errors import InputError
+from stsfinegrain.io.textfiles import read_lines
 
 _COLUMNS = 10
 _RANGE_OR_EMPTY_NODE = re.compile(r"\d+[-.][1-9]\d*")

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from stsfinegrain.data.io.columns import TEXT_NAME, columns_matching
+from stsfinegrain.io.columns import TEXT_NAME, columns_matching
 
 _TEXT = f"({TEXT_NAME}|s|t|q)"
 _ROLES = {

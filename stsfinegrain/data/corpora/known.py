@@ -7,7 +7,7 @@ from pathlib import Path
 from stsfinegrain.data.bundled_resources import SAMPLE
 from stsfinegrain.data.corpora import qrev, sources, tatoeba, xsid
 from stsfinegrain.data.corpora.choices import Item
-from stsfinegrain.data.io.downloads import Download
+from stsfinegrain.io.downloads import Download
 
 
 @dataclass(frozen=True)

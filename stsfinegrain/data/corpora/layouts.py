@@ -8,7 +8,8 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from stsfinegrain.data.corpora.headers import columns_for
-from stsfinegrain.data.io.columns import (
+from stsfinegrain.errors import InputError, StsWarning
+from stsfinegrain.io.columns import (
     ROWS_ABOVE_HEADER,
     Rows,
     columns_named,
@@ -18,9 +19,8 @@ from stsfinegrain.data.io.columns import (
     text_columns,
     worded_columns,
 )
-from stsfinegrain.data.io.numerals import parse_number
-from stsfinegrain.data.io.records import Record
-from stsfinegrain.errors import InputError, StsWarning
+from stsfinegrain.io.numerals import parse_number
+from stsfinegrain.io.records import Record
 
 SKIPPED = "?"
 _STSANNO_MARK = re.compile(r"[0-9?]")

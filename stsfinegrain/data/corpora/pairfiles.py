@@ -11,11 +11,12 @@ from stsfinegrain._typing import PathLike
 from stsfinegrain.data.corpora import layouts
 from stsfinegrain.data.corpora.layouts import NAME_THE_COLUMNS, SKIPPED, Layout
 from stsfinegrain.data.corpora.scorefiles import SKIP_THEM, parse_score, scores_for_pairs
-from stsfinegrain.data.io.cells import ABSENT, is_blank
-from stsfinegrain.data.io.columns import Rows, fitted, is_like_a_name, listed, may_be_header
-from stsfinegrain.data.io.limits import check_text
-from stsfinegrain.data.io.numerals import parse_number
-from stsfinegrain.data.io.records import (
+from stsfinegrain.errors import InputError, StsWarning
+from stsfinegrain.io.cells import ABSENT, is_blank
+from stsfinegrain.io.columns import Rows, fitted, is_like_a_name, listed, may_be_header
+from stsfinegrain.io.limits import check_text
+from stsfinegrain.io.numerals import parse_number
+from stsfinegrain.io.records import (
     NAMED_FORMATS,
     Record,
     Source,
@@ -24,9 +25,8 @@ from stsfinegrain.data.io.records import (
     named_format,
     read_records,
 )
-from stsfinegrain.data.io.streams import can_reread
-from stsfinegrain.data.io.textfiles import SAMPLE_SIZE, look_ahead
-from stsfinegrain.errors import InputError, StsWarning
+from stsfinegrain.io.streams import can_reread
+from stsfinegrain.io.textfiles import SAMPLE_SIZE, look_ahead
 
 Columns = str | Sequence[str | int]
 

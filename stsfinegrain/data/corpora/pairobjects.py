@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from stsfinegrain.data.corpora.headers import columns_for
-from stsfinegrain.data.io.cells import ABSENT, as_cell, is_missing
-from stsfinegrain.data.io.columns import find_column, listed, worded_columns
-from stsfinegrain.data.io.frames import read_frame
-from stsfinegrain.data.io.limits import check_text
-from stsfinegrain.data.io.textfiles import SAMPLE_SIZE, look_ahead
 from stsfinegrain.errors import InputError
+from stsfinegrain.io.cells import ABSENT, as_cell, is_missing
+from stsfinegrain.io.columns import find_column, listed, worded_columns
+from stsfinegrain.io.frames import read_frame
+from stsfinegrain.io.limits import check_text
+from stsfinegrain.io.textfiles import SAMPLE_SIZE, look_ahead
 
 _SELECT = "Give those two alone, as in frame[['a', 'b']]."
 

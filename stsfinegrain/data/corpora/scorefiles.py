@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from stsfinegrain._typing import PathLike
 from stsfinegrain.data.corpora.headers import columns_for
 from stsfinegrain.data.corpora.layouts import SKIPPED
-from stsfinegrain.data.io.numerals import parse_number
-from stsfinegrain.data.io.textfiles import Line, read_lines
 from stsfinegrain.errors import InputError
+from stsfinegrain.io.numerals import parse_number
+from stsfinegrain.io.textfiles import Line, read_lines
 
 SKIP_THEM = "or skip such rows with --skip-unscored."
 

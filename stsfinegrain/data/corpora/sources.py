@@ -1,7 +1,7 @@
 """Where the published corpora are, with their checksums, licences and citations."""
 # ruff: noqa: E501
 
-from stsfinegrain.data.io.downloads import Download
+from stsfinegrain.io.downloads import Download
 
 _NON_COMMERCIAL = "CC BY-NC-SA 4.0"
 

@@ -10,12 +10,12 @@ from functools import partial
 from typing import NamedTuple
 
 from stsfinegrain._typing import PathLike
-from stsfinegrain.data.io.columns import field_count
-from stsfinegrain.data.io.delimited import find_separator
-from stsfinegrain.data.io.numerals import parse_number
-from stsfinegrain.data.io.streams import writing_text
-from stsfinegrain.data.io.textfiles import look_ahead, read_lines
 from stsfinegrain.errors import InputError, StsWarning
+from stsfinegrain.io.columns import field_count
+from stsfinegrain.io.delimited import find_separator
+from stsfinegrain.io.numerals import parse_number
+from stsfinegrain.io.streams import writing_text
+from stsfinegrain.io.textfiles import look_ahead, read_lines
 
 _JAVA_COLUMNS = 4
 _COUNT_NAMES = re.compile(r"counts?|freq(uency)?|n|tf|broj|frekvencija|učestalost", re.IGNORECASE)

@@ -2,8 +2,8 @@
 
 import re
 
-from stsfinegrain.data.io.downloads import Download
-from stsfinegrain.data.io.textfiles import read_lines
+from stsfinegrain.io.downloads import Download
+from stsfinegrain.io.textfiles import read_lines
 
 Tables = dict[str, list[tuple[str, str]]]
 

@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from stsfinegrain._typing import PathLike
-from stsfinegrain.data.io.streams import open_bytes
 from stsfinegrain.data.lexical.gensim_files import is_pickle, read_gensim
 from stsfinegrain.data.lexical.word2vec_files import read_word2vec
 from stsfinegrain.errors import InputError, StsWarning
+from stsfinegrain.io.streams import open_bytes
 
 
 class Vectors:

@@ -9,9 +9,9 @@ from collections.abc import Callable, Iterable, Iterator
 import numpy as np
 
 from stsfinegrain._typing import PathLike
-from stsfinegrain.data.io.numerals import parse_number
-from stsfinegrain.data.io.textfiles import Line, decode_lines, has_broken_bytes, look_ahead
 from stsfinegrain.errors import InputError, StsWarning
+from stsfinegrain.io.numerals import parse_number
+from stsfinegrain.io.textfiles import Line, decode_lines, has_broken_bytes, look_ahead
 
 Keep = Callable[[str], bool]
 Rows = Iterator[tuple[str, str, np.ndarray]]  # where in the file, the word, its vector

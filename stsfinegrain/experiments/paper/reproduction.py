@@ -14,10 +14,10 @@ from stsfinegrain.experiments.evaluation import Trial
 from stsfinegrain.experiments.paper import published
 from stsfinegrain.experiments.protocols import make_plan
 from stsfinegrain.experiments.result import Result
+from stsfinegrain.io.rendering import PrintedTable
 from stsfinegrain.models.base import SimilarityModel
 from stsfinegrain.models.catalog import PAPER_MODELS, make_model
 from stsfinegrain.preprocessing.preprocessor import Preprocessor
-from stsfinegrain.tables import Table
 
 OUTSIDE_LEMMATIZERS = ("btagger-suffix", "btagger-suffix-prefix", "cst", "reldi")
 JOINT_VECTOR_SCALE = 6  # the best on CLSS.news.sr: scripts/choose_joint_scale.py
@@ -166,12 +166,14 @@ def parse_lemmas(given: Sequence[str]) -> dict[str, str]:
     return lemmas
 
 
-def paper_table(number: int, cells: Sequence[Cell]) -> Table:
+def paper_table(number: int, cells: Sequence[Cell]) -> PrintedTable:
     """Lay out one table's cells."""
     if number < 4:
         rows = [[cell.row, f"{cell.published:,}", cell.ours, cell.difference] for cell in cells]
         note = "The published figures are rounded."
-        return Table(["figure", "published", "ours", "difference"], rows, _TITLES[number], [note])
+        return PrintedTable(
+            ["figure", "published", "ours", "difference"], rows, _TITLES[number], [note]
+        )
     columns = ["preprocessing", "model", "published", "ours", "difference"]
     rows = [
         [cell.row, cell.model, cell.published]
@@ -184,6 +186,6 @@ def paper_table(number: int, cells: Sequence[Cell]) -> Table:
     notes += dict.fromkeys(
         f"{cell.row} was not run. {cell.not_run}" for cell in cells if cell.not_run
     )
-    return Table(
+    return PrintedTable(
         [*columns, *["ours, cv"] * (number == 6), "stand-ins"], rows, _TITLES[number], notes
     )

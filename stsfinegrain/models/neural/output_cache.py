@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from stsfinegrain.data.io.atomic import replacing
-from stsfinegrain.data.io.downloads import cache_dir
 from stsfinegrain.errors import ResourceError, StsWarning
+from stsfinegrain.io.atomic import replacing
+from stsfinegrain.io.downloads import cache_dir
 from stsfinegrain.models.neural.snapshots import Snapshot
 
 VERSION = 1  # of what is computed, too

@@ -6,8 +6,8 @@ from functools import lru_cache
 from pathlib import Path
 
 from stsfinegrain._typing import PathLike
-from stsfinegrain.data.io.downloads import is_offline
 from stsfinegrain.errors import InputError, ResourceError, import_extra
+from stsfinegrain.io.downloads import is_offline
 from stsfinegrain.models.neural import hub
 from stsfinegrain.preprocessing.resources import checksum
 

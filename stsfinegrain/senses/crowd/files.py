@@ -10,14 +10,14 @@ import msgspec
 from filelock import FileLock, Timeout
 
 from stsfinegrain._typing import PathLike
-from stsfinegrain.data.io.atomic import write_text
-from stsfinegrain.data.io.textfiles import read_lines
-from stsfinegrain.data.io.versions import check_version
 from stsfinegrain.errors import InputError, ResourceError
+from stsfinegrain.io.atomic import write_text
+from stsfinegrain.io.rendering import to_json
+from stsfinegrain.io.textfiles import read_lines
+from stsfinegrain.io.versions import check_version
 from stsfinegrain.senses.crowd.job import BOGUS_WORDS, Job
 from stsfinegrain.senses.crowd.votes import Answer
 from stsfinegrain.senses.wordsets import filled_lines, read_paraphrase_sets
-from stsfinegrain.tables import to_json
 
 Parsed = TypeVar("Parsed")
 

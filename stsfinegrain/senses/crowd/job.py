@@ -9,10 +9,10 @@ from msgspec import Struct, field
 from msgspec.structs import asdict
 
 from stsfinegrain.errors import InputError
+from stsfinegrain.io.rendering import PrintedTable
 from stsfinegrain.senses.crowd.sorting import Sorting
 from stsfinegrain.senses.crowd.votes import Answer, Record
 from stsfinegrain.senses.wordsets import headword, paraphrases_of
-from stsfinegrain.tables import Table
 
 # Concrete nouns with one sense each, which are seldom a paraphrase of anything.
 BOGUS_WORDS = {
@@ -96,7 +96,7 @@ class Job(Struct, forbid_unknown_fields=True):
             },
         }
 
-    def table(self) -> Table:
+    def table(self) -> PrintedTable:
         """Return a row of counts for each target."""
         columns = ["target", "phase", "round", "answers", "queued", "clusters", "discarded"]
         rows = []
@@ -106,7 +106,7 @@ class Job(Struct, forbid_unknown_fields=True):
         notes = [f"A round closes at {self.workers} accepted answers."]
         if ignored := [name for name, record in self.records.items() if not self._trusts(record)]:
             notes.append(f"Ignored for failing the bogus words: {', '.join(ignored)}.")
-        return Table(columns, rows, notes=notes)
+        return PrintedTable(columns, rows, notes=notes)
 
     def _trusts(self, record: Record) -> bool:
         return record.is_trusted(authors_rule=self.authors_rule)

@@ -8,10 +8,10 @@ from typing import Annotated
 
 import msgspec
 
-from stsfinegrain.data.io.atomic import replacing
 from stsfinegrain.errors import InputError
+from stsfinegrain.io.atomic import replacing
+from stsfinegrain.io.rendering import to_json
 from stsfinegrain.senses.crowd.files import read_document
-from stsfinegrain.tables import to_json
 
 _FORMAT = "stsfinegrain-crowd-links"
 _VERSION = 1

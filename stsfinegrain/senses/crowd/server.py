@@ -5,9 +5,9 @@ from typing import Any
 
 from flask import Flask, g, request
 
-from stsfinegrain.data.serving.app import page_app
 from stsfinegrain.senses.crowd.dispatch import Dispatcher
 from stsfinegrain.senses.crowd.files import parse_answer
+from stsfinegrain.web.app import page_app
 
 _LARGEST_REQUEST = 1 << 18
 

@@ -11,16 +11,16 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from stsfinegrain._typing import PathLike
-from stsfinegrain.data.io import columns, records
-from stsfinegrain.data.io.cells import as_cell, is_blank
-from stsfinegrain.data.io.columns import Rows, columns_matching, fitted, listed
-from stsfinegrain.data.io.delimited import csv_rows, delimited_rows
-from stsfinegrain.data.io.frames import read_frame
-from stsfinegrain.data.io.jsonlines import json_rows
-from stsfinegrain.data.io.limits import check_text
-from stsfinegrain.data.io.records import NumberedRows, Record
-from stsfinegrain.data.io.textfiles import SAMPLE_SIZE, Line, look_ahead
 from stsfinegrain.errors import InputError, StsWarning
+from stsfinegrain.io import columns, records
+from stsfinegrain.io.cells import as_cell, is_blank
+from stsfinegrain.io.columns import Rows, columns_matching, fitted, listed
+from stsfinegrain.io.delimited import csv_rows, delimited_rows
+from stsfinegrain.io.frames import read_frame
+from stsfinegrain.io.jsonlines import json_rows
+from stsfinegrain.io.limits import check_text
+from stsfinegrain.io.records import NumberedRows, Record
+from stsfinegrain.io.textfiles import SAMPLE_SIZE, Line, look_ahead
 
 _TEXT_NAMES = (
     rf"{columns.TEXT_NAME}s?|title|body|content|message|comment|review|description|query"

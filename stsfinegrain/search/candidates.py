@@ -8,8 +8,8 @@ import numpy as np
 
 from stsfinegrain.errors import InputError
 from stsfinegrain.preprocessing.pairs import Pair
-from stsfinegrain.scoring.neighbours import Features, Neighbours
 from stsfinegrain.scoring.scorer import Scorer, in_steps
+from stsfinegrain.search.neighbours import Features, Neighbours
 
 Link = tuple[int, int]
 Progress = Callable[[int, int], None]

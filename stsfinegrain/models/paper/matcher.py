@@ -7,9 +7,9 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from stsfinegrain.models.matching.factors import Factors
-from stsfinegrain.models.matching.kernels import make_room, score_variants
-from stsfinegrain.models.matching.packing import LabelKind, Pack, packs_of
+from stsfinegrain.models.paper.factors import Factors
+from stsfinegrain.models.paper.kernels import make_room, score_variants
+from stsfinegrain.models.paper.packing import LabelKind, Pack, packs_of
 from stsfinegrain.optimization.objective import Scores
 from stsfinegrain.optimization.settings import Setting, Variants
 from stsfinegrain.preprocessing.pairs import Pair

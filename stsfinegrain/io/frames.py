@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import count
 from typing import Any, NamedTuple
 
-from stsfinegrain.data.io.cells import ABSENT, is_missing
-from stsfinegrain.data.io.textfiles import SAMPLE_SIZE, look_ahead
 from stsfinegrain.errors import InputError
+from stsfinegrain.io.cells import ABSENT, is_missing
+from stsfinegrain.io.textfiles import SAMPLE_SIZE, look_ahead
 
 
 class Frame(NamedTuple):

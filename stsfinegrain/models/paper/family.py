@@ -18,10 +18,10 @@ from stsfinegrain.models.base import (
     is_between,
 )
 from stsfinegrain.models.matches import Match, greedy_match
-from stsfinegrain.models.matching.cells import Cells, frequency_factor, mixed
-from stsfinegrain.models.matching.factors import COMBINATIONS, mix_table
-from stsfinegrain.models.matching.matcher import Matcher
-from stsfinegrain.models.matching.packing import LabelKind, packs_of
+from stsfinegrain.models.paper.cells import Cells, frequency_factor, mixed
+from stsfinegrain.models.paper.factors import COMBINATIONS, mix_table
+from stsfinegrain.models.paper.matcher import Matcher
+from stsfinegrain.models.paper.packing import LabelKind, packs_of
 from stsfinegrain.models.tags import ModelTags
 from stsfinegrain.optimization.climbing import HillClimbing, Move, minimize_values
 from stsfinegrain.optimization.coarse import CoarseSearch, Start, best_string_weight

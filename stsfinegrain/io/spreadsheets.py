@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from stsfinegrain._typing import PathLike
-from stsfinegrain.data.io.cells import Cell, as_cell, value_of
 from stsfinegrain.errors import InputError, StsWarning
+from stsfinegrain.io.cells import Cell, as_cell, value_of
 
 _ESCAPE = re.compile("_x(00[01][0-9A-F]|005F|FFF[EF]|D[89A-F][0-9A-F]{2})_")
 _NOT_FOR_XML = re.compile("[\0-\x08\x0b-\x1f\ufffe\uffff\ud800-\udfff]|_(?=x[0-9A-F]{4}_)")

@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from stsfinegrain._typing import PathLike
-from stsfinegrain.data.io.delimited import delimited_rows
-from stsfinegrain.data.io.jsonlines import is_json, json_rows
-from stsfinegrain.data.io.parquet import is_parquet, read_parquet
-from stsfinegrain.data.io.spreadsheets import is_zip, read_sheet
-from stsfinegrain.data.io.streams import open_bytes
-from stsfinegrain.data.io.textfiles import SAMPLE_SIZE, Line, decode_lines, look_ahead
 from stsfinegrain.errors import InputError, StsWarning
+from stsfinegrain.io.delimited import delimited_rows
+from stsfinegrain.io.jsonlines import is_json, json_rows
+from stsfinegrain.io.parquet import is_parquet, read_parquet
+from stsfinegrain.io.spreadsheets import is_zip, read_sheet
+from stsfinegrain.io.streams import open_bytes
+from stsfinegrain.io.textfiles import SAMPLE_SIZE, Line, decode_lines, look_ahead
 
 NumberedRows = Iterator[tuple[int, list[str]]]
 Splitter = Callable[[Iterable[Line], PathLike], tuple[str, NumberedRows]]

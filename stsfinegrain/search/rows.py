@@ -9,11 +9,11 @@ from typing import Any
 
 import msgspec
 
-from stsfinegrain.data.io.jsonlines import json_line
-from stsfinegrain.data.io.streams import can_reread
-from stsfinegrain.data.io.texttables import TextRow, TextTable, open_table
-from stsfinegrain.data.io.writers import distinct_names
 from stsfinegrain.errors import InputError, StsWarning
+from stsfinegrain.io.jsonlines import json_line
+from stsfinegrain.io.streams import can_reread
+from stsfinegrain.io.texttables import TextRow, TextTable, open_table
+from stsfinegrain.io.writers import distinct_names
 
 BLANK = -1
 

@@ -8,7 +8,8 @@ from typing import Any
 
 from stsfinegrain.errors import InputError, StsWarning
 from stsfinegrain.preprocessing.pairs import Pair
-from stsfinegrain.scoring.candidates import (
+from stsfinegrain.scoring.scorer import Scorer, wording
+from stsfinegrain.search.candidates import (
     Link,
     Progress,
     Scores,
@@ -17,12 +18,11 @@ from stsfinegrain.scoring.candidates import (
     connected,
     join_within,
 )
-from stsfinegrain.scoring.findings import Duplicate, Duplicates, RowPairs
-from stsfinegrain.scoring.index import Index
-from stsfinegrain.scoring.neighbours import Features
-from stsfinegrain.scoring.removal import Removal, RowMatch
-from stsfinegrain.scoring.rows import as_second_table, as_table, copies, numbered_rows
-from stsfinegrain.scoring.scorer import Scorer, wording
+from stsfinegrain.search.findings import Duplicate, Duplicates, RowPairs
+from stsfinegrain.search.index import Index
+from stsfinegrain.search.neighbours import Features
+from stsfinegrain.search.removal import Removal, RowMatch
+from stsfinegrain.search.rows import as_second_table, as_table, copies, numbered_rows
 
 _DEFAULT_SHARE_OF_SCALE = 0.8
 _ENOUGH_TO_SPAN_A_GROUP = 10

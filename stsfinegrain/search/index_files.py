@@ -14,12 +14,12 @@ import numpy as np
 
 from stsfinegrain._typing import PathLike
 from stsfinegrain._version import __version__
-from stsfinegrain.data.io.atomic import replacing
-from stsfinegrain.data.io.streams import can_reread
-from stsfinegrain.data.io.versions import check_version
 from stsfinegrain.errors import InputError, StsError
-from stsfinegrain.scoring.neighbours import Features
-from stsfinegrain.scoring.rows import Rows
+from stsfinegrain.io.atomic import replacing
+from stsfinegrain.io.streams import can_reread
+from stsfinegrain.io.versions import check_version
+from stsfinegrain.search.neighbours import Features
+from stsfinegrain.search.rows import Rows
 
 FORMAT = "stsfinegrain-index"
 VERSION = 1

@@ -9,8 +9,8 @@ from itertools import repeat
 from typing import Any, NamedTuple
 
 from stsfinegrain.errors import InputError
-from stsfinegrain.scoring.candidates import Link
-from stsfinegrain.scoring.removal import RowMatch
+from stsfinegrain.search.candidates import Link
+from stsfinegrain.search.removal import RowMatch
 
 _MOST_PAIRS = 2_000_000
 

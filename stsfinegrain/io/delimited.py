@@ -9,10 +9,10 @@ from contextlib import suppress
 from itertools import chain
 
 from stsfinegrain._typing import PathLike
-from stsfinegrain.data.io.limits import MAX_LINE_CHARACTERS
-from stsfinegrain.data.io.numerals import parse_number
-from stsfinegrain.data.io.textfiles import SAMPLE_SIZE, Line, look_ahead
 from stsfinegrain.errors import InputError, StsWarning
+from stsfinegrain.io.limits import MAX_LINE_CHARACTERS
+from stsfinegrain.io.numerals import parse_number
+from stsfinegrain.io.textfiles import SAMPLE_SIZE, Line, look_ahead
 
 Row = tuple[int, list[str]]
 

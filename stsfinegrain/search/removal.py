@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 from typing import NamedTuple
 
-from stsfinegrain.scoring.candidates import Link, Scores, Work
 from stsfinegrain.scoring.conflicts import find_conflicts
+from stsfinegrain.search.candidates import Link, Scores, Work
 
 
 class RowMatch(NamedTuple):

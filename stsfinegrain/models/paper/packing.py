@@ -12,7 +12,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from stsfinegrain.models.matching.cells import Cells, frequency_factor, mixed
+from stsfinegrain.models.paper.cells import Cells, frequency_factor, mixed
 from stsfinegrain.optimization.compiling import inlined, kernel
 from stsfinegrain.preprocessing.pairs import Pair, per_pair_in_batches
 

@@ -14,8 +14,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stsfinegrain.models.matching.factors import FORBIDDEN, Factors
-from stsfinegrain.models.matching.packing import Labels, Layout, SortedCells
+from stsfinegrain.models.paper.factors import FORBIDDEN, Factors
+from stsfinegrain.models.paper.packing import Labels, Layout, SortedCells
 from stsfinegrain.optimization.compiling import inlined, kernel
 
 ONE = np.uint64(1)

@@ -7,10 +7,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from stsfinegrain._typing import PathLike
-from stsfinegrain.data.io.cells import ABSENT, as_cell, is_missing, value_of
-from stsfinegrain.data.io.streams import can_reread
-from stsfinegrain.data.io.textfiles import SAMPLE_SIZE, Line, look_ahead, read_lines
 from stsfinegrain.errors import InputError, StsWarning
+from stsfinegrain.io.cells import ABSENT, as_cell, is_missing, value_of
+from stsfinegrain.io.streams import can_reread
+from stsfinegrain.io.textfiles import SAMPLE_SIZE, Line, look_ahead, read_lines
 
 _START = re.compile(r'\s*(\{\s*("|$)|\[\s*(\{|\[|$))')
 

@@ -8,14 +8,14 @@ from pathlib import Path
 from typing import IO, Protocol
 
 from stsfinegrain._typing import PathLike
-from stsfinegrain.data.io.atomic import replacing
-from stsfinegrain.data.io.jsonlines import json_line
-from stsfinegrain.data.io.parquet import writing_parquet
-from stsfinegrain.data.io.records import named_format
-from stsfinegrain.data.io.spreadsheets import writing_sheet
-from stsfinegrain.data.io.streams import COMPRESSED_SUFFIXES, writing_text
 from stsfinegrain.errors import InputError, StsWarning
-from stsfinegrain.tables import csv_line, spreadsheet_text
+from stsfinegrain.io.atomic import replacing
+from stsfinegrain.io.jsonlines import json_line
+from stsfinegrain.io.parquet import writing_parquet
+from stsfinegrain.io.records import named_format
+from stsfinegrain.io.rendering import csv_line, spreadsheet_text
+from stsfinegrain.io.spreadsheets import writing_sheet
+from stsfinegrain.io.streams import COMPRESSED_SUFFIXES, writing_text
 
 _Write = Callable[[Sequence[str]], object]
 _BINARY_FORMATS = ("xlsx", "parquet")

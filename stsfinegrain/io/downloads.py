@@ -12,9 +12,9 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
 
-from stsfinegrain.data.io.atomic import replacing
-from stsfinegrain.data.io.numerals import parse_number
 from stsfinegrain.errors import InputError, ResourceError, StsWarning
+from stsfinegrain.io.atomic import replacing
+from stsfinegrain.io.numerals import parse_number
 
 _DEFAULT_MIRROR = "https://raw.githubusercontent.com"
 _SECONDS_OF_SILENCE = 30.0

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from stsfinegrain._typing import PathLike
-from stsfinegrain.data.io.cells import Cell, as_cell, value_of
 from stsfinegrain.errors import InputError, import_extra
+from stsfinegrain.io.cells import Cell, as_cell, value_of
 
 _ROWS_PER_BATCH = 4096
 

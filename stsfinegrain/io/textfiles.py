@@ -9,9 +9,9 @@ from itertools import chain, islice
 from typing import TypeVar
 
 from stsfinegrain._typing import PathLike
-from stsfinegrain.data.io.limits import MAX_LINE_CHARACTERS
-from stsfinegrain.data.io.streams import open_bytes
 from stsfinegrain.errors import InputError, StsWarning
+from stsfinegrain.io.limits import MAX_LINE_CHARACTERS
+from stsfinegrain.io.streams import open_bytes
 
 Item = TypeVar("Item")
 Line = tuple[int, str]

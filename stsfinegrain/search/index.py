@@ -10,12 +10,13 @@ import numpy as np
 
 from stsfinegrain._typing import PathLike
 from stsfinegrain.data.bundled_resources import SCORERS
-from stsfinegrain.data.io.limits import check_text
-from stsfinegrain.data.io.textfiles import batched
-from stsfinegrain.data.io.texttables import single_texts
 from stsfinegrain.errors import InputError, StsWarning
+from stsfinegrain.io.limits import check_text
+from stsfinegrain.io.textfiles import batched
+from stsfinegrain.io.texttables import single_texts
 from stsfinegrain.preprocessing.pairs import Pair
-from stsfinegrain.scoring.candidates import (
+from stsfinegrain.scoring.scorer import Scorer
+from stsfinegrain.search.candidates import (
     Link,
     Progress,
     Scores,
@@ -23,10 +24,9 @@ from stsfinegrain.scoring.candidates import (
     check_threshold,
     join_across,
 )
-from stsfinegrain.scoring.index_files import Origin, read_index, resumed, write_index
-from stsfinegrain.scoring.neighbours import Features, Neighbours
-from stsfinegrain.scoring.rows import BLANK, Rows, as_table
-from stsfinegrain.scoring.scorer import Scorer
+from stsfinegrain.search.index_files import Origin, read_index, resumed, write_index
+from stsfinegrain.search.neighbours import Features, Neighbours
+from stsfinegrain.search.rows import BLANK, Rows, as_table
 
 _CANDIDATES = 100
 _CANDIDATES_WITH_VECTORS = 50  # they are better ones, and each must be encoded anew

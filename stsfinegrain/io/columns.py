@@ -5,8 +5,8 @@ import statistics
 import unicodedata
 from collections.abc import Sequence
 
-from stsfinegrain.data.io.numerals import parse_number
 from stsfinegrain.errors import InputError
+from stsfinegrain.io.numerals import parse_number
 
 Rows = Sequence[Sequence[str]]
 

@@ -11,8 +11,8 @@ from typing import IO, Any
 from xopen import xopen
 
 from stsfinegrain._typing import PathLike
-from stsfinegrain.data.io.atomic import replacing
 from stsfinegrain.errors import InputError
+from stsfinegrain.io.atomic import replacing
 
 HEAD_SIZE = 1 << 16
 COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz", ".zst")

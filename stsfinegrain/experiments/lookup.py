@@ -35,7 +35,7 @@ def find_scorer(name_or_path: str, **moved: PathLike | None) -> Scorer:
     if model.model_tags.slow_to_fit:
         raise InputError(f"{name_or_path} must be fine-tuned first: {advice}")
 
-    from stsfinegrain.scoring.training import train
+    from stsfinegrain.experiments.training import train
 
     message = f"{name_or_path} is fitted to the small sample corpus. For better scores: {advice}"
     warnings.warn(message, StsWarning, stacklevel=2)

@@ -37,10 +37,10 @@ class Marked(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Table:
+class PrintedTable:
     """Rows under named columns. A float shows `digits` decimals, NaN "undefined", None nothing.
 
-    >>> print(Table(["model", "r"], [["joint", 0.70501], ["constant", float("nan")]]))
+    >>> print(PrintedTable(["model", "r"], [["joint", 0.70501], ["constant", float("nan")]]))
     model             r
     --------  ---------
     joint        0.7050
