@@ -8,9 +8,12 @@ import gc
 import importlib
 import io
 import os
+import re
 import signal
 import sys
 import warnings
+from collections.abc import Callable
+from functools import partial
 from typing import Any, NoReturn
 
 import click
@@ -18,6 +21,7 @@ import click
 from stsfinegrain._version import __version__
 from stsfinegrain.cli.output import note
 from stsfinegrain.errors import StsError, StsWarning
+from stsfinegrain.io.atomic import withheld, withholding
 
 # Each is the `command` of the module of that name in this package.
 COMMANDS = (
@@ -51,18 +55,43 @@ def root() -> None:
 
 def main(arguments: list[str] | None = None, command: click.Command = root) -> NoReturn:
     """Run a command and exit: with 2 for what the user can fix, and 130 when interrupted."""
+    arguments = sys.argv[1:] if arguments is None else arguments
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     gc.set_threshold(50_000)  # importing and tokenizing make many objects, and hardly any cycle
     atexit.register(gc.freeze)  # spares a last sweep over them all
-    with warnings.catch_warnings():
+    with warnings.catch_warnings(), withholding(_private_bits(arguments)):
         warnings.simplefilter("always", StsWarning)
-        warnings.showwarning = _once_each()
-        sys.exit(_run(command, arguments))
+        name_flags = partial(_with_flags, command, arguments)
+        warnings.showwarning = _once_each(name_flags)
+        sys.exit(_run(command, arguments, name_flags))
 
 
-def _run(command: click.Command, arguments: list[str] | None) -> int:
+def _private_bits(arguments: list[str]) -> int:
+    """No output is more readable than a file that the command names, or than standard input."""
+    return withheld(0, *arguments, *(argument.partition("=")[2] for argument in arguments))
+
+
+def _with_flags(command: Any, arguments: list[str], message: object) -> str:
+    """Turn the library's `name=` and `name=value` into the running command's options."""
+    for word in arguments:
+        if isinstance(command, click.Group):
+            command = command.get_command(click.Context(command), word) or command
+    options = [option for option in command.params if isinstance(option, click.Option)]
+    flags = {flag[2:].replace("-", "_"): flag for option in options for flag in option.opts}
+    flags |= {option.name: option.opts[0] for option in options}
+
+    def as_flag(argument: re.Match[str]) -> str:
+        name, value = argument[1], argument[2].strip("\"'")
+        if name not in flags:
+            return argument[0]
+        return flags[name] if value in ("", "True") else f"{flags[name]} {value}"
+
+    return re.sub(r"`(\w+)=([^`]*)`", as_flag, str(message))
+
+
+def _run(command: click.Command, arguments: list[str], name_flags: Callable[[object], str]) -> int:
     try:
         # On Windows, click would expand %NAME%, $NAME and * inside the user's texts.
         status = command.main(
@@ -83,7 +112,7 @@ def _run(command: click.Command, arguments: list[str] | None) -> int:
         note("Error: Out of memory. Give fewer or shorter texts, or fewer --jobs.")
         return 2
     except StsError as error:
-        note(f"Error: {error}")
+        note(f"Error: {name_flags(error)}")
         return 2
     except BrokenPipeError:
         _drop_unwritten_output()
@@ -102,12 +131,13 @@ def _drop_unwritten_output() -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
-def _once_each() -> Any:
+def _once_each(name_flags: Callable[[object], str]) -> Any:
     seen = set()
 
     def show(message: Warning, category: type[Warning], *_: Any, **__: Any) -> None:
         if str(message) not in seen:
             seen.add(str(message))
-            note(f"{'Note' if issubclass(category, StsWarning) else 'Warning'}: {message}")
+            is_ours = issubclass(category, StsWarning)
+            note(f"Note: {name_flags(message)}" if is_ours else f"Warning: {message}")
 
     return show

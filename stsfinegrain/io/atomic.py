@@ -2,7 +2,7 @@
 
 import os
 import secrets
-import shutil
+import stat
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -10,22 +10,56 @@ from pathlib import Path
 from stsfinegrain._typing import PathLike
 from stsfinegrain.errors import InputError, ResourceError
 
+OWNER_ONLY = stat.S_IRWXG | stat.S_IRWXO
+
+_withheld_from_all = 0
+
+
+def withheld(*inputs: object) -> int:
+    """Return the permission bits that an output must lack, to be no more readable than its inputs.
+
+    An input is a path or a file descriptor. What is no regular file is passed over.
+    """
+    bits = 0
+    for source in inputs:
+        with suppress(OSError, TypeError, ValueError):
+            status = os.stat(source)  # type: ignore[arg-type]  # noqa: PTH116
+            if stat.S_ISREG(status.st_mode) and not status.st_mode & stat.S_IROTH:
+                is_for_our_group = status.st_mode & stat.S_IRGRP and status.st_gid == os.getegid()
+                bits |= stat.S_IRWXO if is_for_our_group else OWNER_ONLY
+    return bits
+
 
 @contextmanager
-def replacing(path: PathLike) -> Iterator[Path]:
-    """Yield a temporary path with the same suffix, and move it onto `path` once it is on disk."""
+def withholding(bits: int) -> Iterator[None]:
+    """Withhold permission bits from every file that this process writes meanwhile."""
+    global _withheld_from_all
+    before, _withheld_from_all = _withheld_from_all, _withheld_from_all | bits
+    try:
+        yield
+    finally:
+        _withheld_from_all = before
+
+
+@contextmanager
+def replacing(path: PathLike, withhold: int = 0) -> Iterator[Path]:
+    """Yield a temporary path with the same suffix, and move it onto `path` once it is on disk.
+
+    A file that is replaced keeps its mode, less the permission bits to `withhold`.
+    """
     if Path(path).exists() and not Path(path).is_file():
         raise ResourceError(f"Cannot write {path}: it is a folder or a device. Name a file.")
     target = Path(path).resolve()  # through a link, not over it
     temporary = target.with_name(f".{secrets.token_hex(6)}.partial{target.suffix}")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
-        temporary.touch()
+        is_new, allowed = not target.exists(), ~(withhold | _withheld_from_all)
+        temporary.touch(0o666 & allowed if is_new else 0o600)
         yield temporary
         with temporary.open("rb+") as file:
             os.fsync(file.fileno())
-        if target.exists():
-            shutil.copymode(target, temporary)
+        if not is_new:
+            temporary.chmod(stat.S_IMODE(target.stat().st_mode) & allowed)
         temporary.replace(target)
         _sync_folder(target.parent)
     except OSError as error:
@@ -38,9 +72,9 @@ def replacing(path: PathLike) -> Iterator[Path]:
             temporary.unlink()
 
 
-def write_text(path: PathLike, text: str) -> None:
+def write_text(path: PathLike, text: str, withhold: int = 0) -> None:
     """Replace the file with this text, in UTF-8 and with the line ends as given."""
-    with replacing(path) as temporary:
+    with replacing(path, withhold) as temporary:
         temporary.write_bytes(text.encode())
 
 

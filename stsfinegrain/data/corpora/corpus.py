@@ -6,7 +6,7 @@ import os
 import unicodedata
 import warnings
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import Literal
@@ -19,6 +19,7 @@ from stsfinegrain.data.corpora.choices import Item, is_choice, numbered, read_ch
 from stsfinegrain.data.corpora.known import CORPORA
 from stsfinegrain.data.corpora.pairfiles import Columns, Row, read_pairs
 from stsfinegrain.errors import InputError, ResourceError, StsWarning
+from stsfinegrain.io.atomic import withheld
 
 Kind = Literal["graded", "binary", "choice"]
 
@@ -53,6 +54,7 @@ class Corpus:
     groups: np.ndarray | None = field(default=None, repr=False)
     categories: list[str] | None = field(default=None, repr=False)
     n_test: int = 0
+    withhold: int = field(default=0, repr=False)  # permission bits, from outputs that quote it
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -74,7 +76,8 @@ def load_corpus(
     name = corpus_name(name_or_path)
     known = CORPORA.get(name)
     if known is None:
-        return _assemble(name, _read(name_or_path, scores, columns, skip_unscored))
+        corpus = _assemble(name, _read(name_or_path, scores, columns, skip_unscored))
+        return replace(corpus, withhold=withheld(name_or_path, scores))
     if known.build is None:
         path = known.bundled or known.download.fetch()
         return _assemble(name, _read(path, scores, columns, skip_unscored))
