@@ -222,7 +222,7 @@ def test_fetch_downloads_a_corpus_for_use_offline(data_dir, mirror, cli, monkeyp
 def test_fetch_tries_everything_and_fails_if_anything_does(mirror, cli):
     run = cli("fetch")
     assert run.status == 2
-    assert len(set(mirror.requests)) == run.err.count("is not here") == 35
+    assert len(set(mirror.requests)) == run.err.count("is not here") == 36
 
 
 def test_fetch_lists_the_names(mirror, cli):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from stsfinegrain import InputError, ResourceError, load_corpus
-from stsfinegrain.data.corpora import qrev, tatoeba, xsid
+from stsfinegrain.data.corpora import qrev, tatoeba, xnli, xsid
 from stsfinegrain.data.corpora.corpus import CORPORA, source_texts
 
 
@@ -15,6 +15,7 @@ from stsfinegrain.data.corpora.corpus import CORPORA, source_texts
         ("tatoeba.sr", "choice", 460 * 5, 460),
         ("xsid.sr", "choice", 443 * 15, 443),
         ("qrev.sr", "graded", 1057, 761),
+        ("xnli.hr", "choice", 1670 * 2, 1670),
         ("contrasts", "choice", 400 * 2, 400),
     ],
 )
@@ -54,6 +55,16 @@ def test_tatoeba_joins_scripts_and_takes_wrong_answers_from_other_groups():
     assert {item.a for item in items} == {"Hladno mi je."}
     assert [item.b for item in items] == ["Zebem.", "Hladno je.", "Hlad", "Sunce", "Oblak"]
     assert [item.score for item in items] == [1, 0, 0, 0, 0]
+
+
+def test_xnli_sets_the_entailed_hypothesis_against_the_contradicting_one():
+    rows = ["Ne lije,contradiction", "Hladno je,neutral", "Mokro je,entailment"]
+    lines = ["premise,hypo,label", *(f'"Lije, opet",{row}' for row in rows)]
+    assert [item[1:4] for item in xnli.build(lines)] == [
+        ("Lije, opet", "Mokro je", 1),
+        ("Lije, opet", "Ne lije", 0),
+    ]
+    assert "Hladno je" in xnli.source_texts(lines)
 
 
 def test_qrev_averages_two_peoples_costs():

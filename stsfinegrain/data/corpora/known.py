@@ -5,7 +5,7 @@ from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 
 from stsfinegrain.data.bundled_resources import SAMPLE
-from stsfinegrain.data.corpora import qrev, sources, tatoeba, xsid
+from stsfinegrain.data.corpora import qrev, sources, tatoeba, xnli, xsid
 from stsfinegrain.data.corpora.choices import Item
 from stsfinegrain.io.downloads import Download
 
@@ -105,6 +105,14 @@ CORPORA = {
         build=qrev.build,
         source_texts=qrev.source_texts,
         grouped_by_first_text=True,
+    ),
+    "xnli.hr": KnownCorpus(
+        "1,670 Croatian premises, each with what it entails and what it contradicts",
+        (0, 1),
+        sources.XNLI,
+        fingerprint="d9440873068773f222cdb6e265fff5ca2ec3fc9d119a0c884fb24161fc08c55c",
+        build=xnli.build,
+        source_texts=xnli.source_texts,
     ),
     "contrasts": KnownCorpus(
         "400 model-written, model-labelled choices between a paraphrase and a near copy",

@@ -86,3 +86,10 @@ QREV = _files(
         "second-round/R2_en-sr_google_adequacy-issue-types_e2.txt": "603b43a2b7778eaf6022ce238c1d7dc8e2a6282425610c50d66504eaa0518740",
     },
 )
+XNLI = _files(
+    "c-xnli/",
+    "lobadic/C-XNLI/f16fb6927039746358766875877366e9dd07a104/data",
+    "CC BY-NC 4.0",
+    "XNLI (Conneau and others, 2018), in Croatian as C-XNLI (Obadić and others, 2023).",
+    {"xnli.test.hr.csv": "720833119a97c8019f2714f860ca1069407ac87957ff07e2d7670bbe4a641c7b"},
+)
