@@ -1,10 +1,12 @@
 """Other people's code: running a plug-in file, and pointing at the line where one fails."""
 
+import ast
+import importlib
 import inspect
 import runpy
 import sys
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from types import CodeType
@@ -14,6 +16,24 @@ from stsfinegrain.errors import InputError, StsError
 
 _OUR_OWN = ("stsfinegrain", "sklearn", "builtins")
 _loaded: set[Path] = set()
+
+
+def lazy_exports(package: str) -> tuple[Callable[[str], Any], Callable[[], list[str]]]:
+    """Return `__getattr__` and `__dir__` for a package, to import each of `__all__` on first use.
+
+    A name's module is read from the package's `from ... import` lines under `if TYPE_CHECKING:`.
+    """
+    module = sys.modules[package]
+
+    def get(name: str) -> Any:
+        lines = ast.walk(ast.parse(inspect.getsource(module))) if name in module.__all__ else ()
+        for line in lines:
+            if isinstance(line, ast.ImportFrom) and name in (alias.name for alias in line.names):
+                setattr(module, name, getattr(importlib.import_module(str(line.module)), name))
+                return getattr(module, name)
+        raise AttributeError(f"module '{package}' has no attribute '{name}'")
+
+    return get, lambda: list(module.__all__)
 
 
 def load_plugin(path: str | Path) -> None:

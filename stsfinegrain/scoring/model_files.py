@@ -22,7 +22,7 @@ from stsfinegrain.preprocessing.resources import checksum
 from stsfinegrain.scoring.state import decode, encode
 
 FORMAT = "stsfinegrain-model"
-VERSION = 2
+VERSION = 3
 _HEADER = "model.json"
 _DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError, ImportError),
@@ -30,11 +30,13 @@ _DAMAGE = (
 )
 
 
-def write_model(path: PathLike, preprocessor: Preprocessor, contents: dict[str, Any]) -> None:
+def write_model(
+    path: PathLike, preprocessor: Preprocessor, contents: dict[str, Any], withhold: int
+) -> None:
     """Store a scorer's contents. Files of vectors and frequencies go in by path and checksum."""
     header, arrays = _encoded(preprocessor, contents)
     with (
-        replacing(path) as temporary,
+        replacing(path, withhold) as temporary,
         zipfile.ZipFile(temporary, "w", zipfile.ZIP_DEFLATED) as file,
     ):
         with file.open(_HEADER, "w") as member:

@@ -14,6 +14,7 @@ from stsfinegrain._typing import PathLike
 from stsfinegrain.data.bundled_resources import DEFAULT_SCORER, SCORERS, scorer_file
 from stsfinegrain.data.corpora.pairobjects import text_pairs
 from stsfinegrain.errors import InputError, StsWarning
+from stsfinegrain.io.atomic import withheld
 from stsfinegrain.io.textfiles import batched
 from stsfinegrain.io.texttables import single_texts
 from stsfinegrain.models.general.head import Head
@@ -55,6 +56,8 @@ class Scorer:
     predictor: Predictor = field(repr=False)
     preprocessor: Preprocessor = field(repr=False)
     seen: np.ndarray | None = field(default=None, repr=False)  # hashes of the training texts
+    corpus_fingerprint: str | None = field(default=None, repr=False)  # of the whole corpus
+    withhold: int = field(default=0, repr=False)  # permission bits that its file must lack
 
     @classmethod
     def load(
@@ -62,7 +65,7 @@ class Scorer:
     ) -> "Scorer":
         """Open a model file. Name the files of vectors and frequencies only if they have moved."""
         preprocessor, contents = read_model(path, vectors=vectors, frequencies=frequencies)
-        return cls(**contents, preprocessor=preprocessor)
+        return cls(**contents, preprocessor=preprocessor, withhold=withheld(path))
 
     @staticmethod
     @cache
@@ -74,8 +77,8 @@ class Scorer:
         if isinstance(scorer.predictor, Head):  # the wheel has the networks only once
             general: Any = Scorer.bundled("general")
             predictor = replace(general.predictor, head=scorer.predictor)
-            return replace(scorer, predictor=predictor, seen=general.seen)
-        return scorer
+            scorer = replace(scorer, predictor=predictor, seen=general.seen)
+        return replace(scorer, withhold=0)  # it is public, however it was installed
 
     @staticmethod
     def default() -> "Scorer":
@@ -84,7 +87,8 @@ class Scorer:
 
     def save(self, path: PathLike) -> None:
         """Write the model file."""
-        write_model(path, self.preprocessor, self._contents())
+        contents = self._contents() | {"corpus_fingerprint": self.corpus_fingerprint}
+        write_model(path, self.preprocessor, contents, self.withhold)
 
     @cached_property
     def signature(self) -> str:

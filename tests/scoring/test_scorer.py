@@ -4,6 +4,7 @@ import json
 import shutil
 import zipfile
 from collections import Counter, defaultdict
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -193,6 +194,23 @@ def test_damage_anywhere_is_an_error_or_harmless(small_corpus, tmp_path):
             except InputError as error:
                 refused += "damaged" in str(error)
     assert refused > 1.5 * len(whole) / 17
+
+
+def test_the_fingerprint_is_stored_and_a_private_model_stays_private(small_corpus, tmp_path):
+    plain = train("word-overlap", small_corpus, folds=0)
+    replace(plain, corpus_fingerprint="abc", withhold=0o077).save(tmp_path / "model")
+    loaded = Scorer.load(tmp_path / "model")
+    loaded.save(tmp_path / "copy")
+    assert (loaded.corpus_fingerprint, loaded.signature) == ("abc", plain.signature)
+    assert {path.stat().st_mode & 0o777 for path in tmp_path.iterdir()} == {0o600}
+
+
+@pytest.mark.parametrize(
+    ("name", "signature"),
+    [("general", "4812f500aeb2"), ("accurate", "0ec0886107c7"), ("ensemble", "b431a28d58bb")],
+)
+def test_a_bundled_scorer_has_the_signature_that_stored_indexes_name(name, signature):
+    assert Scorer.bundled(name).signature == signature
 
 
 def test_a_newer_file_asks_for_an_upgrade(tmp_path):
