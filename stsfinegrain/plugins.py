@@ -1,8 +1,9 @@
-"""Other people's code: running a plug-in file, and pointing at the line where one fails."""
+"""Code that is loaded on demand: parts by name, plug-in files, and a package's lazy exports."""
 
 import ast
 import importlib
 import inspect
+import os
 import runpy
 import sys
 import traceback
@@ -10,12 +11,92 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from types import CodeType
-from typing import Any
+from typing import Any, Generic, TypeVar
 
-from stsfinegrain.errors import InputError, StsError
+from stsfinegrain.errors import InputError, ResourceError, StsError
+
+Part = TypeVar("Part")
+Registered = TypeVar("Registered")
+
+# ONNX Runtime and the Hugging Face libraries report home unless these are set when they load.
+for _name in "ORT_DISABLE_TELEMETRY", "HF_HUB_DISABLE_TELEMETRY", "DISABLE_SAFETENSORS_CONVERSION":
+    os.environ[_name] = "1"
 
 _OUR_OWN = ("stsfinegrain", "sklearn", "builtins")
 _loaded: set[Path] = set()
+
+
+class Registry(Generic[Part]):
+    """One kind of part. `built_in` maps names to `module:attribute`, imported when asked for."""
+
+    def __init__(self, kind: str, built_in: dict[str, str]) -> None:
+        self.kind = kind
+        self._built_in = built_in
+        self._registered: dict[str, Any] = {}
+
+    def register(self, name: str) -> Callable[[Registered], Registered]:
+        """Register a part under a name, as in `@register_model("mine")`.
+
+        Args:
+            name: What commands and model files call it. A name that is taken is an error.
+
+        Returns:
+            A decorator, which hands its target back untouched.
+        """
+        if not isinstance(name, str):
+            raise InputError(f'Give the {self.kind} a name, as in @register_{self.kind}("mine").')
+
+        def decorator(part: Registered) -> Registered:
+            if name in self._built_in or name in self._registered:
+                raise InputError(f"A {self.kind} named '{name}' exists. Choose another name.")
+            self._registered[name] = part
+            return part
+
+        return decorator
+
+    def names(self) -> list[str]:
+        """Return every name, the built-in ones first."""
+        offered = sorted(entry.name for entry in self._entry_points())
+        return list(dict.fromkeys([*self._built_in, *self._registered, *offered]))
+
+    def get(self, name: str) -> Part:
+        """Return the part of that name, or raise an error that lists the choices."""
+        if name in self._built_in:
+            module, attribute = self._built_in[name].split(":")
+            return getattr(importlib.import_module(module), attribute)
+        if name not in self._registered:
+            self._load_entry_point(name)
+        return self._registered[name]
+
+    def name_of(self, part: type) -> str | None:
+        """Return the name of a class that is built in or has been registered."""
+        place = f"{part.__module__}:{part.__qualname__}"
+        known = self._built_in | self._registered
+        return next((name for name, found in known.items() if found in (place, part)), None)
+
+    def _entry_points(self) -> Any:
+        from importlib.metadata import entry_points  # slow to import, and `--help` needs none
+
+        return entry_points(group=f"stsfinegrain.{self.kind}s")
+
+    def _load_entry_point(self, name: str) -> None:
+        offers = {entry.value: entry for entry in self._entry_points().select(name=name)}
+        if not offers:
+            choices = ", ".join(self.names())
+            raise InputError(f"Unknown {self.kind} '{name}'. Choose from: {choices}.")
+        if len(offers) > 1:
+            raise InputError(
+                f"Several packages offer a {self.kind} named '{name}': {', '.join(offers)}. "
+                "Uninstall all but one."
+            )
+        (entry,) = offers.values()
+        try:
+            self._registered[name] = entry.load()
+        except (ImportError, AttributeError) as error:
+            raise ResourceError(
+                f"The {self.kind} '{name}' ({entry.value}) does not load: {error}. "
+                "Reinstall the package that offers it."
+            ) from error
 
 
 def lazy_exports(package: str) -> tuple[Callable[[str], Any], Callable[[], list[str]]]:

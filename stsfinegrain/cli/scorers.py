@@ -1,11 +1,11 @@
-"""What the commands that score share: choosing the scorer."""
+"""Choosing a scorer, which the commands that score share, and `stsfinegrain explain`."""
 
 from typing import Any
 
 import click
 
 from stsfinegrain.cli import options
-from stsfinegrain.cli.output import note
+from stsfinegrain.cli.output import format_option, note, show
 from stsfinegrain.data.bundled_resources import DEFAULT_SCORER, SCORERS
 from stsfinegrain.errors import InputError
 
@@ -34,7 +34,8 @@ def open_scorer(model: str, **moved: Any) -> Any:
 def mention_licence(scorer: Any) -> None:
     """Say so if a scorer may not be fit for commercial use."""
     if "-NC" in (scorer.licence or ""):
-        note(f"Note: trained on {scorer.corpus}, a non-commercial corpus ({scorer.licence}).")
+        what = f"{scorer.model}, trained on {scorer.corpus},"
+        note(f"Note: {what} is for non-commercial use only ({scorer.licence}).")
 
 
 def check_texts(*texts: str) -> None:
@@ -52,3 +53,20 @@ def check_decoded(argument: str, name: str) -> None:
             f"{name} is not in the encoding of your locale, so its letters would be misread. "
             "Set both the terminal and the locale to UTF-8, as with LC_ALL=C.UTF-8."
         )
+
+
+@click.command("explain")
+@click.argument("texts", nargs=2, metavar="TEXT TEXT")
+@scorer_options
+@format_option
+def explain_command(texts: tuple[str, str], format: str, **chosen: Any) -> None:
+    """Show which words of two texts are matched, which are left over, and what conflicts."""
+    from stsfinegrain.scoring.explanation import explain
+
+    check_texts(*texts)
+    found = explain(*texts, scorer=open_scorer(**chosen))
+    document = vars(found) | {
+        "matches": [match._asdict() for match in found.matches],
+        "conflicts": [conflict._asdict() for conflict in found.conflicts],
+    }
+    show(format, document, found.table())

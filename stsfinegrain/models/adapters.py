@@ -1,20 +1,22 @@
-"""A plain function, or a scikit-learn pipeline or search, as a model."""
+"""Bridges to scikit-learn: a function or an estimator as a model, features as a transformer."""
 
 import functools
 import re
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import clone, is_classifier
+from sklearn.base import BaseEstimator, TransformerMixin, clone, is_classifier
 from sklearn.pipeline import Pipeline
-from sklearn.utils.validation import check_is_fitted
 
 from stsfinegrain.errors import InputError, StsError
-from stsfinegrain.models.base import SimilarityModel, check_pairs, gold_scores
-from stsfinegrain.models.catalog import PAPER_MODELS, make_model, name_of
-from stsfinegrain.models.matches import Match
+from stsfinegrain.models import base
+from stsfinegrain.models.base import Match, ModelTags, SimilarityModel
+from stsfinegrain.models.catalog import make_model, name_of
+from stsfinegrain.models.ensemble.feature_sets import FeatureSet
+from stsfinegrain.models.ensemble.model import FeatureEnsemble
 from stsfinegrain.preprocessing.pairs import Pair
 from stsfinegrain.preprocessing.preprocessor import Preprocessor
 from stsfinegrain.preprocessing.resources import FILE_OPTIONS, checksum
@@ -38,118 +40,104 @@ def as_model(given: Any) -> SimilarityModel:
     )
 
 
-def model_name(model: SimilarityModel) -> str:
-    """Return the name to show for any model."""
-    return model.name if isinstance(model, Adapter) else name_of(model)
+def model_name(model: Any) -> str:
+    """Return the name to show: for a pipeline its last step's, and for a search what it tunes."""
+    if isinstance(model, FunctionModel):
+        function = code_of(model)[0]
+        return getattr(function, "__name__", type(function).__name__).strip("<>")
+    if isinstance(model, EstimatorModel):
+        return model.name_ or model_name(model.estimator)
+    if isinstance(model, Pipeline):
+        return model_name(model[-1])
+    inner = None if isinstance(model, SimilarityModel) else getattr(model, "estimator", None)
+    return name_of(model) + ("" if inner is None else f"({model_name(inner)})")
 
 
 def code_of(model: SimilarityModel) -> list[Any]:
     """Return the classes and functions that make up a model, some of which may be the user's."""
-    return model.code() if isinstance(model, Adapter) else [type(model)]
+    if isinstance(model, FunctionModel):
+        given = model.function
+        function = given.func if isinstance(given, functools.partial) else given
+        return [function, type(function)]
+    if isinstance(model, EstimatorModel):
+        return [part if callable(part) else type(part) for part in model.get_params().values()]
+    return [type(model)]
 
 
 class Adapter(SimilarityModel):
-    """Wraps something that is no model of ours."""
+    """Wraps something that is no model of ours, and that its name alone does not identify."""
 
     @property
-    def name(self) -> str:
-        """What the user calls the thing inside."""
-        raise NotImplementedError
+    def reads_texts(self) -> bool:  # leftover: callers should read `model_tags.reads_texts`
+        return self.model_tags.reads_texts
 
-    @property
-    def reads_texts(self) -> bool:
-        """Whether it reads the raw texts, so that our preprocessing plays no part."""
-        raise NotImplementedError
-
-    def code(self) -> list[Any]:
-        """Return the classes and functions inside."""
-        raise NotImplementedError
+    def code(self) -> list[Any]:  # leftover: callers should use `code_of`
+        return code_of(self)
 
 
+def symmetric(model: SimilarityModel) -> SimilarityModel:  # leftover: `Scorer` reads the tag
+    return model
+
+
+@dataclass(eq=False, repr=False)
 class FunctionModel(Adapter):
     """Calls `function(a, b)` with the two texts as they were given."""
 
-    def __init__(self, function: Callable[[str, str], float]) -> None:
-        self.function = function
+    function: Callable[[str, str], float]
 
-    @property
-    def name(self) -> str:
-        function = self._unwrapped()
-        return getattr(function, "__name__", type(function).__name__).strip("<>")
-
-    @property
-    def reads_texts(self) -> bool:
-        return True
+    model_tags = ModelTags(reads_texts=True)
 
     def similarity(self, pair: Pair) -> float:
         return float(self.function(pair.a.given, pair.b.given))
-
-    def code(self) -> list[Any]:
-        return [self._unwrapped(), type(self._unwrapped())]
-
-    def _unwrapped(self) -> Any:
-        function = self.function
-        return function.func if isinstance(function, functools.partial) else function
 
     def __sklearn_clone__(self) -> "FunctionModel":
         """It learns nothing, and the function may hold a network that is too large to copy."""
         return FunctionModel(self.function)
 
 
+@dataclass(eq=False, repr=False)
 class EstimatorModel(Adapter):
     """Fits a copy of a scikit-learn estimator. Of a search, it keeps the winner and its choices.
 
     A classifier of 0/1 labels scores a pair by its probability of 1.
     """
 
-    _sorts_texts = False
-
-    def __init__(self, estimator: Any) -> None:
-        self.estimator = estimator
-
-    @classmethod
-    def restore(cls, name: str, fitted: Any, choices: dict[str, Any]) -> "EstimatorModel":
-        """Wrap a fitted estimator for a scorer, in which the texts' order must not matter."""
-        model = cls(fitted)
-        model.name_, model.fitted_, model.choices_ = name, fitted, choices
-        model._sorts_texts = _depends_on_order(model._last_step())
-        return model
+    estimator: Any
+    name_ = ""
 
     @property
-    def name(self) -> str:
-        return getattr(self, "name_", None) or _describe(self.estimator)
-
-    @property
-    def reads_texts(self) -> bool:
-        return any(isinstance(part, Preprocessor) for part in self._parts())
+    def model_tags(self) -> ModelTags:  # type: ignore[override]
+        last = self._last_model().model_tags
+        is_raw = any(isinstance(part, Preprocessor) for part in self.get_params().values())
+        return ModelTags(
+            supervised=True, explains=last.explains, symmetric=last.symmetric, reads_texts=is_raw
+        )
 
     def prepare(self, pairs: Sequence[Pair]) -> None:
-        if not self.reads_texts:
-            for part in self._parts():
-                if isinstance(part, SimilarityModel):
-                    part.prepare(pairs)
+        for part in () if self.model_tags.reads_texts else self.get_params().values():
+            if isinstance(part, SimilarityModel):
+                part.prepare(pairs)
 
     def fit(self, pairs: Sequence[Pair], scores: ArrayLike) -> "EstimatorModel":
-        gold, estimator = gold_scores(pairs, scores), clone(self.estimator)
+        gold, estimator = base.gold_scores(pairs, scores), clone(self.estimator)
+        name = model_name(estimator)
         try:
-            estimator.fit(_both_ways(pairs), gold)
+            estimator.fit([_TextPair(**vars(pair)) for pair in pairs], gold)
         except StsError:
             raise
         except (ValueError, TypeError) as error:
             raise InputError(
-                f"{self.name} cannot be fitted: {str(error).strip().splitlines()[-1]:.200}. Its "
+                f"{name} cannot be fitted: {str(error).strip().splitlines()[-1]:.200}. Its "
                 "first step gets pairs of texts, and must turn them into what the next one takes."
             ) from error
-        self.name_ = self.name
-        self.fitted_ = getattr(estimator, "best_estimator_", estimator)
+        self.name_, self.fitted_ = name, getattr(estimator, "best_estimator_", estimator)
         choices = getattr(estimator, "best_params_", {})
         self.choices_ = {name: plain_value(value) for name, value in choices.items()}
         return self
 
     def predict(self, pairs: Sequence[Pair]) -> np.ndarray:
-        check_is_fitted(self)
-        check_pairs(pairs)
-        fitted, given = self.fitted_, _both_ways([self._in_order(pair) for pair in pairs])
+        base.check_fitted(self, pairs)
+        fitted, given = self.fitted_, [_TextPair(**vars(pair)) for pair in pairs]
         if is_classifier(fitted) and len(fitted.classes_) == 2:
             if hasattr(fitted, "predict_proba"):
                 return fitted.predict_proba(given)[:, 1]
@@ -158,16 +146,10 @@ class EstimatorModel(Adapter):
         return np.asarray(fitted.predict(given), dtype=float)
 
     def learned(self) -> dict[str, Any]:
-        last = self._last_step()
-        return (last.learned() if isinstance(last, SimilarityModel) else {}) | self.choices_
+        return self._last_model().learned() | self.choices_
 
     def match_words(self, pair: Pair) -> list[Match]:
-        last = self._last_step()
-        if not isinstance(last, SimilarityModel):
-            return super().match_words(pair)
-        ordered = self._in_order(pair)
-        matches = last.match_words(ordered)
-        return matches if ordered is pair else [Match(j, i, value) for i, j, value in matches]
+        return self._last_model().match_words(pair)
 
     def external_resources(self) -> dict[str, str]:
         found: dict[str, str] = {}
@@ -186,31 +168,11 @@ class EstimatorModel(Adapter):
             return preprocessor
         return None
 
-    def code(self) -> list[Any]:
-        return [part if callable(part) else type(part) for part in self._parts()]
-
-    def _in_order(self, pair: Pair) -> Pair:
-        if self._sorts_texts and (pair.a.tokens, pair.a.text) > (pair.b.tokens, pair.b.text):
-            return Pair(pair.b, pair.a)
-        return pair
-
-    def _parts(self) -> list[Any]:
-        return [self.estimator, *self.estimator.get_params().values()]
-
-    def _last_step(self) -> Any:
-        return self.fitted_[-1] if isinstance(self.fitted_, Pipeline) else self.fitted_
-
-
-def symmetric(model: SimilarityModel) -> SimilarityModel:
-    """Return a fitted model as a scorer holds it: one of ours gives one score in either order."""
-    if isinstance(model, EstimatorModel):
-        return EstimatorModel.restore(model.name, model.fitted_, model.choices_)
-    return EstimatorModel.restore(name_of(model), model, {}) if _depends_on_order(model) else model
-
-
-def _depends_on_order(model: Any) -> bool:
-    """Islam and Inkpen match the shorter text to the longer, and at equal length go by order."""
-    return isinstance(model, SimilarityModel) and name_of(model) in PAPER_MODELS[3:]
+    def _last_model(self) -> SimilarityModel:
+        """Return the fitted last step if it is a model of ours, and else one that does nothing."""
+        fitted = vars(self).get("fitted_")
+        last = fitted[-1] if isinstance(fitted, Pipeline) else fitted
+        return last if isinstance(last, SimilarityModel) else SimilarityModel()
 
 
 class _TextPair(Pair):
@@ -229,18 +191,57 @@ class _TextPair(Pair):
         return _TextPair, super().__reduce__()[1]
 
 
-def _both_ways(pairs: Sequence[Pair]) -> list[_TextPair]:
-    return [_TextPair(**vars(pair)) for pair in pairs]
+class PairFeatures(TransformerMixin, BaseEstimator):
+    """Turns prepared pairs into the named features of an ensemble.
 
+    It learns nothing from the pairs, and each feature is the same for either order of the texts.
 
-def _describe(estimator: Any) -> str:
-    """Name a pipeline by its last step, and a search by what it tunes."""
-    if isinstance(estimator, Pipeline):
-        return _describe(estimator[-1])
-    if isinstance(estimator, SimilarityModel):
-        return name_of(estimator)
-    inner = getattr(estimator, "estimator", None)
-    return type(estimator).__name__ + ("" if inner is None else f"({_describe(inner)})")
+    Args:
+        model: The ensemble, or its name.
+
+    >>> from stsfinegrain import Preprocessor
+    >>> pairs = Preprocessor().transform([("Pada kiša.", "Ne pada kiša.")])
+    >>> table = PairFeatures().set_output(transform="pandas").fit_transform(pairs)
+    >>> table.shape, float(table.loc[0, "lone_negation_max"])
+    ((1, 87), 1.0)
+    """
+
+    def __init__(self, model: FeatureEnsemble | str = "ensemble") -> None:
+        self.model = model
+
+    def fit(self, pairs: Sequence[Pair], scores: Any = None) -> "PairFeatures":
+        """Pin any pretrained networks, so that a stored pipeline can tell if they change."""
+        base.check_pairs(pairs)
+        self.feature_sets_ = [feature_set.pinned() for feature_set in self._listed()]
+        for feature_set in self.feature_sets_:
+            feature_set.prepare(pairs)
+        return self
+
+    def transform(self, pairs: Sequence[Pair]) -> np.ndarray:
+        """Return a row for each pair."""
+        base.check_pairs(pairs)
+        return np.hstack([feature_set.transform(pairs) for feature_set in self._feature_sets()])
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """Return the name of each column."""
+        return np.array([name for found in self._feature_sets() for name in found.names], object)
+
+    def _feature_sets(self) -> list[FeatureSet]:
+        return getattr(self, "feature_sets_", None) or self._listed()
+
+    def _listed(self) -> list[FeatureSet]:
+        model = make_model(self.model) if isinstance(self.model, str) else self.model
+        if not isinstance(model, FeatureEnsemble):
+            raise InputError(
+                f"{self.model!r} has no feature sets. "
+                "Give ensemble, contextual-ensemble, frozen-ensemble or a FeatureEnsemble."
+            )
+        return model.feature_sets()
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.requires_fit = False
+        return tags
 
 
 def plain_value(value: Any) -> Any:

@@ -1,47 +1,116 @@
-"""What every model is."""
+"""The model interface: what every model does, what it declares, and how it checks its input."""
 
-from collections.abc import Iterator, Sequence
+import inspect
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from operator import add, gt
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, RegressorMixin, clone
-from sklearn.utils.validation import check_is_fitted
 
 from stsfinegrain.errors import InputError
+from stsfinegrain.models.catalog import name_of
 from stsfinegrain.models.correlation import pearson
-from stsfinegrain.models.matches import Match
-from stsfinegrain.models.tags import ModelTags
-from stsfinegrain.preprocessing.pairs import Pair
+from stsfinegrain.preprocessing.pairs import Pair, Sentence
+
+Item = TypeVar("Item")
 
 
-class SimilarityModel(RegressorMixin, BaseEstimator):
+@dataclass(frozen=True, kw_only=True)
+class ModelTags:
+    """What a model declares about itself, as its `model_tags`.
+
+    Args:
+        supervised: It learns from gold scores. By default, true of a class that writes `fit`.
+        explains: It matches words. By default, true of a class that writes `match_words`.
+        embeds: It writes `embed`, so that `search` and `dedupe` can find candidates by meaning.
+        finds_conflicts: It writes `conflicts`.
+        symmetric: If false, a `Scorer` gives it each pair's texts in a fixed order.
+        reads_texts: It reads the texts as given, so that preprocessing plays no part.
+        on_gold_scale: It predicts on the corpus's scale, so `train` does not calibrate it.
+        slow_to_fit: Fitting takes minutes or more, so it is never started unasked.
+        parallel: How its folds run side by side. `threads` suits code that releases the GIL and
+            shares no state. `itself` is for a model that uses every core: its folds run in turn.
+    """
+
+    supervised: bool | None = None
+    explains: bool | None = None
+    embeds: bool = False
+    finds_conflicts: bool = False
+    symmetric: bool = True
+    reads_texts: bool = False
+    on_gold_scale: bool = False
+    slow_to_fit: bool = False
+    parallel: Literal["processes", "threads", "itself"] = "processes"
+
+
+class Match(NamedTuple):
+    """The positions of two matched tokens, and how strongly they match."""
+
+    a: int
+    b: int
+    strength: float
+
+
+class Clash(NamedTuple):
+    """A kind of conflict, and the positions of the words behind it in each sentence."""
+
+    kind: str
+    a: tuple[int, ...]
+    b: tuple[int, ...]
+
+
+class SimilarityModel:
     """A scikit-learn estimator over pairs. Its constructor only stores hyperparameters.
 
     An unsupervised model writes `similarity`. A supervised one writes `fit` and `predict`, and
     keeps what it learns in attributes whose names end in `_`.
     """
 
-    model_tags: ClassVar[ModelTags] = ModelTags()
+    model_tags = ModelTags()
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        for tag, method in ("supervised", "fit"), ("explains", "match_words"):
+            is_written = getattr(cls, method) is not getattr(SimilarityModel, method)
+            if is_written and getattr(cls.model_tags, tag, False) is None:
+                cls.model_tags = replace(cls.model_tags, **{tag: True})  # type: ignore[arg-type]
 
     def similarity(self, pair: Pair) -> float:
-        """Return a number that is higher the closer the two sentences are."""
+        """Return a number that is higher the closer the pair's two sentences are."""
         if type(self).predict is SimilarityModel.predict:
             raise InputError(f"{type(self).__name__} must define `similarity` or `predict`.")
         return float(self.predict([pair])[0])
 
     def fit(self, pairs: Sequence[Pair], scores: ArrayLike) -> "SimilarityModel":
-        """Learn from training pairs and their gold scores."""
+        """Learn from training pairs.
+
+        Args:
+            pairs: Prepared pairs, from `Preprocessor.transform`.
+            scores: The gold score of each.
+
+        Returns:
+            The model itself.
+        """
         return self
 
     def predict(self, pairs: Sequence[Pair]) -> np.ndarray:
-        """Return a score for each pair."""
+        """Score pairs.
+
+        Args:
+            pairs: Prepared pairs, from `Preprocessor.transform`.
+
+        Returns:
+            A raw score for each, which is on the gold scale only if the tags say so.
+        """
         check_pairs(pairs)
         return np.array([self.similarity(pair) for pair in pairs], dtype=float)
 
     def score(self, pairs: Sequence[Pair], scores: ArrayLike) -> float:
-        """Return Pearson's r with the gold scores, or NaN where it is undefined."""
+        """Return Pearson's r of `predict(pairs)` with the gold scores, or NaN if undefined."""
         return pearson(self.predict(pairs), np.ravel(scores))
 
     def prepare(self, pairs: Sequence[Pair]) -> None:
@@ -53,45 +122,83 @@ class SimilarityModel(RegressorMixin, BaseEstimator):
 
     def match_words(self, pair: Pair) -> list[Match]:
         """Return (token of a, token of b, strength) for the words that the model pairs up."""
-        raise InputError(
-            f"{type(self).__name__} does not match single words, so it has nothing to explain. "
-            "Use ensemble, word-overlap or a model of the Islam-Inkpen family."
-        )
+        return []
+
+    def conflicts(self, pair: Pair) -> list[Clash]:
+        """Return what the pair's two sentences disagree on."""
+        return []
+
+    def embed(self, sentences: Sequence[Sentence]) -> np.ndarray:
+        """Return a unit vector for each sentence, or zeros where it has no word."""
+        raise NotImplementedError
 
     def external_resources(self) -> dict[str, str]:
         """Return a checksum for each parameter that names a file, a folder or a pretrained model.
 
-        The checksums go into the signature, and `train` stores such a local path in full. By
-        default they are the sizes and dates of the files under each `Path`, and under each
-        parameter whose name ends in `encoder`.
+        The checksums go into the signature, and `train` stores such a folder's path in full. The
+        default is the files' sizes and dates, for each `Path` and each saved network's folder.
         """
-        return {
-            name: _file_stamps(Path(value))
-            for name, value in self.get_params().items()
-            if isinstance(value, Path) or (name.endswith("encoder") and isinstance(value, str))
-        }
+        params = self.get_params().items()
+        return {name: _file_stamps(Path(value)) for name, value in params if _is_resource(value)}
 
     def for_protocol(self, protocol: str) -> "SimilarityModel":
         """Return the model to evaluate under a protocol, such as one with inner folds to match."""
-        if protocol == "paper" and self.get_params().get("inner_protocol", "") is None:
-            return clone(self).set_params(inner_protocol="paper")
         return self
 
-    @property
-    def supervised(self) -> bool:
-        """Whether the model learns from gold scores."""
-        return type(self).fit is not SimilarityModel.fit
+    def spooling(self) -> "SimilarityModel":
+        """Return the model for one large job: itself, or a copy that keeps its work on a text."""
+        return self
+
+    # scikit-learn's protocol, spelled out because importing its base class takes seconds.
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """Return the hyperparameters by name, and with `deep` those of any estimator among them."""
+        params = {}
+        for name in sorted(self._defaults()):
+            value = getattr(self, name)
+            if deep and hasattr(value, "get_params") and not isinstance(value, type):
+                params |= {f"{name}__{key}": inner for key, inner in value.get_params().items()}
+            params[name] = value
+        return params
+
+    def set_params(self, **params: Any) -> "SimilarityModel":
+        """Change some hyperparameters, and return the model."""
+        known = self.get_params(deep=False)
+        for key in sorted(params):  # an estimator before its own parameters
+            name, _, inner = key.partition("__")
+            if name not in known:
+                choices = f"Choose from: {', '.join(known)}." if known else "It takes none."
+                raise InputError(f"The model '{name_of(self)}' has no parameter '{key}'. {choices}")
+            if inner:
+                getattr(self, name).set_params(**{inner: params[key]})
+            else:
+                setattr(self, name, params[key])
+        return self
 
     def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.requires_fit = self.supervised
-        return tags
+        from sklearn.utils import RegressorTags, Tags, TargetTags
+
+        learns = bool(self.model_tags.supervised)
+        return Tags("regressor", TargetTags(True), None, None, RegressorTags(), requires_fit=learns)
+
+    def __repr__(self) -> str:
+        defaults, params = self._defaults(), self.get_params(deep=False)
+        changed = (f"{k}={v!r}" for k, v in params.items() if repr(v) != repr(defaults[k]))
+        return f"{type(self).__name__}({', '.join(changed)})"
+
+    def _defaults(self) -> dict[str, Any]:
+        found = inspect.signature(self.__init__).parameters.values()  # type: ignore[misc]
+        return {p.name: p.default for p in found if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)}
+
+    @property
+    def supervised(self) -> bool:  # leftover: callers should read `model_tags.supervised`
+        return bool(self.model_tags.supervised)
 
 
 class Blend(SimilarityModel):
     """A fixed weighted sum of other models' predictions, which are on the gold scale."""
 
-    model_tags = ModelTags(on_gold_scale=True)
+    model_tags = ModelTags(supervised=True, on_gold_scale=True)
 
     def members(self) -> list[tuple[float, SimilarityModel]]:
         """Return each member's weight, and the member unfitted."""
@@ -102,13 +209,61 @@ class Blend(SimilarityModel):
         return self
 
     def predict(self, pairs: Sequence[Pair]) -> np.ndarray:
-        check_is_fitted(self)
+        check_fitted(self, pairs)
         return np.sum([weight * model.predict(pairs) for weight, model in self.members_], axis=0)
+
+
+def greedy_match(weights: ArrayLike) -> list[Match]:
+    """Pair rows with columns, heaviest cell first.
+
+    This is the rule of Islam and Inkpen (2008), so the total can fall short of the best
+    assignment. Ties go to the first cell in row order, and cells of zero or less never match.
+
+    >>> greedy_match([[1.0, 0.75], [0.75, 0.25]])
+    [Match(a=0, b=0, strength=1.0), Match(a=1, b=1, strength=0.25)]
+    """
+    left = np.array(weights, dtype=float)
+    matches = []
+    while left.size and left.max() > 0:
+        row, column = divmod(int(left.argmax()), left.shape[1])
+        matches.append(Match(row, column, float(left[row, column])))
+        left[row, :] = left[:, column] = 0
+    return matches
+
+
+def bounded_batches(
+    items: Iterable[Item], sizes: Callable[[Item], Sequence[int]], limits: Sequence[int]
+) -> Iterator[list[Item]]:
+    """Group items so that no sum of their `sizes` passes its limit. A larger item comes alone."""
+    batch: list[Item] = []
+    totals: Sequence[int] = [0] * len(limits)
+    for item in items:
+        totals = list(map(add, totals, own := sizes(item)))
+        if batch and any(map(gt, totals, limits)):
+            yield batch
+            batch, totals = [], own
+        batch.append(item)
+    if batch:
+        yield batch
+
+
+def _is_resource(value: Any) -> bool:
+    is_folder = isinstance(value, str) and os.path.isdir(value)  # noqa: PTH112 (never raises)
+    return isinstance(value, Path) or (is_folder and any(Path(value).glob("config*.json")))
 
 
 def _file_stamps(path: Path) -> str:
     files = (file for file in sorted([path, *path.rglob("*")]) if file.is_file())
     return ",".join(f"{f.name}:{f.stat().st_size}:{f.stat().st_mtime_ns}" for f in files)
+
+
+def check_fitted(model: SimilarityModel, pairs: Sequence[Pair]) -> None:
+    """Refuse to predict with a model that has learned nothing, or for what are no pairs."""
+    if not any(name.endswith("_") for name in vars(model)):
+        from sklearn.exceptions import NotFittedError
+
+        raise NotFittedError(f"{name_of(model)} is not fitted yet. Call `fit` first.")
+    check_pairs(pairs)
 
 
 def check_pairs(pairs: Sequence[Pair]) -> None:
@@ -143,14 +298,25 @@ def gold_scores(pairs: Sequence[Pair], scores: ArrayLike) -> np.ndarray:
 
 
 def check_param(name: str, value: Any, is_valid: bool, wanted: str) -> None:
-    """Refuse a hyperparameter's value."""
+    """Refuse an argument's value."""
     if not is_valid:
-        raise InputError(f"{name}={value!r} is not valid. Give {wanted}.")
+        raise InputError(f"`{name}={value!r}` is not valid. Give {wanted}.")
+
+
+def check_choice(name: str, value: Any, *choices: Any) -> None:
+    """Refuse a value that is none of the choices."""
+    check_param(name, value, value in choices, " or ".join(map(str, choices)).lower())
+
+
+def check_range(name: str, value: Any, low: int, high: float = np.inf, kind: type = float) -> None:
+    """Refuse a value that is no number of that kind, from low to high."""
+    wanted = f"a {'whole ' * (kind is int)}number from {low}" + f" to {high}" * (high < np.inf)
+    check_param(name, value, is_between(value, low, high, kind), wanted)
 
 
 def check_seed(name: str, value: Any) -> None:
     """Refuse a seed that NumPy or scikit-learn would."""
-    check_param(name, value, is_between(value, 0, 2**32 - 1, int), "a whole number from 0")
+    check_range(name, value, 0, 2**32 - 1, int)
 
 
 def is_between(value: Any, low: float, high: float, kind: type = float) -> bool:

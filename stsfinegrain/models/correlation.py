@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-_LEAST_SPREAD = 1e-10
+_MIN_VARIANCE = 1e-10
 
 
 def pearson(first: ArrayLike, second: ArrayLike) -> float:
@@ -25,9 +25,9 @@ def weighted_pearson(weights: np.ndarray, found: np.ndarray, gold: np.ndarray) -
         y = ((gold - gold.mean()) / gold.std())[:, None]
         shares = weights / weights.sum(axis=1, keepdims=True)
         mean_x, mean_y = shares @ x, shares @ y
-        spread_x, spread_y = shares @ x**2 - mean_x**2, shares @ y**2 - mean_y**2
-        r = (shares @ (x * y) - mean_x * mean_y) / np.sqrt(spread_x * spread_y)
-    return np.where((spread_x > _LEAST_SPREAD) & (spread_y > _LEAST_SPREAD), r, np.nan)
+        var_x, var_y = shares @ x**2 - mean_x**2, shares @ y**2 - mean_y**2
+        r = (shares @ (x * y) - mean_x * mean_y) / np.sqrt(var_x * var_y)
+    return np.where((var_x > _MIN_VARIANCE) & (var_y > _MIN_VARIANCE), r, np.nan)
 
 
 def varies(values: np.ndarray) -> bool:

@@ -1,1 +1,12 @@
-"""Splitters and the weight search. They work on arrays and know no model."""
+"""Searching for a model's weights, and dealing pairs into folds. Nothing here knows a model."""
+
+from typing import TYPE_CHECKING
+
+from stsfinegrain.plugins import lazy_exports
+
+if TYPE_CHECKING:
+    from stsfinegrain.optimization.search import Move, hill_climb
+    from stsfinegrain.optimization.splitters import PaperSplit, SortedStratifiedKFold
+
+__all__ = ["Move", "PaperSplit", "SortedStratifiedKFold", "hill_climb"]
+__getattr__, __dir__ = lazy_exports(__name__)

@@ -42,14 +42,23 @@ class Explanation:
 
 
 def explain(a: str, b: str, *, scorer: Scorer | None = None) -> Explanation:
-    """Score two texts, and show which of their words the model matches, and what conflicts."""
+    """Score two texts, and show which of their words the model matches, and what conflicts.
+
+    Args:
+        a: One text.
+        b: The other.
+        scorer: By default, the bundled `general`. Its model must be one that matches words.
+
+    Returns:
+        The explanation, which prints as a table.
+    """
     scorer = scorer or Scorer.default()
     (pair,) = scorer.preprocessor.transform([(a, b)])
-    matches = sorted(scorer.predictor.match_words(pair))
+    matches = scorer.match_words(pair)
     first, second = as_typed(pair.a, scorer.preprocessor), as_typed(pair.b, scorer.preprocessor)
     used_a, used_b = {i for i, _, _ in matches}, {j for _, j, _ in matches}
     return Explanation(
-        float(scorer.on_scale([pair])[0]),
+        float(scorer.score_prepared([pair])[0]),
         [MatchedWords(first[i], second[j], float(strength)) for i, j, strength in matches],
         [word for i, word in enumerate(first) if i not in used_a],
         [word for j, word in enumerate(second) if j not in used_b],

@@ -4,9 +4,10 @@ import re
 import unicodedata
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 
@@ -15,36 +16,42 @@ from stsfinegrain.data.bundled_resources import DEFAULT_SCORER, SCORERS, scorer_
 from stsfinegrain.data.corpora.pairobjects import text_pairs
 from stsfinegrain.errors import InputError, StsWarning
 from stsfinegrain.io.atomic import withheld
-from stsfinegrain.io.textfiles import batched
 from stsfinegrain.io.texttables import single_texts
-from stsfinegrain.models.general.head import Head
-from stsfinegrain.models.matches import Match
+from stsfinegrain.models.base import Match, ModelTags, SimilarityModel, bounded_batches
+from stsfinegrain.models.ensemble.regressor import Regressor
+from stsfinegrain.models.general.model import Head
 from stsfinegrain.normalizers.folding import bare_spelling
 from stsfinegrain.plugins import blaming
 from stsfinegrain.preprocessing.pairs import Pair, Sentence
 from stsfinegrain.preprocessing.preprocessor import Preprocessor
-from stsfinegrain.scoring.model_files import content_hash, read_model, write_model
+from stsfinegrain.scoring import model_files
 
-_PAIRS_PER_STEP = 1024
+_PAIRS_PER_BATCH = 1024
 _GAP_BELOW_TOP = 0.002  # under the full folding, only the same words get the top of the scale
-_STORED = ("model", "corpus", "licence", "scale", "slope", "intercept", "predictor", "seen")
+_SIGNED = ("model", "corpus", "licence", "scale", "slope", "intercept", "predictor", "seen")
+_CST_LICENCE = "CC BY-NC 4.0 for the CST lemmatizer's rules"
 _SIGN_OR_SYMBOL = re.compile(r"(?<!\S)-(?=\d)|[^\w\s.,-]")
-
-
-class Predictor(Protocol):
-    """A fitted model, or the part of one that predicts."""
-
-    def predict(self, pairs: Sequence[Pair]) -> np.ndarray: ...
-    def match_words(self, pair: Pair) -> list[Match]: ...
 
 
 @dataclass(frozen=True, eq=False)
 class Scorer:
-    """Scores texts on the `scale` of the `corpus` that `model` was trained on.
+    """A fitted model, its preprocessing and its scale: from `train`, `load` or `bundled`.
 
-    Get one from `train`, `load`, `bundled` or `default`. Texts with the same words get the top of
-    the scale, whatever their script, case, diacritics and punctuation. Else a text with no word
-    gets its lowest score.
+    Texts with the same words get the top of the scale, whatever their script, case, diacritics and
+    punctuation. Otherwise a text with no word gets the lowest score.
+
+    Args:
+        model: The model's name.
+        corpus: The name of what it was trained on.
+        licence: The terms of that corpus, if known, and of a non-commercial normalizer.
+        scale: The lowest and the highest score.
+        slope: With `intercept`, the line that puts the model's raw scores on the scale.
+        predictor: The fitted model.
+        preprocessor: What turns texts into the pairs that the model takes.
+        seen: A hash of each training text.
+        corpus_fingerprint: One hash of the whole training corpus.
+        withhold: Permission bits that its file must lack. This is not stored.
+        keeps_order: Pass texts on as they come, even to a model that is not symmetric.
     """
 
     model: str
@@ -53,32 +60,55 @@ class Scorer:
     scale: tuple[float, float]
     slope: float = field(repr=False)
     intercept: float = field(repr=False)
-    predictor: Predictor = field(repr=False)
+    predictor: SimilarityModel = field(repr=False)
     preprocessor: Preprocessor = field(repr=False)
-    seen: np.ndarray | None = field(default=None, repr=False)  # hashes of the training texts
-    corpus_fingerprint: str | None = field(default=None, repr=False)  # of the whole corpus
-    withhold: int = field(default=0, repr=False)  # permission bits that its file must lack
+    seen: np.ndarray | None = field(default=None, repr=False)
+    corpus_fingerprint: str | None = field(default=None, repr=False)
+    withhold: int = field(default=0, repr=False)
+    keeps_order: bool = field(default=False, repr=False)
+    _path: PathLike | None = field(default=None, init=False, repr=False)
+    _stored: dict[str, Any] | None = field(default=None, init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        if self.preprocessor.normalizer == "cst" and _CST_LICENCE not in (self.licence or ""):
+            vars(self)["licence"] = "; ".join(filter(None, [self.licence, _CST_LICENCE]))
+        if isinstance(self.predictor, Regressor):  # leftover: `train` should pass the model
+            vars(self).update(model_files._migrated({"predictor": self.predictor}))
 
     @classmethod
     def load(
         cls, path: PathLike, *, vectors: PathLike | None = None, frequencies: PathLike | None = None
     ) -> "Scorer":
-        """Open a model file. Name the files of vectors and frequencies only if they have moved."""
-        preprocessor, contents = read_model(path, vectors=vectors, frequencies=frequencies)
-        return cls(**contents, preprocessor=preprocessor, withhold=withheld(path))
+        """Open a model file.
+
+        Args:
+            path: The file that `save` or the `train` command wrote.
+            vectors: The file of vectors that it was trained with, if that has moved.
+            frequencies: Likewise, its file of frequencies.
+
+        Returns:
+            The scorer.
+        """
+        moved = {"vectors": vectors, "frequencies": frequencies}
+        preprocessor, contents, stored = model_files.read_model(path, **moved)
+        with model_files.blaming_file(path):
+            scorer = cls(**contents, preprocessor=preprocessor, withhold=withheld(path))
+        vars(scorer).update(_path=path, _stored=stored)
+        return scorer
 
     @staticmethod
     @cache
     def bundled(name: str) -> "Scorer":
-        """Return a scorer that ships with the package, by its name."""
+        """Return the scorer of this `name` that ships with the package, such as `general`."""
         if name not in SCORERS:
             raise InputError(f"No scorer is called {name!r}. Choose from: {', '.join(SCORERS)}.")
         scorer = Scorer.load(scorer_file(name))
+        vars(scorer)["_path"] = None  # a failure of these is a bug, and keeps its traceback
         if isinstance(scorer.predictor, Head):  # the wheel has the networks only once
             general: Any = Scorer.bundled("general")
             predictor = replace(general.predictor, head=scorer.predictor)
-            scorer = replace(scorer, predictor=predictor, seen=general.seen)
-        return replace(scorer, withhold=0)  # it is public, however it was installed
+            return replace(scorer, predictor=predictor, seen=general.seen)
+        return scorer
 
     @staticmethod
     def default() -> "Scorer":
@@ -86,24 +116,36 @@ class Scorer:
         return Scorer.bundled(DEFAULT_SCORER)
 
     def save(self, path: PathLike) -> None:
-        """Write the model file."""
-        contents = self._contents() | {"corpus_fingerprint": self.corpus_fingerprint}
-        write_model(path, self.preprocessor, contents, self.withhold)
+        """Write the model file to `path`, whole or not at all."""
+        names = (*_SIGNED, "corpus_fingerprint", "keeps_order")
+        contents = {name: getattr(self, name) for name in names}
+        model_files.write_model(path, self.preprocessor, contents, self.withhold)
 
     @cached_property
     def signature(self) -> str:
-        """A hash of all that decides its scores."""
-        return content_hash(self.preprocessor, self._contents())
+        """A hash of all that decides its scores. No migration changes that of a stored scorer."""
+        contents = self._stored or vars(self)
+        names = [*_SIGNED, "keeps_order"] if contents.get("keeps_order") else _SIGNED
+        return model_files.content_hash(self.preprocessor, {n: contents.get(n) for n in names})
 
-    def _contents(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in _STORED}
+    @property
+    def tags(self) -> ModelTags:
+        """What its model can do."""
+        if not isinstance(self.predictor, SimilarityModel):  # leftover: for the tests' stand-ins
+            return ModelTags(embeds=hasattr(self.predictor, "embed"))
+        return self.predictor.model_tags
 
     def score(self, texts: Any, *, columns: Sequence[str | int] | None = None) -> np.ndarray:
-        """Return a score for each pair of texts, in their order, and NaN where a text is missing.
+        """Score pairs of texts.
 
-        `texts` holds pairs, dict rows or a data frame, whose two text `columns` can be named.
+        Args:
+            texts: Pairs, dict rows or a data frame.
+            columns: The names or numbers of the two columns of text, where that is not clear.
+
+        Returns:
+            A score for each pair, in their order, and NaN where a text is missing.
         """
-        scores = np.concatenate([[], *map(self._score_step, in_steps(text_pairs(texts, columns)))])
+        scores = np.concatenate([[], *map(self._score_batch, batches(text_pairs(texts, columns)))])
         if len(missing := np.flatnonzero(np.isnan(scores))):
             message = (
                 f"{len(missing):,} of {len(scores):,} pairs lack a text and get NaN. "
@@ -112,42 +154,22 @@ class Scorer:
             warnings.warn(message, StsWarning, stacklevel=2)
         return scores
 
-    def _score_step(self, rows: list[tuple[str | None, str | None]]) -> np.ndarray:
+    def _score_batch(self, rows: list[tuple[str | None, str | None]]) -> np.ndarray:
         whole = {at: (a, b) for at, (a, b) in enumerate(rows) if a is not None and b is not None}
         scores = np.full(len(rows), np.nan)
         if whole:
-            scores[list(whole)] = self.on_scale(self.preprocessor.transform(whole.values()))
+            scores[list(whole)] = self.score_prepared(self.preprocessor.transform(whole.values()))
         return scores
 
-    @property
-    def can_embed(self) -> bool:
-        """Whether it has an encoder, and so can give vectors."""
-        return hasattr(self.predictor, "embed")
-
-    def embed(self, texts: Any, *, column: str | int | None = None) -> np.ndarray:
-        """Return a unit vector for each text, or zeros where it is missing or has no word.
-
-        Their cosines find candidates, but are no scores.
-        """
-        steps = in_steps(single_texts(texts, column))
-        vectors = [self.embed_sentences(self.preprocessor.sentences(step)) for step in steps]
-        return np.concatenate(vectors) if vectors else self.embed_sentences([])
-
-    def embed_sentences(self, sentences: Sequence[Sentence]) -> np.ndarray:
-        """Embed sentences that this scorer's preprocessor has prepared."""
-        if not hasattr(self.predictor, "embed"):
-            raise InputError(f"{self.model} has no encoder, and gives no vectors. Use general.")
-        return self.predictor.embed(sentences)
-
-    def on_scale(self, pairs: Sequence[Pair]) -> np.ndarray:
-        """Score pairs that this scorer's preprocessor has prepared."""
-        with blaming(type(self.predictor)):
-            raw = np.asarray(self.predictor.predict(pairs), dtype=float)
+    def score_prepared(self, pairs: Sequence[Pair]) -> np.ndarray:
+        """Return a score for each of the `pairs`, which this scorer's preprocessor has prepared."""
         low, top = self.scale
         gap = _GAP_BELOW_TOP * (top - low) if self.preprocessor.folding == "full" else 0
+        with self._running():
+            raw = np.array(self.predictor.predict(self._ordered(pairs)), float).reshape(len(pairs))
         scores = np.clip(self.slope * raw + self.intercept, low, top - gap)
         for at, pair in enumerate(pairs):
-            if len(pair.a) == len(pair.b) and wording(pair.a) == wording(pair.b):
+            if len(pair.a) == len(pair.b) and canonical(pair.a) == canonical(pair.b):
                 scores[at] = top
             elif not (len(pair.a) and len(pair.b)):
                 scores[at] = low
@@ -158,9 +180,69 @@ class Scorer:
                 )
         return scores
 
+    on_scale = score_prepared  # leftover
+
+    @property
+    def can_embed(self) -> bool:
+        """Whether it has an encoder, and so can give vectors."""
+        return self.tags.embeds
+
+    def embed(self, texts: Any, *, column: str | int | None = None) -> np.ndarray:
+        """Encode single texts. The vectors' cosines find candidates, but are no scores.
+
+        Args:
+            texts: Texts, dict rows or a data frame.
+            column: The name or number of the column of text, where that is not clear.
+
+        Returns:
+            A unit vector for each text, or zeros where it is missing or has no word.
+        """
+        prepared = map(self.preprocessor.sentences, batches(single_texts(texts, column)))
+        return np.concatenate([self.embed_sentences([]), *map(self.embed_sentences, prepared)])
+
+    def embed_sentences(self, sentences: Sequence[Sentence]) -> np.ndarray:
+        """Return a vector for each of the `sentences`, which its preprocessor has prepared."""
+        if not self.tags.embeds:
+            raise InputError(f"{self.model} has no encoder, and gives no vectors. Use general.")
+        with self._running():
+            return self.predictor.embed(sentences)
+
+    def match_words(self, pair: Pair) -> list[Match]:
+        """Return the words of a prepared `pair` that its model matches, in the first's order."""
+        if not self.tags.explains:
+            raise InputError(
+                f"{self.model} does not match single words, so it has nothing to explain. "
+                "Use general, ensemble, word-overlap or a model of the Islam-Inkpen family."
+            )
+        (ordered,) = self._ordered([pair])
+        with self._running():
+            matches = self.predictor.match_words(ordered)
+        return sorted(Match(*(m if ordered is pair else (m[1], m[0], m[2]))) for m in matches)
+
+    def _ordered(self, pairs: Sequence[Pair]) -> Sequence[Pair]:
+        if self.keeps_order or self.tags.symmetric:
+            return pairs
+        swaps = ((p.a.tokens, p.a.text) > (p.b.tokens, p.b.text) for p in pairs)
+        return [Pair(p.b, p.a) if swap else p for p, swap in zip(pairs, swaps, strict=True)]
+
+    @contextmanager
+    def _running(self) -> Iterator[None]:
+        """Blame a failure of the model on its plug-in, or else on the file that it came from."""
+        verdict = "holds a model that fails, so it may be damaged"
+        with model_files.blaming_file(self._path, verdict), blaming(type(self.predictor)):
+            yield
+
 
 def similarity(a: str, b: str, *, scorer: Scorer | None = None) -> float:
-    """Return how close two texts are in meaning, from 0 to 5 with the default scorer.
+    """Tell how close two texts are in meaning.
+
+    Args:
+        a: One text.
+        b: The other. Their order makes no difference.
+        scorer: By default, the bundled `general`.
+
+    Returns:
+        A score on the scorer's scale, which by default is from 0 to 5.
 
     >>> similarity("Đoković je pobedio.", "Ђоковић је победио!")
     5.0
@@ -168,14 +250,19 @@ def similarity(a: str, b: str, *, scorer: Scorer | None = None) -> float:
     return float((scorer or Scorer.default()).score([(a, b)])[0])
 
 
-def wording(sentence: Sentence) -> str:
+def canonical(sentence: Sentence) -> str:
     """Return what all ways of typing a sentence have in common: its words and its symbols."""
     is_folded = sentence.batch.folding == "full"  # whose symbols are words
     symbols = [] if is_folded else _SIGN_OR_SYMBOL.findall(sentence.text)
-    telling = [s for s in symbols if s in "-%#" or unicodedata.category(s).startswith("S")]
-    return bare_spelling(" ".join([*sentence.words, *telling]) if len(sentence) else sentence.text)
+    meaningful = [s for s in symbols if s in "-%#" or unicodedata.category(s).startswith("S")]
+    return bare_spelling(
+        " ".join([*sentence.words, *meaningful]) if len(sentence) else sentence.text
+    )
 
 
-def in_steps(items: Iterable) -> Iterator[list]:
+def batches(items: Iterable) -> Iterator[list]:
     """Cut a stream into lists of the size that is scored at once."""
-    return batched(items, _PAIRS_PER_STEP)
+    return bounded_batches(items, lambda _: [1], [_PAIRS_PER_BATCH])
+
+
+wording, in_steps = canonical, batches  # leftover

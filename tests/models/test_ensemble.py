@@ -6,9 +6,8 @@ from sklearn.ensemble import ExtraTreesRegressor
 from sklearn.metrics.pairwise import rbf_kernel
 
 from stsfinegrain import Preprocessor, evaluate_model, make_model
-from stsfinegrain.models.ensemble import features, fitting, zones
-from stsfinegrain.models.ensemble.features import LexicalFeatures
-from stsfinegrain.models.ensemble.tokens import best_matches
+from stsfinegrain.models.ensemble import lexical, regressor
+from stsfinegrain.models.ensemble.lexical import LexicalFeatures, best_matches
 
 
 def test_it_reaches_its_documented_figure_on_the_real_corpus(news):
@@ -19,9 +18,9 @@ def test_it_reaches_its_documented_figure_on_the_real_corpus(news):
 
 def test_a_pairs_description_does_not_depend_on_its_neighbours(pairs):
     texts = [(pair.a.given, pair.b.given) for pair in pairs[:6]] + [("...", "Pada kiša")]
-    together = LexicalFeatures().describe(Preprocessor().transform(texts))
+    together = LexicalFeatures().extract(Preprocessor().transform(texts))
     for (a, b), expected in zip(texts, together, strict=True):
-        (alone,) = LexicalFeatures().describe(Preprocessor().transform([(b, a)]))
+        (alone,) = LexicalFeatures().extract(Preprocessor().transform([(b, a)]))
         for found, wanted in zip(alone, expected, strict=True):
             np.testing.assert_allclose(found, wanted, atol=1e-6)
 
@@ -29,23 +28,23 @@ def test_a_pairs_description_does_not_depend_on_its_neighbours(pairs):
 def test_the_flat_forest_predicts_as_scikit_learn_does():
     x = np.random.default_rng(0).normal(size=(200, 4))
     forest = ExtraTreesRegressor(5, random_state=0).fit(x[:100], x[:100].prod(axis=1))
-    np.testing.assert_allclose(fitting.flatten_forest(forest).predict(x), forest.predict(x))
+    np.testing.assert_allclose(regressor.flatten_forest(forest).predict(x), forest.predict(x))
 
 
 def test_the_ridge_is_exact_kernel_ridge_regression(pairs, scores):
-    rows, train = LexicalFeatures().describe(pairs), slice(30)
-    regressor = make_model("ensemble", forest_share=0).fit(pairs[train], scores[train]).regressor_
-    measures = (np.array([row.measures for row in rows]) - regressor.means) / regressor.spreads
-    topics, words = np.array([row.topics for row in rows], float), fitting._word_matrix(rows)
-    kernel = rbf_kernel(measures, gamma=regressor.ridge.gamma)
-    grams = measures @ measures.T, topics @ topics.T, (words @ words.T).toarray()
+    rows, train = LexicalFeatures().extract(pairs), slice(30)
+    fitted = make_model("ensemble", forest_share=0).fit(pairs[train], scores[train]).regressor_
+    features = (np.array([row.features for row in rows]) - fitted.means) / fitted.spreads
+    topics, words = np.array([row.topics for row in rows], float), regressor._word_matrix(rows)
+    kernel = rbf_kernel(features, gamma=fitted.ridge.gamma)
+    grams = features @ features.T, topics @ topics.T, (words @ words.T).toarray()
     for share, gram in zip(
-        (fitting._MEASURES, fitting._TOPICS, fitting._WORDS), grams, strict=True
+        (regressor._FEATURES, regressor._TOPICS, regressor._WORDS), grams, strict=True
     ):
         kernel += share * gram / gram.diagonal()[train].mean()
     mean = scores[train].mean()
     dual = np.linalg.solve(kernel[train, train] + 0.15 * np.eye(30), scores[train] - mean)
-    np.testing.assert_allclose(regressor.predict(pairs), kernel[:, train] @ dual + mean, atol=1e-4)
+    np.testing.assert_allclose(fitted.predict(pairs), kernel[:, train] @ dual + mean, atol=1e-4)
 
 
 @given(st.lists(st.tuples(st.integers(0, 3), st.integers(0, 3)), min_size=1, max_size=4))
@@ -65,8 +64,7 @@ def test_shared_runs_are_set_intersections(both, size):
     expected = [len(own & runs[i ^ 1]) / max(1, len(own)) for i, own in enumerate(runs)]
     flat = np.array([item for sentence in sentences for item in sentence], np.int32)
     assert (
-        features._shared_runs(flat, np.array([len(s) for s in sentences]), size).tolist()
-        == expected
+        lexical._shared_runs(flat, np.array([len(s) for s in sentences]), size).tolist() == expected
     )
 
 
@@ -76,4 +74,4 @@ def test_shared_runs_are_set_intersections(both, size):
 )
 def test_the_statement_leaves_out_who_made_it(sentence):
     words = tuple(sentence.split())
-    assert words[slice(*zones._statement(words))] == ("cene", "rastu")
+    assert words[slice(*lexical._statement(words))] == ("cene", "rastu")

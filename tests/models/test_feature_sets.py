@@ -12,19 +12,17 @@ from sklearn.linear_model import Ridge
 from sklearn.pipeline import make_pipeline
 
 from stsfinegrain import InputError, Preprocessor, Scorer, StsWarning, load_corpus, train
+from stsfinegrain.models.adapters import PairFeatures
 from stsfinegrain.models.catalog import MODELS
-from stsfinegrain.models.ensemble.feature_sets import FEATURE_SETS, Description, FeatureSet
-from stsfinegrain.models.ensemble.features import LexicalFeatures
-from stsfinegrain.models.ensemble.fitting import fit_regressor
+from stsfinegrain.models.ensemble.feature_sets import FEATURE_SETS, FeatureRow, FeatureSet
+from stsfinegrain.models.ensemble.lexical import LexicalFeatures
 from stsfinegrain.models.ensemble.model import FeatureEnsemble
-from stsfinegrain.models.ensemble.transformer import PairFeatures
-from stsfinegrain.models.neural import output_cache, pretrained, windows
-from stsfinegrain.models.neural.contextual_features import ContextualFeatures
-from stsfinegrain.models.neural.entailment_features import EntailmentFeatures
-from stsfinegrain.models.neural.snapshots import pin
-from stsfinegrain.models.neural.transformer_encoder import TransformerEncoder
+from stsfinegrain.models.ensemble.regressor import fit_regressor
+from stsfinegrain.models.neural import inference, pretrained
+from stsfinegrain.models.neural.features import ContextualFeatures, EntailmentFeatures
+from stsfinegrain.models.neural.hub import pin
 from stsfinegrain.scoring import model_files
-from stsfinegrain.scoring.state import decode, encode
+from stsfinegrain.scoring.model_files import decode, encode
 
 TEXTS = [("Pada kiša.", "Danas ne pada sneg."), ("", "Da"), ("...", "!"), ("kiša " * 90, "sneg")]
 NEURAL = ["contextual", "entailment"]
@@ -67,16 +65,16 @@ def test_a_set_is_stored_and_pickled_whole(feature_set):
 def test_memory_does_not_grow_with_the_number_of_long_pairs(feature_set):
     def peak(count):
         pairs = prepared([(f"{n} " + "da " * 750, "ne " * 750) for n in range(count)])
-        LexicalFeatures().describe(prepared(TEXTS))
+        LexicalFeatures().extract(prepared(TEXTS))
         _ = pairs[0].a.vectors, pairs[0].a.rarities, pairs[0].a.classes
         tracemalloc.start()
-        feature_set.describe(pairs)
+        feature_set.extract(pairs)
         try:
             return tracemalloc.get_traced_memory()[1]
         finally:
             tracemalloc.stop()
 
-    feature_set.describe(prepared(TEXTS))  # opens the network
+    feature_set.extract(prepared(TEXTS))  # opens the network
     assert peak(6) < 1.5 * peak(1)
 
 
@@ -126,7 +124,7 @@ def test_the_states_are_each_texts_mean_as_the_hypothesis(tiny_entailment):
         network(**tokenizer(a, b, return_tensors="pt"))[0][0, -1 - len(b) : -1].mean(0).detach()
         for a, b in (("da", "nije"), ("nije", "da"))
     ]
-    (row,) = EntailmentFeatures(tiny_entailment, states=True).describe(prepared([("nije", "da")]))
+    (row,) = EntailmentFeatures(tiny_entailment, states=True).extract(prepared([("nije", "da")]))
     np.testing.assert_allclose(row.states, [*np.min(means, 0), *np.max(means, 0)], atol=1e-4)
 
 
@@ -136,9 +134,9 @@ class Hidden(FeatureSet):
 
     names = ("constant",)
 
-    def describe_batch(self, pairs):
+    def extract_batch(self, pairs):
         states = (np.full(40, 9.0 + pair.a.text.count("a")) for pair in pairs)
-        return (Description(np.zeros(1), states=state) for state in states)
+        return (FeatureRow(np.zeros(1), states=state) for state in states)
 
 
 @pytest.mark.parametrize("forest_share", [0, 1])
@@ -153,7 +151,7 @@ def test_both_regressors_learn_from_states(forest_share):
 def test_windows_fit_the_limit_and_hold_every_piece(first, second, limit):
     sides = np.array([-1, *[0] * first, -1, *[1] * second, -1])
     ids = np.arange(len(sides))
-    parts = windows.split(windows.Window({"ids": ids}, np.zeros((len(ids), 2)), sides), limit)
+    parts = inference.split(inference.Window({"ids": ids}, np.zeros((len(ids), 2)), sides), limit)
     assert {at for part in parts for at in part.inputs["ids"]} == set(ids)
     for part in parts:
         assert len(part.sides) <= limit
@@ -163,19 +161,19 @@ def test_windows_fit_the_limit_and_hold_every_piece(first, second, limit):
 
 def test_a_long_text_is_read_as_its_windows_are(tiny_encoder):
     halves = ["da " * 60, "ne " * 60]
-    whole, *parts = TransformerEncoder(pin(tiny_encoder)).encode(
+    whole, *parts = ContextualFeatures(tiny_encoder).encode(
         Preprocessor().sentences(["".join(halves), *halves])
     )
-    np.testing.assert_allclose(whole.words, np.hstack([p.words for p in parts]), atol=1e-5)
-    np.testing.assert_allclose(whole.sentence, np.mean([p.sentence for p in parts], 0), atol=1e-5)
+    np.testing.assert_allclose(whole[1], np.hstack([p[1] for p in parts]), atol=1e-5)
+    np.testing.assert_allclose(whole[0], np.mean([p[0] for p in parts], 0), atol=1e-5)
 
 
 @pytest.fixture
 def read(monkeypatch):
     """The texts that reach a network."""
-    seen, tokenize = [], windows.tokenize
+    seen, tokenize = [], inference.tokenize
     monkeypatch.setattr(
-        windows, "tokenize", lambda *a, **k: seen.append(a[1:]) or tokenize(*a, **k)
+        inference, "tokenize", lambda *a, **k: seen.append(a[1:]) or tokenize(*a, **k)
     )
     return seen
 
@@ -211,8 +209,8 @@ def test_a_run_that_is_stopped_keeps_what_it_has_done(tiny_encoder, private_cach
         raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        output_cache.outputs_of(pin(tiny_encoder), ["a", "b"], compute, cached=True)
-    ((found,),) = output_cache.outputs_of(pin(tiny_encoder), ["b"], compute, cached=True)
+        inference.outputs_of(pin(tiny_encoder), ["a", "b"], compute, cached=True)
+    ((found,),) = inference.outputs_of(pin(tiny_encoder), ["b"], compute, cached=True)
     assert found.tolist() == [0, 1, 2]
 
 
@@ -224,7 +222,7 @@ def test_the_cache_tells_networks_and_prefixes_apart(tiny_encoder, tiny_entailme
 
 
 def test_the_cache_keeps_to_its_size(tiny_encoder, private_cache, monkeypatch):
-    monkeypatch.setattr(output_cache, "_MOST_BYTES", 20_000)
+    monkeypatch.setattr(inference, "_MAX_BYTES", 20_000)
     through_the_cache(ContextualFeatures(tiny_encoder), load_corpus("sample").texts[:20])
     assert 10_000 < sum(file.stat().st_size for file in private_cache.rglob("*.npz")) <= 20_000
 
@@ -241,8 +239,8 @@ def test_a_worker_needs_no_network_for_prepared_pairs(quick_model, pairs, scores
     model.prepare(pairs)
     received = pickle.loads(pickle.dumps(pairs))
     expected = model.fit(pairs[:30], scores[:30]).predict(pairs[30:])
-    monkeypatch.setattr("stsfinegrain.models.neural.snapshots._weights_checksum", None)
-    monkeypatch.setattr(windows, "tokenize", None)
+    monkeypatch.setattr("stsfinegrain.models.neural.hub._weights_checksum", None)
+    monkeypatch.setattr(inference, "tokenize", None)
     found = model.fit(received[:30], scores[:30]).predict(received[30:])
     np.testing.assert_array_equal(found, expected)
 

@@ -9,12 +9,12 @@ from hypothesis import strategies as st
 from rapidfuzz.distance import LCSseq, Prefix
 
 from stsfinegrain import Frequencies, Preprocessor, StsWarning, Vectors, load_corpus, make_model
-from stsfinegrain.models.matches import greedy_match
-from stsfinegrain.models.paper import packing
+from stsfinegrain.models.base import greedy_match
+from stsfinegrain.models.paper import cells
 from stsfinegrain.models.paper.cells import string_similarities
-from stsfinegrain.models.paper.factors import COMBINATIONS
+from stsfinegrain.models.paper.kernels import COMBINATIONS
 from stsfinegrain.models.paper.matcher import Matcher
-from stsfinegrain.optimization.settings import Change, Setting, Variants
+from stsfinegrain.optimization.objective import Change, Setting, Variants
 
 WORDS = ["a", "ab", "ba", "abb", "bab", "c", "ca", "cab", "d", "dd"]
 TAGS = ["Nc", "Np", "Vm", "Va", "Ag"]
@@ -120,12 +120,12 @@ def test_pairs_whose_cells_are_not_kept_give_the_same_fit_and_scores(name, monke
     for constant, value in (
         ("_KEPT_CELLS", 400),
         ("_KEPT_CELLS_PER_PAIR", 0),
-        ("_CELLS_PER_PACK", 50),
+        ("_MAX_CELLS", 50),
     ):
-        monkeypatch.setattr(packing, constant, value)
+        monkeypatch.setattr(cells, constant, value)
     pairs, found = run()
     assert found == usual
-    assert {pack.is_kept for pack, _ in packing.packs_of(pairs)} == {True, False}
+    assert {pack.is_kept for pack, _ in cells.packs_of(pairs)} == {True, False}
     assert bool(recwarn.list and recwarn.pop(StsWarning)) == (name == "pos-tf-stss")
 
 

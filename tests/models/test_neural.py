@@ -1,24 +1,23 @@
 import shutil
 import sys
-import warnings
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from stsfinegrain import (
     InputError,
     Preprocessor,
     ResourceError,
     Scorer,
-    StsWarning,
     evaluate_model,
     load_corpus,
     make_model,
     train,
 )
-from stsfinegrain.models.neural import pretrained, windows
-from stsfinegrain.models.neural.snapshots import pin
-from stsfinegrain.models.neural.transformer_encoder import TransformerEncoder, open_network
+from stsfinegrain.models.neural import inference, pretrained
+from stsfinegrain.models.neural.features import ContextualFeatures
 
 NEURAL = ["sentence-encoder", "contextual-ensemble", "cross-encoder", "neural-ensemble"]
 
@@ -53,14 +52,16 @@ def test_the_sentence_encoder_gives_the_librarys_cosine(quick_model, tiny_encode
 def test_a_word_gets_the_mean_of_its_own_pieces(tiny_encoder):
     network, tokenizer = pretrained.load_network(tiny_encoder)
     sentences = Preprocessor().sentences(["Da, sad!", "Mnogo duža rečenica od prve."])
-    found = TransformerEncoder(pin(tiny_encoder)).encode(sentences)[0].words[-1]
+    found = ContextualFeatures(tiny_encoder).encode(sentences)[0][1][-1]
     pieces = network(**tokenizer("Da, sad!", return_tensors="pt")).last_hidden_state[0].detach()
     np.testing.assert_allclose(found, [pieces[1:3].mean(0), pieces[4:7].mean(0)], atol=1e-5)
 
 
 def test_each_text_is_encoded_once_for_all_folds(quick_model, pairs, scores, monkeypatch):
-    seen, tokenize = [], windows.tokenize
-    monkeypatch.setattr(windows, "tokenize", lambda *a, **k: seen.append(a[1]) or tokenize(*a, **k))
+    seen, tokenize = [], inference.tokenize
+    monkeypatch.setattr(
+        inference, "tokenize", lambda *a, **k: seen.append(a[1]) or tokenize(*a, **k)
+    )
     evaluate_model(quick_model("contextual-ensemble"), pairs, scores, folds=3, jobs=2)
     assert sorted(seen) == sorted({s.text for pair in pairs for s in (pair.a, pair.b)})
 
@@ -91,7 +92,7 @@ def test_a_change_to_any_weight_is_noticed(name, quick_model, tiny_encoder, smal
     network.encoder.layer[1].output.dense.bias.data[3] += 1
     network.save_pretrained(folder)
     assert signature() != before
-    open_network.cache_clear()
+    pretrained.open_network.cache_clear()
     with pytest.raises(InputError, match="has changed"):
         Scorer.load(tmp_path / "model").score([("a", "b")])
 
@@ -117,30 +118,62 @@ def test_a_prefix_is_read(name, quick_model, pairs, scores):
 
 def test_words_after_a_prefix_get_their_own_pieces(tiny_encoder):
     plain, joined = Preprocessor().sentences(["Da, sad!", "upit: Da, sad!"])
-    (found,) = TransformerEncoder(pin(tiny_encoder), "upit: ").encode([plain])
-    (expected,) = TransformerEncoder(pin(tiny_encoder)).encode([joined])
-    np.testing.assert_allclose(found.words, expected.words[:, 1:], atol=1e-6)
-    np.testing.assert_allclose(found.sentence, expected.sentence, atol=1e-6)
+    (found,) = ContextualFeatures(tiny_encoder, "upit: ").encode([plain])
+    (expected,) = ContextualFeatures(tiny_encoder).encode([joined])
+    np.testing.assert_allclose(found[1], expected[1][:, 1:], atol=1e-6)
+    np.testing.assert_allclose(found[0], expected[0], atol=1e-6)
 
 
-@pytest.mark.parametrize("name", ["sentence-encoder", "cross-encoder"])
-def test_cut_pairs_are_counted(name, quick_model, pairs, scores):
-    model = quick_model(name).fit(pairs[:4], scores[:4])
-    texts = [("da " * 200, "ne"), ("da", "ne"), ("da", "ne " * 200)]
-    with pytest.warns(StsWarning, match="limit of 192 pieces: 2 of 3 pairs"):
-        model.predict(Preprocessor().transform(texts))
+@pytest.mark.parametrize("name", [*NEURAL, "frozen-ensemble"])
+def test_the_end_of_a_long_text_is_read(name, quick_model, pairs, scores):
+    model = quick_model(name).fit(pairs[:8], scores[:8])
+    texts = [("da " * 200 + ending * 20, "pada kiša") for ending in ("ab ", "xy ")]
+    one, other = model.predict(Preprocessor().transform(texts))
+    assert abs(one - other) > 1e-7
 
 
-@pytest.mark.usefixtures("neural_extra")
-def test_only_a_model_of_version_1_cuts_a_text(quick_model, pairs, scores, formats, monkeypatch):
-    texts = [("da " * 100 + "kiša", "kiša")]
+@pytest.mark.parametrize("name", ["sentence-encoder", "contextual-ensemble", "cross-encoder"])
+def test_a_stored_model_reads_long_texts_whole_too(name, neural_extra, formats, monkeypatch):
     monkeypatch.chdir(formats / "pinned-v1")
-    with pytest.warns(StsWarning, match="1 of 2 texts"):
-        Scorer.load("contextual-ensemble.sts").score(texts)
-    model = quick_model("contextual-ensemble").fit(pairs, scores)
-    with warnings.catch_warnings():
-        warnings.simplefilter("error", StsWarning)
-        model.predict(Preprocessor().transform(texts))
+    model = Scorer.load(f"{name}.sts").predictor
+    # The lexical features cannot tell these endings apart.
+    texts = [("da " * 200 + ending * 30, "pada kiša") for ending in ("", "!")]
+    one, other = model.predict(Preprocessor().transform(texts))
+    assert abs(one - other) > 1e-7
+
+
+def test_a_long_text_gets_the_mean_of_its_windows_vectors(quick_model, tiny_encoder):
+    halves = [" ".join([word] * 60) for word in ("da", "ne")]
+    library = pretrained.load_sentence_transformer(tiny_encoder)
+    texts = [f"q: {text}" for text in (*halves, "sneg")]
+    first, second, other = library.encode(texts, normalize_embeddings=True)
+    pairs = Preprocessor().transform([(" ".join(halves), "sneg")])
+    expected = (first + second) @ other / np.linalg.norm(first + second)
+    found = quick_model("sentence-encoder", prefix="q: ").predict(pairs)
+    assert found == pytest.approx([expected], abs=1e-6)
+
+
+def test_a_cross_encoder_learns_from_the_end_of_long_texts(quick_model):
+    texts = [("da " * 60 + f"{word} " * 60, "x") for word in ("aa", "bb")] * 4
+    pairs, scores = Preprocessor().transform(texts), [0, 5] * 4
+    model = quick_model("cross-encoder", epochs=40, learning_rate=0.005, dropout=False)
+    low, high = model.fit(pairs, scores).predict(pairs[:2])
+    assert high - low > 1
+
+
+@given(st.lists(st.text("ab ", max_size=90), min_size=1, max_size=2), st.integers(4, 30))
+def test_split_texts_fit_and_lose_no_letter(texts, limit):
+    parts = inference.split_texts(tuple(texts), lambda *some: sum(map(len, some)) <= limit)
+    assert all(sum(map(len, part)) <= limit for part in parts)
+    for text, own in zip(texts, zip(*parts, strict=True), strict=True):
+        letters = iter("".join(own))
+        assert all(letter in letters for letter in text.replace(" ", ""))
+
+
+@pytest.mark.parametrize("name", NEURAL[:3])
+def test_a_prefix_that_leaves_no_room_is_refused(name, quick_model, pairs, scores):
+    with pytest.raises(InputError, match="fills the encoder's limit"):
+        quick_model(name, prefix="a " * 200).fit(pairs, scores).predict(pairs)
 
 
 @pytest.mark.parametrize("name", NEURAL)

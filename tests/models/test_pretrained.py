@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from stsfinegrain import InputError, Preprocessor, ResourceError, make_model
-from stsfinegrain.models.neural import hub, pretrained, snapshots
-from stsfinegrain.models.neural.entailment_features import EntailmentFeatures
+from stsfinegrain.models.neural import hub, pretrained
+from stsfinegrain.models.neural.features import EntailmentFeatures
 
 MODELS = ["sentence-encoder", "contextual-ensemble", "cross-encoder"]
 TEXTS = [("Da.", "Ne"), ("Pada kiša ceo dan u gradu.", "Sunce"), ("kiša " * 80, "sneg " * 70)]
@@ -57,7 +57,6 @@ def t5(folder):
     edit(folder / "tokenizer_config.json", model_input_names=["input_ids", "attention_mask"])
 
 
-@pytest.mark.filterwarnings("ignore:Cut to")
 @pytest.mark.parametrize("name", MODELS)
 @pytest.mark.parametrize("change", [left_padding, no_pad_token, roberta_with_no_stated_limit, t5])
 def test_a_score_does_not_depend_on_the_batch(change, name, folder, pairs, scores):
@@ -122,6 +121,30 @@ def test_a_folder_that_would_load_wrong_is_refused(damage, message, name, folder
         fitted(name, folder, pairs, scores).predict(pairs[:2])
 
 
+@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize("precision", ["float16", "bfloat16"])
+def test_half_precision_weights_run_in_full_precision(precision, name, folder, pairs, scores):
+    import torch
+
+    network, _ = pretrained.load_network(folder)
+    found = []
+    for dtype in (getattr(torch, precision), torch.float32):  # the same values either time
+        network.to(dtype).save_pretrained(folder)
+        found.append(fitted(name, folder, pairs, scores).predict(pairs[8:]))
+    np.testing.assert_allclose(*found, rtol=0, atol=1e-6)
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_a_folders_own_code_is_never_run(name, folder, pairs, scores, monkeypatch):
+    (folder / "mine.py").write_text(f"open({str(folder / 'ran')!r}, 'w')")
+    classes = {"AutoConfig": "mine.Config", "AutoModel": "mine.Model"}
+    edit(folder / "config.json", model_type="mine", auto_map=classes)
+    monkeypatch.setattr("builtins.input", lambda *_: "y")  # transformers would ask
+    with pytest.raises(ResourceError, match="no encoder that loads"):
+        fitted(name, folder, pairs, scores).predict(pairs[:2])
+    assert not (folder / "ran").exists()
+
+
 def test_t5_is_told_which_head_to_take(folder, pairs, scores):
     t5(folder)
     with pytest.raises(ResourceError, match="head=alignment"):
@@ -155,24 +178,24 @@ def publish(tiny_encoder, tmp_path, monkeypatch):
         folder = shutil.copytree(tiny_encoder, home / "snapshots" / revision)
         (home / "refs").mkdir(exist_ok=True)
         (home / "refs" / "main").write_text(revision)
-        snapshots._download.cache_clear()
+        hub._download.cache_clear()
         return folder
 
     yield add
-    snapshots._download.cache_clear()
+    hub._download.cache_clear()
 
 
 def test_a_snapshot_stays_at_its_revision(publish):
     first = publish("somebody/encoder", "a" * 40)
-    snapshot = snapshots.pin("somebody/encoder")
+    snapshot = hub.pin("somebody/encoder")
     publish("somebody/encoder", "b" * 40)
     assert snapshot.folder() == first
-    assert snapshots.pin(f"somebody/encoder@{'a' * 40}") == snapshot
-    assert snapshots.pin("somebody/encoder").identity() != snapshot.identity()
+    assert hub.pin(f"somebody/encoder@{'a' * 40}") == snapshot
+    assert hub.pin("somebody/encoder").identity() != snapshot.identity()
 
 
 def test_a_named_default_is_at_its_measured_revision(publish):
     publish(hub.MINILM, hub.REVISIONS[hub.MINILM])
     publish(hub.MINILM, "b" * 40)
-    assert snapshots.pin(hub.MINILM).revision == hub.REVISIONS[hub.MINILM]
-    assert pretrained.pin_sentence_transformer(hub.MINILM.split("/")[1]).name == hub.MINILM
+    assert hub.pin(hub.MINILM).revision == hub.REVISIONS[hub.MINILM]
+    assert hub.pin_sentence_transformer(hub.MINILM.split("/")[1]).name == hub.MINILM

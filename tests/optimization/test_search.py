@@ -8,10 +8,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from stsfinegrain import InputError, PaperSplit, SortedStratifiedKFold
-from stsfinegrain.optimization.climbing import HillClimbing, minimize_values
-from stsfinegrain.optimization.coarse import CoarseSearch, Start
-from stsfinegrain.optimization.objective import Objective, Scores
-from stsfinegrain.optimization.settings import STRING_WEIGHTS, Change, Setting, Variants
+from stsfinegrain.optimization import Move, hill_climb
+from stsfinegrain.optimization.objective import (
+    STRING_WEIGHTS,
+    Change,
+    Objective,
+    Scores,
+    Setting,
+    Variants,
+)
+from stsfinegrain.optimization.search import ClassMoves, CoarseSearch, Start, minimize_values
 
 INPUTS = np.random.default_rng(0).random((60, 5))
 PLAIN = Setting.uniform(3, 5, 10, True)
@@ -42,7 +48,7 @@ def test_constant_scores_never_win():
         lambda v, i: [Scores(np.full((9, 1), 0.1), i, i)], np.arange(9.0), np.arange(9)
     )
     assert constant(PLAIN) == -np.inf
-    assert list(HillClimbing(constant, [5]).run(PLAIN)) == []
+    assert list(hill_climb(PLAIN, constant(PLAIN), ClassMoves(constant, [5]))) == []
 
 
 def test_a_call_that_rounding_could_decide_is_made_on_exact_scores():
@@ -77,9 +83,23 @@ def test_the_coarse_search_finds_weights_and_pairing_and_leaves_an_absent_group_
 
 
 def test_the_string_weight_is_searched():
-    objective = objective_for(PLAIN.with_string_weight(7))
-    (move,) = HillClimbing(objective, STRING_WEIGHTS).run(PLAIN)
+    objective = objective_for(Setting.uniform(3, 7, 10, True))
+    (move,) = hill_climb(PLAIN, objective(PLAIN), ClassMoves(objective, STRING_WEIGHTS))
     assert (move.parameter, move.setting.string_weight) == ((), 7)
+
+
+@pytest.mark.parametrize(("keep_climbing", "end"), [(False, (3, 0)), (True, (3, 2))])
+def test_any_grid_can_be_climbed(keep_climbing, end):
+    def height(x, y):
+        return [0, 0.4, 0.45, 0.5, 0.501][x] + [0, 0.1, 0.2, 0.1, 0][y]
+
+    def moves(point, correlation, only):
+        for axis, step in product([0, 1] if only is None else [only], [-1, 1]):
+            moved = tuple(value + step * (at == axis) for at, value in enumerate(point))
+            if 0 <= moved[axis] <= 4:
+                yield Move(axis, moved, height(*moved))
+
+    assert list(hill_climb((0, 0), 0.0, moves, keep_climbing))[-1].setting == end
 
 
 def test_minimizing_lowers_only_what_does_not_matter():

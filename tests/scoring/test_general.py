@@ -12,10 +12,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from stsfinegrain import Scorer, explain, load_corpus, similarity
-from stsfinegrain.models.general import predictor
-from stsfinegrain.models.general.words import PREPROCESSOR
+from stsfinegrain.models.general import model
+from stsfinegrain.models.general.networks import PREPROCESSOR
 from stsfinegrain.models.neural import hub
-from stsfinegrain.models.neural.contextual_features import ContextualFeatures
+from stsfinegrain.models.neural.features import ContextualFeatures
 
 
 @pytest.fixture(scope="module")
@@ -40,14 +40,14 @@ def test_a_score_depends_on_no_batch_order_or_thread(texts, monkeypatch):
     scorer = fresh()
     with ThreadPoolExecutor(4) as pool:
         alone = list(pool.map(lambda pair: scorer.score([pair[::-1]])[0], texts))
-    monkeypatch.setattr(predictor, "_WORDS_PER_STEP", 50)
+    monkeypatch.setattr(model, "_WORDS_PER_BATCH", 50)
     assert together == alone == scorer.score(texts).tolist()
 
 
 def test_large_pairs_are_compared_one_at_a_time_with_the_same_scores(texts, monkeypatch):
     wanted = Scorer.default().score(texts)
-    monkeypatch.setattr(predictor, "_CELLS_PER_THREAD", 1)
-    monkeypatch.setattr(predictor, "in_threads", None)
+    monkeypatch.setattr(model, "_CELLS_PER_THREAD", 1)
+    monkeypatch.setattr(model, "in_threads", None)
     assert Scorer.default().score(texts).tolist() == wanted.tolist()
 
 

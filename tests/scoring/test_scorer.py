@@ -26,8 +26,8 @@ from stsfinegrain import (
     similarity,
     train,
 )
-from stsfinegrain.scoring.scorer import wording
-from stsfinegrain.scoring.state import decode, encode
+from stsfinegrain.scoring.model_files import decode, encode
+from stsfinegrain.scoring.scorer import canonical
 
 
 @pytest.mark.parametrize(
@@ -55,7 +55,7 @@ def test_diacritics_and_script_do_not_move_a_score():
 @pytest.mark.parametrize("texts", [("Košta 100 €", "Košta 100 $"), ("Biće -5", "Biće 5")])
 def test_another_symbol_is_another_sentence(texts):
     a, b = Preprocessor().sentences(texts)
-    assert wording(a) != wording(b)
+    assert canonical(a) != canonical(b)
 
 
 def test_train_takes_a_scale_and_spares_its_corpus(cli, small_corpus, tmp_path):
@@ -231,7 +231,7 @@ def test_scikit_learn_estimators_survive_as_json_and_arrays(last):
 def test_no_other_class_is_saved_or_built():
     with pytest.raises(InputError, match="cannot be saved"):
         encode(io.StringIO(), [])
-    with pytest.raises(ValueError, match="unknown content"):
+    with pytest.raises(ValueError, match="content is not valid"):
         decode({"sklearn": ["pathlib", "Path", None, None]}, [])
 
 

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from stsfinegrain import ResourceError, Scorer, dedupe, load_corpus
-from stsfinegrain.models.general import spool
-from stsfinegrain.models.general.encoder import OnnxEncoder
+from stsfinegrain.models.general import networks
+from stsfinegrain.models.general.networks import OnnxEncoder
 from stsfinegrain.search import duplicates
 
 TEXTS = ["Pada kiša.", "Пада киша", "", "Lift ne radi od jutros", "Sneg u Nišu " * 60]
@@ -20,8 +20,8 @@ def test_it_gives_the_plain_encoder_s_encodings_even_when_full(most_bytes, steps
     plain, spooling = scorer.predictor.encoder, scorer.predictor.spooling().encoder
     vars(spooling).update(_pieces=plain._pieces, _encode_window=plain._encode_window)  # for speed
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(spool, "_BYTES_IN_MEMORY", 2000)
-        patch.setattr(spool, "_MOST_BYTES", most_bytes)
+        patch.setattr(networks, "_BYTES_IN_MEMORY", 2000)
+        patch.setattr(networks, "_MAX_BYTES", most_bytes)
         for sentences in map(scorer.preprocessor.sentences, steps):
             for found, wanted in zip(
                 *(e.encode(sentences) for e in (spooling, plain)), strict=True
@@ -50,7 +50,7 @@ def test_a_full_temporary_folder_is_named(monkeypatch):
     def write(*_):
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setattr(spool.SpooledTemporaryFile, "write", write)
+    monkeypatch.setattr(networks.SpooledTemporaryFile, "write", write)
     monkeypatch.setattr(duplicates, "_MANY_TEXTS", 1)
     with pytest.raises(ResourceError, match=r"No space left on device\. .* TMPDIR"):
         dedupe(["Pada kiša", "Sneg u Nišu"])

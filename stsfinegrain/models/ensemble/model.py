@@ -1,42 +1,36 @@
-"""The ensemble over any feature sets, and the `ensemble` model."""
+"""The ensemble over any list of feature sets, and the `ensemble` model."""
 
 from collections.abc import Sequence
-from math import inf
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.utils.validation import check_is_fitted
 
-from stsfinegrain.models.base import (
-    SimilarityModel,
-    check_pairs,
-    check_param,
-    gold_scores,
-    is_between,
-)
+from stsfinegrain.models import base
+from stsfinegrain.models.base import Match, ModelTags, SimilarityModel, greedy_match
 from stsfinegrain.models.ensemble.feature_sets import FeatureSet
-from stsfinegrain.models.ensemble.features import LexicalFeatures
-from stsfinegrain.models.ensemble.fitting import fit_regressor
-from stsfinegrain.models.ensemble.word_similarity import match_words
-from stsfinegrain.models.matches import Match
-from stsfinegrain.models.tags import ModelTags
+from stsfinegrain.models.ensemble.lexical import LexicalFeatures, unit_rows, word_similarities
+from stsfinegrain.models.ensemble.regressor import fit_regressor
 from stsfinegrain.preprocessing.pairs import Pair, per_pair_in_batches
 
+_MIN_STRENGTH = 0.25
 
+
+@dataclass(kw_only=True, eq=False, repr=False)
 class FeatureEnsemble(SimilarityModel):
     """Kernel ridge regression and extra trees over the `feature_sets` that a subclass lists.
 
-    `alpha` is the ridge penalty, and `forest_share` the trees' weight in the mean of the two.
+    Args:
+        alpha: The ridge penalty.
+        forest_share: The trees' weight in the mean of the two.
+        random_state: The seed of the trees, and of the kernel's approximation.
     """
 
-    model_tags = ModelTags(parallel="threads", on_gold_scale=True)
+    alpha: float = 0.15
+    forest_share: float = 0.5
+    random_state: int = 0
 
-    def __init__(
-        self, *, alpha: float = 0.15, forest_share: float = 0.5, random_state: int = 0
-    ) -> None:
-        self.alpha = alpha
-        self.forest_share = forest_share
-        self.random_state = random_state
+    model_tags = ModelTags(parallel="threads", supervised=True, explains=True, on_gold_scale=True)
 
     def feature_sets(self) -> list[FeatureSet]:
         """Return the sets whose features the regressors read."""
@@ -47,27 +41,22 @@ class FeatureEnsemble(SimilarityModel):
             feature_set.prepare(pairs)
 
     def fit(self, pairs: Sequence[Pair], scores: ArrayLike) -> "FeatureEnsemble":
-        gold, share = gold_scores(pairs, scores), self.forest_share
-        check_param("alpha", self.alpha, is_between(self.alpha, 0, inf), "a number from 0")
-        check_param("forest_share", share, is_between(share, 0, 1), "a number from 0 to 1")
+        gold = base.gold_scores(pairs, scores)
+        base.check_range("alpha", self.alpha, 0)
+        base.check_range("forest_share", self.forest_share, 0, 1)
+        base.check_seed("random_state", self.random_state)
         self.prepare(pairs)
-        self.regressor_ = fit_regressor(
-            self._pinned_sets(pairs),
-            pairs,
-            gold,
-            alpha=self.alpha,
-            forest_share=share,
-            seed=self.random_state,
-        )
+        settings = self.alpha, self.forest_share, self.random_state
+        self.regressor_ = fit_regressor(self._pinned_sets(pairs), pairs, gold, *settings)
         return self
 
     def predict(self, pairs: Sequence[Pair]) -> np.ndarray:
-        check_is_fitted(self)
-        check_pairs(pairs)
+        base.check_fitted(self, pairs)
         return self.regressor_.predict(pairs)
 
     def match_words(self, pair: Pair) -> list[Match]:
-        return match_words(pair)
+        *_, grid = word_similarities(pair, unit_rows(pair.a.vectors), unit_rows(pair.b.vectors))
+        return [match for match in greedy_match(grid) if match.strength >= _MIN_STRENGTH]
 
     def _pinned_sets(self, pairs: Sequence[Pair]) -> tuple[FeatureSet, ...]:
         return _pinned(pairs, *self.feature_sets())[0] if len(pairs) else ()

@@ -1,4 +1,4 @@
-"""What the head weighs. Each feature is the same for either order of the two texts.
+"""What the head weighs, with two rule checks. Each is the same for either order of the texts.
 
 A stored head has weights for each, so a change to them needs a new kind of record.
 """
@@ -10,10 +10,11 @@ import numpy as np
 from rapidfuzz.distance import Indel
 from rapidfuzz.process import cdist
 
-from stsfinegrain.models.general.checks import run_checks
-from stsfinegrain.models.general.comparer import CONFLICTS, Comparison
-from stsfinegrain.models.general.words import match_keys
-from stsfinegrain.preprocessing.pairs import Pair
+from stsfinegrain.models.base import Clash
+from stsfinegrain.models.general.networks import CONFLICTS, Comparison, match_keys
+from stsfinegrain.normalizers.negation import NEGATIONS
+from stsfinegrain.normalizers.quantities import Quantity, quantities
+from stsfinegrain.preprocessing.pairs import Pair, Sentence
 
 _ENDS = ("min", "max")  # of the two texts' values
 OVERLAPS = ("cosine", *(f"matched_by_{by}_{end}" for by in ("vector", "spelling") for end in _ENDS))
@@ -26,7 +27,11 @@ DIFFERENCES = (
 )
 NAMES = (*OVERLAPS, *JUDGEMENTS, *DIFFERENCES)
 _CHANCE_SPELLING = 0.5  # unrelated words of one language often share this much
-_SURE = 6  # a logit
+_MAX_LOGIT = 6
+_NEGATIONS = (NEGATIONS["sr"] - {"ni"}) | {"bez"}  # "ni" only repeats a verb's negation
+_PREPOSITIONS = frozenset(["u", "o", "ka", "po", "prema"])  # "u Nišu" is typed like "nisu"
+_REACH = 4  # words, from a negation to what it denies
+_MIN_RARITY = 0.28  # below it lie the pronouns, prepositions and auxiliaries
 
 
 def pair_features(pair: Pair, found: Comparison) -> list[float]:
@@ -61,7 +66,7 @@ def _differences(pair: Pair, found: Comparison, keys: tuple[list[str], list[str]
     gaps = 1 - found.grid.max(axis=1), 1 - found.grid.max(axis=0)
     return [
         *((1 + np.tanh(logits / 2)) / 2).tolist(),  # the logistic function, with no overflow
-        min(max(float(logits.max()), -_SURE), _SURE),
+        min(max(float(logits.max()), -_MAX_LOGIT), _MAX_LOGIT),
         *map(log, lengths),
         *(1 / (1 + length - shared) for length in reversed(lengths)),
         *sorted([(gaps[0] * pair.a.rarities).max(), (gaps[1] * pair.b.rarities).max()]),
@@ -69,3 +74,50 @@ def _differences(pair: Pair, found: Comparison, keys: tuple[list[str], list[str]
         Indel.normalized_similarity(*keys),
         Indel.normalized_similarity(pair.a.words, pair.b.words),
     ]
+
+
+def run_checks(pair: Pair) -> list[Clash]:
+    """Return what the checks for negation and for numbers find in a pair from `PREPROCESSOR`."""
+    return [clash for clash in (_negation(pair), _numbers(pair)) if clash.a or clash.b]
+
+
+def _negation(pair: Pair) -> Clash:
+    """One sentence has more negations, and one of them denies a word that the other has too."""
+    first, second = _negations(pair.a), _negations(pair.b)
+    return Clash(
+        "negation",
+        _denying(first, pair.a, pair.b) if len(first) > len(second) else (),
+        _denying(second, pair.b, pair.a) if len(second) > len(first) else (),
+    )
+
+
+def _negations(sentence: Sentence) -> list[int]:
+    words = sentence.words
+    return [
+        at
+        for at, (before, word) in enumerate(zip(("", *words), words, strict=False))
+        if word in _NEGATIONS and not (word == "nisu" and before in _PREPOSITIONS)
+    ]
+
+
+def _denying(negations: list[int], own: Sentence, other: Sentence) -> tuple[int, ...]:
+    rarities, shared = own.rarities, set(other.tokens)
+
+    def denied(at: int) -> int:
+        after = range(at + 1, min(at + 1 + _REACH, len(own)))
+        content = [i for i in after if rarities[i] >= _MIN_RARITY]
+        return [*content, *after, at - 1][0]
+
+    return tuple(at for at in negations if own.tokens[denied(at)] in shared)
+
+
+def _numbers(pair: Pair) -> Clash:
+    """Each sentence names a number, month or weekday that the other lacks."""
+    first, second = list(quantities(pair.a.words)), list(quantities(pair.b.words))
+    a, b = _lacking(first, second), _lacking(second, first)
+    return Clash("number", a, b) if a and b else Clash("number", (), ())
+
+
+def _lacking(own: list[Quantity], other: list[Quantity]) -> tuple[int, ...]:
+    extra = Counter(found.value for found in own) - Counter(found.value for found in other)
+    return tuple(at for start, end, value in own if value in extra for at in range(start, end))

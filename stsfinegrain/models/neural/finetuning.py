@@ -7,13 +7,42 @@ import numpy as np
 import torch
 from transformers import get_linear_schedule_with_warmup
 
-from stsfinegrain.models.neural.pretrained import warn_of_cuts
+from stsfinegrain.models.neural.inference import split_texts
 
 _WARM_UP_SHARE = 0.1
 _BATCHES_PER_POOL = 16
 _PREDICTION_BATCH = 16
+# Cosines of this mean and spread give the standardized scores that the network is trained to.
+_CENTRE, _SPREAD = 0.7, 0.125
+_IGNORED = -1e4
 
 Texts = Sequence[tuple[str, str]]
+
+
+class AlignmentHead(torch.nn.Module):
+    """The mean of each piece's best cosine in the other text, under learned weights.
+
+    A linear head must learn from nothing how to compare two texts, which a small encoder cannot do
+    from a thousand pairs. This one compares them from the first step.
+    """
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.importance = torch.nn.Linear(width, 1)
+        torch.nn.init.zeros_(self.importance.weight)
+
+    def forward(self, states: Any, sides: Any) -> Any:
+        """`sides` is 0 for a piece of the first text, 1 for one of the second, and else -1."""
+        units = torch.nn.functional.normalize(states, dim=-1)
+        first, second = sides == 0, sides == 1
+        across = first[:, :, None] & second[:, None] | second[:, :, None] & first[:, None]
+        best = (units @ units.mT).float().masked_fill(~across, -1).max(dim=-1).values
+        importance = self.importance(states)[..., 0].float()
+        a, b = (
+            (importance.masked_fill(~side, _IGNORED).softmax(dim=-1) * best).sum(dim=-1)
+            for side in (first, second)
+        )
+        return ((a + b) / 2 - _CENTRE) / _SPREAD
 
 
 def freeze(network: Any, share: float) -> None:
@@ -27,31 +56,26 @@ def freeze(network: Any, share: float) -> None:
             getattr(network.base_model, "embeddings", module[:0]).requires_grad_(False)
 
 
-def fine_tune(
-    network: Any,
-    tokenizer: Any,
-    texts: Texts,
-    targets: np.ndarray,
-    *,
-    epochs: int,
-    batch_size: int,
-    learning_rate: float,
-    dropout: bool,
-    seed: int,
-) -> None:
-    """Train the network in place, by squared error, showing it each pair in a random order."""
-    random = np.random.default_rng(seed)
-    lengths = _lengths(tokenizer, texts)
-    batches = [batch for _ in range(epochs) for batch in _batches(lengths, batch_size, random)]
+def fine_tune(network: Any, tokenizer: Any, texts: Texts, targets: np.ndarray, recipe: Any) -> None:
+    """Train the network in place, by squared error, with the hyperparameters of a `CrossEncoder`.
+
+    Each epoch shows it each pair in a random order, and one random window of a long pair.
+    """
+    random = np.random.default_rng(recipe.random_state)
+    windows = [_windows(tokenizer, pair, recipe.prefix) for pair in texts]
+    lengths = np.array([_length(tokenizer, *parts[0]) for parts in windows])
+    size = recipe.batch_size
+    batches = [batch for _ in range(recipe.epochs) for batch in _batches(lengths, size, random)]
     weights = [weight for weight in network.parameters() if weight.requires_grad]
-    optimizer = torch.optim.AdamW(weights, lr=learning_rate, fused=True)
+    optimizer = torch.optim.AdamW(weights, lr=recipe.learning_rate, fused=True)
     warm_up = int(_WARM_UP_SHARE * len(batches))
     schedule = get_linear_schedule_with_warmup(optimizer, warm_up, len(batches))
     device = network.device
 
-    network.train(dropout)  # in an encoder, training mode only switches dropout on
+    network.train(recipe.dropout)  # in an encoder, training mode only switches dropout on
     for batch in batches:
-        shown = [texts[i] if random.random() < 0.5 else (texts[i][1], texts[i][0]) for i in batch]
+        drawn = [windows[i][random.integers(len(windows[i]))] for i in batch]
+        shown = [(a, b) if random.random() < 0.5 else (b, a) for a, b in drawn]
         with torch.autocast(device.type, torch.bfloat16, enabled=_has_bfloat16(device)):
             outputs = _forward(network, tokenizer, shown)
         wanted = torch.tensor(targets[batch], dtype=torch.float32, device=device)
@@ -63,25 +87,30 @@ def fine_tune(
     network.eval()
 
 
-def predict(network: Any, tokenizer: Any, texts: Texts) -> np.ndarray:
-    """Return the mean output over both orders of each pair, in full precision."""
-    if not texts:
-        return np.empty(0)
-    both = [*texts, *((b, a) for a, b in texts)]
-    order = np.argsort(np.tile(_lengths(tokenizer, texts), 2), kind="stable")
+def predict(network: Any, tokenizer: Any, texts: Texts, prefix: str) -> np.ndarray:
+    """Return the mean output over each pair's windows in both orders, in full precision."""
+    windows = [_windows(tokenizer, pair, prefix) for pair in texts]
+    owners = np.array([at for at, parts in enumerate(windows) for _ in parts] * 2, int)
+    flat = [part for parts in windows for part in parts]
+    both = [*flat, *((b, a) for a, b in flat)]
+    order = np.argsort([_length(tokenizer, *part) for part in flat] * 2, kind="stable")
     outputs = np.empty(len(both))
     with torch.inference_mode():
         for start in range(0, len(both), _PREDICTION_BATCH):
             batch = order[start : start + _PREDICTION_BATCH]
             outputs[batch] = _forward(network, tokenizer, [both[i] for i in batch]).cpu().numpy()
-    return outputs.reshape(2, -1).mean(axis=0)
+    return np.bincount(owners, outputs) / np.bincount(owners)
 
 
-def _lengths(tokenizer: Any, texts: Texts) -> np.ndarray:
-    """Return how many pieces of each pair are read, and say how many pairs are cut."""
-    lengths = [len(tokenizer([a], [b])["input_ids"][0]) for a, b in texts]
-    warn_of_cuts(lengths, tokenizer.model_max_length, "pairs")
-    return np.minimum(lengths, tokenizer.model_max_length)
+def _windows(tokenizer: Any, pair: tuple[str, str], prefix: str) -> list[tuple[str, str]]:
+    def fits(a: str, b: str) -> bool:
+        return _length(tokenizer, prefix + a, prefix + b) <= tokenizer.model_max_length
+
+    return [(prefix + a, prefix + b) for a, b in split_texts(pair, fits)]
+
+
+def _length(tokenizer: Any, a: str, b: str) -> int:
+    return len(tokenizer([a], [b])["input_ids"][0])
 
 
 def _forward(network: Any, tokenizer: Any, texts: Texts) -> Any:

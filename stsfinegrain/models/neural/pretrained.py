@@ -1,36 +1,26 @@
 """Opening pretrained networks, and refusing those that would load wrong without a word."""
 
-import hashlib
 import json
-import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from stsfinegrain._typing import PathLike
-from stsfinegrain.errors import ResourceError, StsWarning, import_extra
-from stsfinegrain.models.neural.snapshots import Snapshot, pin
+from stsfinegrain.errors import ResourceError, import_extra
+from stsfinegrain.models.neural.hub import Snapshot, pin, pin_sentence_transformer
 
 MAX_PIECES = 512
 _T5_FAMILY = ("t5", "mt5", "umt5")
-_VALUES_HASHED_PER_TENSOR = 4096
-
-
-def pin_sentence_transformer(encoder: PathLike | Snapshot) -> Snapshot:
-    """Like `pin`, but a bare name may be one of sentence-transformers' own, as in that library."""
-    if isinstance(encoder, str) and "/" not in encoder and not Path(encoder).is_dir():
-        try:
-            return pin(f"sentence-transformers/{encoder}")
-        except ResourceError:
-            pass
-    return pin(encoder)
 
 
 def load_sentence_transformer(encoder: PathLike | Snapshot) -> Any:
-    """Return a sentence-transformers model, on a GPU if there is one."""
+    """Return a sentence-transformers model in full precision, on a GPU if there is one."""
     _transformers()
     folder = pin_sentence_transformer(encoder).folder()
-    model = _load(import_extra("sentence_transformers", "neural").SentenceTransformer, folder)
+    kind = import_extra("sentence_transformers", "neural").SentenceTransformer
+    precision = {"dtype": import_extra("torch", "neural").float32}
+    model = _load(kind, folder, model_kwargs=precision).float()  # its other modules too
     if network := getattr(model[0], "auto_model", None):
         if (modules := folder / "modules.json").is_file():
             folder /= json.loads(modules.read_bytes())[0]["path"]
@@ -50,7 +40,7 @@ def load_network(encoder: PathLike | Snapshot, head: str | None = None) -> tuple
     is_t5 = _load(transformers.AutoConfig.from_pretrained, folder).model_type in _T5_FAMILY
     if head == "new":
         if is_t5:
-            raise ResourceError("A T5 encoder takes no linear head. Give --param head=alignment.")
+            raise ResourceError("A T5 encoder takes no linear head. Give `head=alignment`.")
         network = _with_new_head(transformers.AutoModelForSequenceClassification, folder)
     elif head == "own":
         network, absent = _load_weights(transformers.AutoModelForSequenceClassification, folder)
@@ -65,21 +55,7 @@ def load_network(encoder: PathLike | Snapshot, head: str | None = None) -> tuple
     return network.to("cuda" if torch.cuda.is_available() else "cpu").eval(), tokenizer
 
 
-def embedding_checksum(network: Any) -> str:
-    """Hash a sample of the word embeddings, which is all that a model of version 1 recorded."""
-    values = network.get_input_embeddings().weight.detach().flatten()
-    sample = values[:: max(1, len(values) // _VALUES_HASHED_PER_TENSOR)]
-    return hashlib.sha256(sample.cpu().numpy().tobytes()).hexdigest()
-
-
-def warn_of_cuts(lengths: Sequence[int], limit: int, what: str) -> None:
-    """Say how many texts or pairs have more pieces than a network reads."""
-    if cut := sum(length > limit for length in lengths):
-        message = (
-            f"Cut to the encoder's limit of {limit} pieces: {cut:,} of {len(lengths):,} {what}. "
-            "The models contextual-ensemble and frozen-ensemble read long texts whole."
-        )
-        warnings.warn(message, StsWarning, stacklevel=2)
+open_network = lru_cache(maxsize=4)(load_network)  # for those that are never trained
 
 
 def _transformers() -> Any:
@@ -92,7 +68,7 @@ def _transformers() -> Any:
 
 def _load(loader: Callable[..., Any], folder: Path, **options: Any) -> Any:
     try:
-        return loader(str(folder), local_files_only=True, **options)
+        return loader(str(folder), local_files_only=True, trust_remote_code=False, **options)
     except MemoryError:
         raise
     except Exception as error:  # each file's parser has an error of its own

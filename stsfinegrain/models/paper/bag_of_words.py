@@ -2,19 +2,18 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from stsfinegrain.models.base import SimilarityModel, check_param, is_between
-from stsfinegrain.models.matches import Match
-from stsfinegrain.models.tags import ModelTags
+from stsfinegrain.models.base import Match, ModelTags, SimilarityModel, check_range
 from stsfinegrain.preprocessing.pairs import Pair, Sentence, per_pair
 
 
 class WordOverlap(SimilarityModel):
     """The cosine of the sentences' sets of tokens."""
 
-    model_tags = ModelTags(parallel="threads")
+    model_tags = ModelTags(parallel="threads", explains=True)
 
     def similarity(self, pair: Pair) -> float:
         return _cosine(_token_products(pair))
@@ -39,6 +38,7 @@ class Word2VecMean(_UsesMeanVectors):
         return _cosine(_vector_products(pair))
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class Joint(_UsesMeanVectors):
     """The cosine of the token set and the mean word vector, joined end to end.
 
@@ -46,13 +46,12 @@ class Joint(_UsesMeanVectors):
     one gives them more weight.
     """
 
-    def __init__(self, *, vector_scale: float = 1.0) -> None:
-        self.vector_scale = vector_scale
+    vector_scale: float = 1.0
 
     def similarity(self, pair: Pair) -> float:
-        scale = self.vector_scale
-        check_param("vector_scale", scale, is_between(scale, 0, 1e6), "a number from 0 to 1000000")
-        return _cosine(_token_products(pair) + float(scale) ** 2 * _vector_products(pair))
+        check_range("vector_scale", self.vector_scale, 0, 1_000_000)
+        weight = float(self.vector_scale) ** 2
+        return _cosine(_token_products(pair) + weight * _vector_products(pair))
 
 
 def _cosine(products: np.ndarray) -> float:

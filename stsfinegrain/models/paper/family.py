@@ -1,51 +1,42 @@
 """The four models, which differ only in the weights that they give the matcher."""
 
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.utils.validation import check_is_fitted
 
-from stsfinegrain.errors import StsWarning
-from stsfinegrain.models.base import (
-    SimilarityModel,
-    check_pairs,
-    check_param,
-    gold_scores,
-    is_between,
-)
-from stsfinegrain.models.matches import Match, greedy_match
-from stsfinegrain.models.paper.cells import Cells, frequency_factor, mixed
-from stsfinegrain.models.paper.factors import COMBINATIONS, mix_table
+from stsfinegrain.errors import InputError, StsWarning
+from stsfinegrain.models import base
+from stsfinegrain.models.base import Match, ModelTags, SimilarityModel, greedy_match
+from stsfinegrain.models.correlation import pearson
+from stsfinegrain.models.paper.cells import Cells, LabelKind, frequency_factor, mixed, packs_of
+from stsfinegrain.models.paper.kernels import COMBINATIONS, mix_table
 from stsfinegrain.models.paper.matcher import Matcher
-from stsfinegrain.models.paper.packing import LabelKind, packs_of
-from stsfinegrain.models.tags import ModelTags
-from stsfinegrain.optimization.climbing import HillClimbing, Move, minimize_values
-from stsfinegrain.optimization.coarse import CoarseSearch, Start, best_string_weight
-from stsfinegrain.optimization.objective import Objective, Scores
-from stsfinegrain.optimization.settings import STRING_WEIGHTS, Setting, Variants
-from stsfinegrain.optimization.splitters import make_splitter
+from stsfinegrain.optimization import objective, search
+from stsfinegrain.optimization.objective import Objective, Setting
 from stsfinegrain.preprocessing.pairs import Pair, per_pair_in_batches
 
 _INNER_FOLDS = 3
 _TOO_LONG = (
     "Some texts are too long for their word similarities to be kept in memory, so each step of the "
-    "search works them out again, which can take hours. Split the longest texts, or choose a model "
+    "search computes them again, which can take hours. Split the longest texts, or choose a model "
     "that needs no search, such as linstss or ensemble."
 )
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class _MatchingModel(SimilarityModel):
     """Counts the shared words, and matches the others greedily by spelling and meaning."""
 
-    model_tags = ModelTags(parallel="threads")
-    _uses_frequencies: ClassVar[bool] = False
+    string_weight: float | None = None
 
-    def __init__(self, *, string_weight: float | None = None) -> None:
-        self.string_weight = string_weight
+    # The shorter text is matched to the longer, and at equal length their order decides.
+    model_tags = ModelTags(parallel="threads", supervised=True, explains=True, symmetric=False)
+    _uses_frequencies: ClassVar[bool] = False
 
     def prepare(self, pairs: Sequence[Pair]) -> None:
         for pack in dict.fromkeys(pack for pack, _ in packs_of(pairs)):
@@ -53,26 +44,20 @@ class _MatchingModel(SimilarityModel):
             pack.prepare()
 
     def fit(self, pairs: Sequence[Pair], scores: ArrayLike) -> "_MatchingModel":
-        def scorer(variants: Variants, indices: np.ndarray) -> Iterator[Scores]:
-            found = _plain_scores(pairs, self._uses_frequencies, variants.root.string_weight)
-            yield Scores(np.array(found)[:, None], indices, np.arange(len(indices)))
-
-        gold = gold_scores(pairs, scores)
-        objective = Objective(scorer, gold, np.arange(len(gold)))
-        best = best_string_weight(objective, _plain_setting(5), self._string_weights())
-        self.string_weight_ = best.string_weight / 10
+        gold, weights = base.gold_scores(pairs, scores), self._string_weights()
+        found = [pearson(_plain_scores(pairs, self._uses_frequencies, w), gold) for w in weights]
+        self.string_weight_ = weights[objective.first_best(np.nan_to_num(found, nan=-np.inf))] / 10
         return self
 
     def predict(self, pairs: Sequence[Pair]) -> np.ndarray:
-        check_is_fitted(self)
-        check_pairs(pairs)
-        return self._predict(pairs)
+        base.check_fitted(self, pairs)
+        return np.array(_plain_scores(pairs, self._uses_frequencies, _tenths(self.string_weight_)))
 
     def learned(self) -> dict[str, Any]:
         return {"string_weight": self.string_weight_}
 
     def match_words(self, pair: Pair) -> list[Match]:
-        check_is_fitted(self)
+        base.check_fitted(self, [pair])
         cells = Cells.of(pair)
         shared_frequency, frequency = np.ones(len(cells.shared_short)), 1.0
         if self._uses_frequencies:
@@ -81,54 +66,40 @@ class _MatchingModel(SimilarityModel):
             frequency = frequency_factor(rows[:, None], columns)
         shared_class, by_class = self._class_factors(cells)
         values = mixed(*cells.similarities(), _tenths(self.string_weight_))
-        found = [
-            *zip(
-                cells.shared_short, cells.shared_long, shared_frequency * shared_class, strict=True
-            ),
-            *(
-                (cells.rows[row], cells.columns[column], value)
-                for row, column, value in greedy_match(values * frequency * by_class)
-            ),
-        ]
+        shared = cells.shared_short, cells.shared_long, shared_frequency * shared_class
+        found = list(zip(*shared, strict=True))
+        for row, column, value in greedy_match(values * frequency * by_class):
+            found.append((cells.rows[row], cells.columns[column], value))
         if cells.short is not pair.a:
             found = [(j, i, value) for i, j, value in found]
         return [Match(int(i), int(j), float(value)) for i, j, value in found if value > 0]
 
     def _string_weights(self) -> Sequence[float]:
         """Return the values to try, in tenths."""
-        given = self.string_weight
-        is_valid = given is None or is_between(given, 0, 1)
-        check_param("string_weight", given, is_valid, "a number from 0 to 1, or none to search")
-        return STRING_WEIGHTS if given is None else [_tenths(given)]
-
-    def _predict(self, pairs: Sequence[Pair]) -> np.ndarray:
-        return np.array(_plain_scores(pairs, self._uses_frequencies, _tenths(self.string_weight_)))
+        if self.string_weight is None:
+            return objective.STRING_WEIGHTS
+        base.check_range("string_weight", self.string_weight, 0, 1)
+        return [_tenths(self.string_weight)]
 
     def _class_factors(self, cells: Cells) -> tuple[Any, Any]:
         return 1.0, 1.0
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class _PosModel(_MatchingModel):
     """Also learns a weight for each part-of-speech class, and which classes may pair."""
 
-    def __init__(
-        self,
-        *,
-        string_weight: float | None = None,
-        initial_string_weight: float = 0.5,
-        combine: str = "arithmetic",
-        minimize: bool = False,
-        keep_climbing: bool = False,
-        inner_protocol: str | None = None,
-        random_state: int = 0,
-    ) -> None:
-        self.string_weight = string_weight
-        self.initial_string_weight = initial_string_weight
-        self.combine = combine
-        self.minimize = minimize
-        self.keep_climbing = keep_climbing
-        self.inner_protocol = inner_protocol
-        self.random_state = random_state
+    initial_string_weight: float = 0.5
+    combine: str = "arithmetic"
+    minimize: bool = False
+    keep_climbing: bool = False
+    inner_protocol: str | None = None
+    random_state: int = 0
+
+    def for_protocol(self, protocol: str) -> "_PosModel":
+        if protocol == "paper" and self.inner_protocol is None:
+            return replace(self, inner_protocol="paper")
+        return self
 
     def prepare(self, pairs: Sequence[Pair]) -> None:
         super().prepare(pairs)
@@ -136,16 +107,18 @@ class _PosModel(_MatchingModel):
             pack.labels("classes")
 
     def fit(self, pairs: Sequence[Pair], scores: ArrayLike) -> "_PosModel":
-        gold = gold_scores(pairs, scores)
+        gold = base.gold_scores(pairs, scores)
         self._check_params()
         tag_set = pairs[0].a.batch.tag_set
         if not all(pack.is_kept for pack, _ in packs_of(pairs)):
             warnings.warn(_TOO_LONG, StsWarning, stacklevel=2)
         start, coarse = self._search_groups(pairs, gold)
-        setting = coarse.spread(np.array(tag_set.group_indices()))
+        groups = np.array(tag_set.group_indices())  # each class starts as its group ended
+        allowed = coarse.allowed[groups][:, groups]
+        setting = Setting(coarse.string_weight, coarse.weights[groups], allowed)
         by_class = Objective(self._matcher(pairs, "classes"), gold, np.arange(len(gold)))
-        string_weights = self._string_weights()
-        moves = list(HillClimbing(by_class, string_weights, self.keep_climbing).run(setting))
+        options = search.ClassMoves(by_class, self._string_weights())
+        moves = list(search.hill_climb(setting, by_class(setting), options, self.keep_climbing))
         best = moves[-1].setting if moves else setting
 
         self.class_names_ = list(tag_set.classes)
@@ -157,6 +130,12 @@ class _PosModel(_MatchingModel):
         self.moves_ = [self._described(*step) for step in zip(befores, moves, strict=False)]
         return self
 
+    def predict(self, pairs: Sequence[Pair]) -> np.ndarray:
+        base.check_fitted(self, pairs)
+        if any(len(pair.a.batch.tag_set.classes) != len(self.weights_) for pair in pairs):
+            raise InputError("The model learned another `language=`. Give pairs in that one.")
+        return self._matcher(pairs, "classes").scores(self._setting())
+
     def learned(self) -> dict[str, Any]:
         names = self.class_names_
         pairings = combinations(range(len(names)), 2)
@@ -167,17 +146,19 @@ class _PosModel(_MatchingModel):
             "moves": self.moves_,
         }
 
-    def _search_groups(self, pairs: Sequence[Pair], gold: np.ndarray) -> tuple[Start, Setting]:
-        objective = Objective(self._matcher(pairs, "groups"), gold, np.arange(len(gold)))
-        initial = self.initial_string_weight if self.string_weight is None else self.string_weight
-        n_groups = len(pairs[0].a.batch.tag_set.groups)
-        search = CoarseSearch(n_groups, _tenths(initial), self._string_weights())
-        inner = make_splitter(self.inner_protocol or "cv", _INNER_FOLDS, self.random_state)
-        start = search.choose_start(objective, inner.split(gold, gold))
-        coarse = search.run(objective, start)
-        return start, minimize_values(objective, coarse) if self.minimize else coarse
+    def _search_groups(self, pairs: Sequence[Pair], gold: np.ndarray) -> tuple[Any, Setting]:
+        from stsfinegrain.optimization.splitters import make_splitter  # loads scikit-learn
 
-    def _described(self, before: Setting, move: Move) -> dict[str, Any]:
+        by_group = Objective(self._matcher(pairs, "groups"), gold, np.arange(len(gold)))
+        initial = self.initial_string_weight if self.string_weight is None else self.string_weight
+        n_groups, string_weights = len(pairs[0].a.batch.tag_set.groups), self._string_weights()
+        coarse = search.CoarseSearch(n_groups, _tenths(initial), string_weights)
+        inner = make_splitter(self.inner_protocol or "cv", _INNER_FOLDS, self.random_state)
+        start = coarse.choose_start(by_group, inner.split(gold, gold))
+        found = coarse.run(by_group, start)
+        return start, search.minimize_values(by_group, found) if self.minimize else found
+
+    def _described(self, before: Setting, move: search.Move) -> dict[str, Any]:
         names = "-".join(self.class_names_[c] for c in move.parameter)
         after, at = move.setting, move.parameter
         if len(at) == 2:
@@ -191,28 +172,23 @@ class _PosModel(_MatchingModel):
         return {"parameter": parameter, "change": change, "train_r": float(move.correlation)}
 
     def _check_params(self) -> None:
-        initial = self.initial_string_weight
-        check_param("initial_string_weight", initial, is_between(initial, 0, 1), "0 to 1")
-        check_param(
-            "combine", self.combine, self.combine in COMBINATIONS, " or ".join(COMBINATIONS)
-        )
-        is_known = self.inner_protocol in (None, "cv", "paper")
-        check_param("inner_protocol", self.inner_protocol, is_known, "cv or paper")
-        for name in ("minimize", "keep_climbing"):
-            value = getattr(self, name)
-            check_param(name, value, value in (True, False), "true or false")
+        base.check_range("initial_string_weight", self.initial_string_weight, 0, 1)
+        base.check_choice("combine", self.combine, *COMBINATIONS)
+        base.check_choice("inner_protocol", self.inner_protocol, "cv", "paper", None)
+        base.check_choice("minimize", self.minimize, True, False)
+        base.check_choice("keep_climbing", self.keep_climbing, True, False)
+        base.check_seed("random_state", self.random_state)
 
     def _setting(self) -> Setting:
+        """Return what was learned. It may come from a file, and the kernels check no index."""
         weights = np.round(self.weights_ * 10).astype(int)
+        is_square = weights.shape * 2 == self.allowed_.shape
+        if not (is_square and np.isin(weights, objective.CLASS_WEIGHTS).all()):
+            raise ValueError("its class weights or pairings are out of range")
         return Setting(_tenths(self.string_weight_), weights, self.allowed_)
 
     def _matcher(self, pairs: Sequence[Pair], kind: LabelKind) -> Matcher:
         return Matcher(pairs, kind, self._uses_frequencies, self.combine)
-
-    def _predict(self, pairs: Sequence[Pair]) -> np.ndarray:
-        known = all(len(p.a.batch.tag_set.classes) == len(self.weights_) for p in pairs)
-        check_param("language", "another", known, "pairs in the language that the model learned")
-        return self._matcher(pairs, "classes").scores(self._setting())
 
     def _class_factors(self, cells: Cells) -> tuple[Any, Any]:
         weights, (short, long, rows, columns) = self._setting().weights, cells.pick("classes")
@@ -245,11 +221,7 @@ def _plain_scores(
     pairs: Sequence[Pair], uses_frequencies: bool, string_weight: float
 ) -> list[float]:
     matcher = Matcher(pairs, "none", uses_frequencies, "arithmetic")
-    return matcher.scores(_plain_setting(string_weight)).tolist()
-
-
-def _plain_setting(string_weight: float) -> Setting:
-    return Setting.uniform(1, string_weight, 10, True)
+    return matcher.scores(Setting.uniform(1, string_weight, 10, True)).tolist()
 
 
 def _tenths(weight: float) -> float:

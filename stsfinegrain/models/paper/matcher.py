@@ -7,18 +7,16 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from stsfinegrain.models.paper.factors import Factors
-from stsfinegrain.models.paper.kernels import make_room, score_variants
-from stsfinegrain.models.paper.packing import LabelKind, Pack, packs_of
-from stsfinegrain.optimization.objective import Scores
-from stsfinegrain.optimization.settings import Setting, Variants
+from stsfinegrain.models.paper.cells import LabelKind, Pack, packs_of
+from stsfinegrain.models.paper.kernels import Factors, score_variants, work_arrays
+from stsfinegrain.optimization.objective import Scores, Setting, Variants
 from stsfinegrain.preprocessing.pairs import Pair
 
 _SCORES_PER_BLOCK = 1 << 17  # stays in the processor's cache
 _UNIT = np.iinfo(np.int32).max
 
 
-class _Shelf:
+class _ScoreCache:
     """A pack's scores that other folds will need too, under one way of weighting."""
 
     def __init__(self, weighting: object) -> None:
@@ -28,8 +26,8 @@ class _Shelf:
 
 
 # Most of an evaluation's memory is here, so a pack has only the latest model's.
-_shelves: WeakKeyDictionary[Pack, _Shelf] = WeakKeyDictionary()
-_shelves_lock = Lock()
+_caches: WeakKeyDictionary[Pack, _ScoreCache] = WeakKeyDictionary()
+_caches_lock = Lock()
 
 
 class Matcher:
@@ -52,13 +50,13 @@ class Matcher:
         if variants.key is None:
             factors = Factors.of(variants, self._combine)
         else:
-            self._fill_shelves(variants)
+            self._fill_caches(variants)
         order = np.argsort(self._numbers[indices], kind="stable")
         ends = np.bincount(self._numbers[indices], minlength=len(self.packs)).cumsum()
         for pack, positions in zip(self.packs, np.split(order, ends)[:-1], strict=True):
             rows = self._rows[indices[positions]]
             if variants.key is not None:
-                yield Scores(self._own_shelves[pack].tables[variants.key], rows, positions)
+                yield Scores(self._own_caches[pack].tables[variants.key], rows, positions)
             elif len(rows):
                 for span, table in self._blocks(pack, variants, factors, rows):
                     yield Scores(table, np.arange(len(table)), positions[span])
@@ -73,34 +71,34 @@ class Matcher:
     def _blocks(
         self, pack: Pack, variants: Variants, factors: Factors, rows: np.ndarray
     ) -> Iterator[tuple[slice, np.ndarray]]:
-        room = make_room(pack.longest, len(variants), len(variants.root.weights))
+        work = work_arrays(pack.longest, len(variants), len(variants.root.weights))
         size = max(1, _SCORES_PER_BLOCK // len(variants))
         with pack.sorted_cells(variants.root.string_weight, self._uses_frequencies) as cells:
             for start in range(0, len(rows), size):
                 block = rows[span := slice(start, start + size)]
                 table = np.empty((len(block), len(variants)))
-                score_variants(*self._arrays[pack], cells, factors, block, self._cap, *room, table)
+                score_variants(*self._arrays[pack], cells, factors, block, self._cap, *work, table)
                 yield span, table
 
     @cached_property
-    def _own_shelves(self) -> dict[Pack, _Shelf]:
+    def _own_caches(self) -> dict[Pack, _ScoreCache]:
         weighting = (self._uses_frequencies, self._combine)
-        with _shelves_lock:
+        with _caches_lock:
             for pack in self.packs:
-                if pack not in _shelves or _shelves[pack].weighting != weighting:
-                    _shelves[pack] = _Shelf(weighting)
-            return {pack: _shelves[pack] for pack in self.packs}
+                if pack not in _caches or _caches[pack].weighting != weighting:
+                    _caches[pack] = _ScoreCache(weighting)
+            return {pack: _caches[pack] for pack in self.packs}
 
-    def _fill_shelves(self, variants: Variants) -> None:
-        """Work out what no other fold has. Threads share the work: they wait only at the end."""
+    def _fill_caches(self, variants: Variants) -> None:
+        """Compute what no other fold has. Threads share the work: they wait only at the end."""
         for waits in (False, True):
-            for pack, shelf in self._own_shelves.items():
-                if variants.key not in shelf.tables and shelf.lock.acquire(waits):
+            for pack, cache in self._own_caches.items():
+                if variants.key not in cache.tables and cache.lock.acquire(waits):
                     try:
-                        if variants.key not in shelf.tables:
-                            shelf.tables[variants.key] = self._rounded(pack, variants)
+                        if variants.key not in cache.tables:
+                            cache.tables[variants.key] = self._rounded(pack, variants)
                     finally:
-                        shelf.lock.release()
+                        cache.lock.release()
 
     def _rounded(self, pack: Pack, variants: Variants) -> np.ndarray:
         """Return all a pack's scores as whole numbers, which take half the memory."""

@@ -1,0 +1,146 @@
+"""The model behind the `general` and `accurate` scorers: the encoder, the comparer and a head."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from stsfinegrain.models import base
+from stsfinegrain.models.base import Clash, Match, ModelTags, SimilarityModel, greedy_match
+from stsfinegrain.models.ensemble.feature_sets import FeatureSet
+from stsfinegrain.models.ensemble.lexical import unit_rows
+from stsfinegrain.models.general import networks
+from stsfinegrain.models.general.features import NAMES, pair_features
+from stsfinegrain.models.general.networks import Comparer, Comparison, OnnxEncoder, in_threads
+from stsfinegrain.normalizers.cleaning import is_link
+from stsfinegrain.preprocessing.pairs import Pair, Sentence
+
+_WORDS_PER_BATCH = 50_000
+_CELLS_PER_THREAD = 100_000  # larger pairs go one by one, or memory would grow with the cores
+_MIN_STRENGTH = 0.45
+_NAMED_CONFLICTS = networks.CONFLICTS[:-1]  # "another thing" is only a word left over
+_KNEE, _TOP = 4.8, 4.99  # scores bend toward the top, since cutting them there would make ties
+
+
+@dataclass(frozen=True, eq=False)
+class Head:
+    """A weighted sum of the features, kept near the score of a network with one hidden layer.
+
+    The `weights` rise with overlap, which in most real text tells the score best. The network knows
+    paraphrases in other words, so the sum may not fall below it. It also knows near copies that
+    conflict, so the sum may exceed it by `leeway` at most. Both read the features' `NAMES`, and
+    then those of any `feature_sets`.
+    """
+
+    weights: np.ndarray
+    intercept: float
+    hidden_weights: np.ndarray
+    hidden_intercepts: np.ndarray
+    output_weights: np.ndarray
+    output_intercept: float
+    leeway: float
+    feature_sets: tuple[FeatureSet, ...] = ()
+
+    def predict(self, features: np.ndarray) -> np.ndarray:
+        """Return a score for each row."""
+        # One row at a time, since a matrix product rounds differently with the batch's size.
+        return np.array([_under_top(self._score(row)) for row in features])
+
+    def _score(self, row: np.ndarray) -> float:
+        overlap = (self.weights * row).sum() + self.intercept
+        hidden = np.tanh((self.hidden_weights * row).sum(axis=1) + self.hidden_intercepts)
+        judged = (self.output_weights * hidden).sum() + self.output_intercept
+        return min(max(overlap, judged), judged + self.leeway)
+
+
+def _under_top(score: float) -> float:
+    room = _TOP - _KNEE
+    return _TOP - room**2 / (room + score - _KNEE) if score > _KNEE else score
+
+
+@dataclass(eq=False, repr=False)
+class General(SimilarityModel):
+    """Two small networks and a head. It takes pairs from `networks.PREPROCESSOR`."""
+
+    encoder: OnnxEncoder
+    comparer: Comparer
+    head: Head
+
+    model_tags = ModelTags(
+        parallel="itself", explains=True, embeds=True, finds_conflicts=True, on_gold_scale=True
+    )
+
+    def __sklearn_clone__(self) -> "General":
+        return replace(self)  # its parts never change, and are too large to copy
+
+    def predict(self, pairs: Sequence[Pair]) -> np.ndarray:
+        base.check_pairs(pairs)
+        scores = self.head.predict(self.features(pairs))
+        return scores * [self.readable_share(pair) for pair in pairs]
+
+    def features(self, pairs: Sequence[Pair]) -> np.ndarray:
+        """Return a row for each pair."""
+        found: list[list[float]] = []
+        ordered, limit = map(_in_fixed_order, pairs), [_WORDS_PER_BATCH]
+        for batch in base.bounded_batches(ordered, lambda p: [len(p.a) + len(p.b)], limit):
+            encodings = self.encoder.encode([s for pair in batch for s in (pair.a, pair.b)])
+            rows = list(zip(batch, encodings[::2], encodings[1::2], strict=True))
+            is_large = max(len(pair.a) * len(pair.b) for pair in batch) > _CELLS_PER_THREAD
+            found += (map if is_large else in_threads)(lambda r: self._features(*r), rows)
+        own = np.array(found, float).reshape(-1, len(NAMES))
+        return np.hstack([own, *(more.transform(pairs) for more in self.head.feature_sets)])
+
+    def readable_share(self, pair: Pair) -> float:
+        """Return 1, less the share of the words that are unmatched links or in another script.
+
+        The encoder would take any two such words for nearly the same.
+        """
+        different = set(pair.a.words) ^ set(pair.b.words)
+        opaque = sum(is_link(word) or not self.encoder.can_read(word) for word in different)
+        return 1 - opaque / (len(pair.a) + len(pair.b)) if opaque else 1.0
+
+    def embed(self, sentences: Sequence[Sentence]) -> np.ndarray:
+        batches = base.bounded_batches(sentences, lambda s: [len(s)], [_WORDS_PER_BATCH])
+        vectors = [found.sentence for batch in batches for found in self.encoder.encode(batch)]
+        return unit_rows(np.array(vectors, np.float32).reshape(-1, networks.WIDTH))
+
+    def spooling(self) -> "General":
+        encoder = networks.SpoolingEncoder(self.encoder.tokenizer, self.encoder.graph)
+        return replace(self, encoder=encoder)
+
+    def match_words(self, pair: Pair) -> list[Match]:
+        """Pair the words up one to one, by the cosine of their vectors in context."""
+        found = self._compare(pair)
+        return [m for m in greedy_match(found.grid) if m.strength >= _MIN_STRENGTH] if found else []
+
+    def conflicts(self, pair: Pair) -> list[Clash]:
+        """Return the conflicts that the comparer finds likelier than not, and at which words."""
+        if not (found := self._compare(pair)) or pair.a.words == pair.b.words:
+            return []
+        both = found.evidence_a, found.evidence_b
+        return [
+            Clash(kind, *(_strongest(evidence[:, at]) for evidence in both))
+            for at, kind in enumerate(_NAMED_CONFLICTS)
+            if max(evidence[:, at].max() for evidence in both) > 0
+        ]
+
+    clashes = conflicts  # leftover: callers should read `model_tags.finds_conflicts`
+
+    def _compare(self, pair: Pair) -> Comparison | None:
+        if not (len(pair.a) and len(pair.b)):
+            return None
+        return self.comparer.compare(pair, *self.encoder.encode([pair.a, pair.b]))
+
+    def _features(self, pair: Pair, a: networks.Encoding, b: networks.Encoding) -> list[float]:
+        if not (len(pair.a) and len(pair.b)):
+            return [0.0] * len(NAMES)
+        return pair_features(pair, self.comparer.compare(pair, a, b))
+
+
+def _in_fixed_order(pair: Pair) -> Pair:
+    """Order by the words, so that even rounding is symmetric."""
+    return pair if pair.a.words <= pair.b.words else Pair(pair.b, pair.a)
+
+
+def _strongest(logits: np.ndarray) -> tuple[int, ...]:
+    return tuple(np.flatnonzero(logits > max(logits.max() - 2, -3)).tolist())
