@@ -44,7 +44,7 @@ def _entries(kind: str) -> list[dict[str, Any]]:
             {"name": name, "description": f"{known.description} ({known.licence})"}
             for name, known in CORPORA.items()
         ]
-    registry = {"models": MODELS, "normalizers": NORMALIZERS, "taggers": TAGGERS}[kind]
+    registry: Any = {"models": MODELS, "normalizers": NORMALIZERS, "taggers": TAGGERS}[kind]
     entries = []
     for name in registry.names():
         entry: dict[str, Any] = {"name": name}

@@ -153,7 +153,7 @@ class SimilarityModel:
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """Return the hyperparameters by name, and with `deep` those of any estimator among them."""
-        params = {}
+        params: dict[str, Any] = {}
         for name in sorted(self._defaults()):
             value = getattr(self, name)
             if deep and hasattr(value, "get_params") and not isinstance(value, type):

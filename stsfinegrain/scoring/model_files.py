@@ -340,7 +340,8 @@ def _put_together(kind: str, content: Any) -> Any:
             raise InputError(f"It holds the {what} '{name}'. Load that {what}'s plug-in first.")
         if not learned:
             return FEATURE_SETS.get(name)(**params)
-        vars(model := make_model(name, **params)).update(*learned)
+        model: Any = make_model(name, **params)
+        vars(model).update(*learned)
         return model
     return _put_together_foreign(kind, content)
 
