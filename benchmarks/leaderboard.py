@@ -9,7 +9,7 @@ from pathlib import Path
 
 from stsfinegrain import list_models
 from stsfinegrain.experiments.comparison import span
-from stsfinegrain.experiments.paper.published import BEST_PUBLISHED
+from stsfinegrain.experiments.published import BEST_PUBLISHED
 from stsfinegrain.io.atomic import replacing, write_text
 from stsfinegrain.io.rendering import PrintedTable
 

@@ -11,7 +11,7 @@ import time
 from pathlib import Path
 
 from stsfinegrain import Preprocessor, evaluate_model, list_models, load_corpus, make_model
-from stsfinegrain.experiments.result_files import results_document
+from stsfinegrain.experiments import Results
 from stsfinegrain.io.atomic import write_text
 from stsfinegrain.io.rendering import to_json
 
@@ -52,7 +52,7 @@ def main(folder, *names):
             )
         rate = pairs_per_second(model, corpus, pairs)
         for result in results:
-            document = results_document([result])
+            document = Results([result]).document()
             del document["results"][0]["gold"]
             document["results"][0]["pairs_per_second"] = rate
             write_text(RESULTS / f"{name}.{result.protocol}.json", to_json(document) + "\n")

@@ -11,11 +11,10 @@ import math
 from dataclasses import replace
 
 from stsfinegrain import load_results
-from stsfinegrain.experiments.labels import grouped, labels_of
 from stsfinegrain.experiments.metrics import METRICS
-from stsfinegrain.experiments.result import SEEN
+from stsfinegrain.experiments.result import SEEN, grouped, labels_of
 from stsfinegrain.experiments.results import BenchmarkResults
-from stsfinegrain.experiments.summary import corpus_title
+from stsfinegrain.experiments.tables import corpus_title
 from stsfinegrain.io.atomic import replacing, write_text
 from stsfinegrain.io.rendering import to_json
 
@@ -26,12 +25,11 @@ def joined(runs, names=()):
     """Join the runs, keep one of each repeated result, and give systems their new `names`."""
     results = list({r.signature: r for run in runs for r in load_results(run)}.values())
     labels, names = labels_of(results), dict(names)
-    if unknown := names.keys() - set(labels):
+    if unknown := names.keys() - set(labels.values()):
         raise SystemExit(
-            f"Nothing is labelled {min(unknown)!r}. Choose from: {sorted(set(labels))}"
+            f"Nothing is labelled {min(unknown)!r}. Choose from: {sorted(set(labels.values()))}"
         )
-    renamed = zip(results, labels, strict=True)
-    return BenchmarkResults(replace(r, model=names.get(label, r.model)) for r, label in renamed)
+    return BenchmarkResults(replace(r, model=names.get(labels[r], r.model)) for r in results)
 
 
 def store(results, path):
@@ -45,18 +43,18 @@ def draw(results, path):
     from matplotlib.figure import Figure
 
     labels, tasks = labels_of(results), grouped(results, lambda r: r.corpus_fingerprint)
-    systems = list(dict.fromkeys(labels))
+    systems = list(dict.fromkeys(labels.values()))
     n_rows = math.ceil((len(tasks) + 1) / COLUMNS)  # one panel more, for the legend
     figure = Figure(figsize=(10, n_rows * (0.85 + 0.27 * len(systems))), layout="constrained")
     panels = figure.subplots(n_rows, COLUMNS, sharey=True, squeeze=False).ravel()
-    for axes, positions in zip(panels, tasks, strict=False):
-        first = results[positions[0]]
+    for axes, same in zip(panels, tasks, strict=False):
+        first = same[0]
         axes.set_title(f"{corpus_title(first)}\n{METRICS[first.metric].title}", size=9.5)
         if first.chance:
             axes.axvline(first.chance, color="0.55", ls="--", lw=1)
-        for i in positions:
-            mark(axes, results[i], systems.index(labels[i]))
-        axes.set_xlim(min(0, *(results[i].interval[0] for i in positions)) - 0.04, 1.04)
+        for result in same:
+            mark(axes, result, systems.index(labels[result]))
+        axes.set_xlim(min(0, *(result.interval[0] for result in same)) - 0.04, 1.04)
         axes.set_xticks([0, 0.5, 1], ["0", "0.5", "1"])
         axes.set_yticks(range(len(systems)), systems)
         axes.set_ylim(len(systems) - 0.4, -0.6)

@@ -1,5 +1,8 @@
-"""`stsfinegrain evaluate`."""
+"""`stsfinegrain evaluate`, `benchmark`, `reproduce` and `compare`."""
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -8,30 +11,38 @@ import click
 
 from stsfinegrain.cli import options
 from stsfinegrain.cli.config import config_option
-from stsfinegrain.cli.output import format_option, note
-from stsfinegrain.cli.running import load_corpora, open_scorers, protect_inputs, run_and_show
+from stsfinegrain.cli.output import format_option, note, progress, show
 from stsfinegrain.errors import InputError
+
+_repeated = partial(click.option, multiple=True)
+_source = partial(_repeated, metavar="NAME|FILE")
+_baseline_option = click.option(
+    "--baseline", metavar="LABEL", help="Test each of the others against this model or scorer."
+)
+_worker_options = options.together(
+    click.option("--jobs", type=int, show_default="all cores", help="How many folds run at once."),
+    click.option("--scheduler", metavar="ADDRESS", help="Run the folds on this Dask cluster."),
+)
+_run_options = options.together(
+    _source("--scorer", "scorers", help="A bundled scorer or a file from `train`, only tested."),
+    _repeated("--normalizer", show_default="snowball", help="The models' stemmer or lemmatizer."),
+    _baseline_option,
+    options.fitting_options("basic"),
+    _worker_options,
+    click.option(
+        "--output",
+        type=click.Path(file_okay=False, path_type=Path),
+        help="Keep results, predictions, weights and a report here.",
+    ),
+    format_option,
+    config_option,
+)
 
 
 @click.command("evaluate")
-@click.option(
-    "--corpus",
-    "corpora",
-    metavar="NAME|FILE",
-    multiple=True,
-    show_default="sts.news.sr",
-    help="Scored pairs.",
-)
-@click.option(
-    "--test",
-    "tests",
-    metavar="NAME|FILE",
-    multiple=True,
-    help="Fit to all of --corpus, and test on this one.",
-)
-@click.option("--model", "models", multiple=True, show_default="the paper's", help="One to fit.")
-@options.scorer_option
-@options.normalizers_option
+@_source("--corpus", "corpora", show_default="sts.news.sr", help="Scored pairs.")
+@_source("--test", "tests", help="Fit to all of --corpus, and test on this one.")
+@_repeated("--model", "models", show_default="the paper's", help="One to fit.")
 @click.option(
     "--protocol",
     type=click.Choice(["cv", "paper", "full", "split"]),
@@ -45,68 +56,151 @@ from stsfinegrain.errors import InputError
     help="How predictions are judged.",
 )
 @click.option("--folds", type=click.IntRange(2), default=10, help="For cv and paper.")
-@click.option(
-    "--seed", "seeds", type=options.SEED, multiple=True, default=[0], help="For cv and the models."
-)
-@options.param_option
-@options.baseline_option
+@_repeated("--seed", "seeds", type=options.SEED, default=[0], help="For cv and the models.")
 @options.scores_option
-@options.columns_option
-@options.skip_unscored_option
-@options.text_options
-@options.folding_option("basic")
-@options.resource_options
 @click.option("--tags", type=options.FILE, help="Tags for the corpus, a line for each pair.")
 @click.option("--conllu", type=options.FILE, help="Another tool's lemmas and tags for the corpus.")
-@click.option("--predictions", type=options.FILE, multiple=True, help="Scores made elsewhere.")
+@_repeated("--predictions", type=options.FILE, help="Scores made elsewhere.")
 @click.option("--export-folds", type=Path, metavar="FILE", help="Write the folds, and stop.")
-@options.jobs_option
-@options.scheduler_option
-@options.run_folder_option
-@format_option
-@config_option
-def command(
-    corpora: tuple[str, ...],
-    tests: tuple[str, ...],
-    scorers: tuple[str, ...],
-    normalizers: tuple[str, ...],
-    export_folds: Path | None,
-    output: Path | None,
-    format: str,
-    **given: Any,
-) -> None:
+@_run_options
+def command(export_folds: Path | None, **given: Any) -> None:
     """Evaluate models and scorers on a corpus, against its gold scores.
 
     Repeat --corpus, --test, --model, --scorer, --normalizer, --seed or --param to run every
     combination.
     """
-    from stsfinegrain.experiments.experiment import run_experiment
-    from stsfinegrain.experiments.grid import default_corpus
+    from stsfinegrain.experiments import grid, predictions, protocols, run_experiment
 
-    reading = {name: given.pop(name) for name in ("scores", "columns", "skip_unscored")}
-    protect_inputs(output, export_folds)
-    preprocessors = options.take_preprocessors(given, normalizers)
-    ready = open_scorers(scorers)
-    sources, tested = load_corpora([corpora, tests], **reading)
-    if not (sources or tested):
-        sources = [default_corpus(**reading)]
-    if export_folds:
-        return _export(export_folds, sources, tested, given)
-    run = partial(
-        run_experiment, corpora=sources, tests=tested, scorers=ready, preprocessors=preprocessors
-    )
-    return run_and_show(
-        partial(run, **given), "Steps" if ready or tests else "Folds", output, format
-    )
-
-
-def _export(path: Path, sources: list[Any], tested: list[Any], given: dict[str, Any]) -> None:
-    from stsfinegrain.experiments.predictions import export_folds
-    from stsfinegrain.experiments.protocols import plan_for
-
-    if tested or len(sources) > 1 or len(given["seeds"]) > 1:
+    reading = _take_inputs(given, export_folds)
+    corpora, tests = grid.load_corpora(given["corpora"], given["tests"], **reading)
+    corpora = corpora if corpora or tests else [grid.default_corpus(**reading)]
+    if not export_folds:
+        given.update(corpora=corpora, tests=tests)
+        return _run_and_show(run_experiment, **given)
+    if tests or len(corpora) > 1 or len(given["seeds"]) > 1:
         raise InputError("--export-folds takes one --corpus and one --seed, and no --test.")
-    (seed,) = given["seeds"]
-    plan = plan_for(sources[0], given["protocol"], given["folds"], seed, given["metric"])
-    export_folds(plan, path)
-    note(f"Wrote the test pairs of {len(plan.splits)} folds to {path}.")
+    split = given["protocol"], given["folds"], given["seeds"][0], given["metric"]
+    predictions.export_folds(plan := protocols.make_plan(corpora[0], *split), export_folds)
+    return note(f"Wrote the test pairs of {len(plan.splits)} folds to {export_folds}.")
+
+
+@click.command("benchmark")
+@_repeated("--model", "models", help="One to fit, if it learns.")
+@_source("--task", "tasks", show_default="all that can be had", help="Scored pairs to test on.")
+@options.single_option(
+    "--corpus",
+    metavar="NAME|FILE",
+    show_default="sts.news.sr",
+    help="What a model is fitted to, where a task has no training part.",
+)
+@options.single_option("--seed", type=options.SEED, default=[0], help="For models and any folds.")
+@_run_options
+def benchmark(**given: Any) -> None:
+    """Test scorers and models on every task, and print one table.
+
+    Repeat --scorer, --model, --task, --normalizer or --param for more. With no scorer and no
+    model, the default scorer stands beside word-overlap.
+    """
+    from stsfinegrain.data.bundled_resources import DEFAULT_SCORER
+    from stsfinegrain.experiments import grid, run_benchmark
+
+    if not (given["scorers"] or given["models"]):
+        given |= {"scorers": [DEFAULT_SCORER], "models": ["word-overlap"]}
+    tasks, corpus = grid.load_corpora(given["tasks"], given["corpus"], **_take_inputs(given))
+    given.update(tasks=tasks, corpus=corpus)
+    _run_and_show(run_benchmark, **given)
+
+
+@click.command("reproduce")
+@_repeated("--table", "tables", type=click.IntRange(2, 6), help="Only this one.")
+@click.option("--lemmatizer", default="lemmagen", help="What stands in for ReLDI's lemmatizer.")
+@_repeated(
+    "--lemmas",
+    metavar="ROW=FILE",
+    help="CoNLL-U from the real btagger-suffix, btagger-suffix-prefix, cst or reldi.",
+)
+@options.plugin_option
+@_worker_options
+@format_option
+def reproduce(
+    tables: list[int], lemmatizer: str, lemmas: list[str], format: str, **on: Any
+) -> None:
+    """Print the paper's Tables 2 to 6, with our figures beside the published ones."""
+    from stsfinegrain.data.corpora.corpus import load_corpus
+    from stsfinegrain.experiments.reproduction import OUTSIDE_LEMMATIZERS, Reproduction, paper_table
+    from stsfinegrain.experiments.runner import Runner
+    from stsfinegrain.normalizers.base import NORMALIZERS
+
+    NORMALIZERS.get(lemmatizer)  # so that a misspelt name fails now, and not minutes in
+    files = dict(item.partition("=")[::2] for item in lemmas)
+    for row, path in files.items():
+        if row not in OUTSIDE_LEMMATIZERS or not Path(path).is_file():
+            known = ", ".join(OUTSIDE_LEMMATIZERS)
+            raise InputError(f"--lemmas {row}={path}: give one of {known}, and a file that exists.")
+    corpus, cells = load_corpus("sts.news.sr"), {}
+    with _resumable(None) as checkpoints:
+        for number in sorted(set(tables or range(2, 7))):
+            with progress(f"Table {number}, steps of one row") as update:
+                runner = Runner(**on, checkpoints=checkpoints, progress=update)
+                cells[number] = list(Reproduction(corpus, runner, lemmatizer, files).cells(number))
+        rows = [asdict(c) | {"difference": c.difference} for part in cells.values() for c in part]
+        show(format, {"cells": rows}, *(paper_table(*table) for table in cells.items()))
+
+
+@click.command("compare")
+@click.argument("files", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
+@_baseline_option
+@click.option("--resamples", type=click.IntRange(100), default=10_000, help="Of the bootstrap.")
+@click.option("--seed", type=options.SEED, default=0, help="Of the bootstrap.")
+@format_option
+def compare(files: tuple[Path, ...], format: str, **given: Any) -> None:
+    """Test whether stored results differ significantly.
+
+    FILES are JSON files or output folders from `evaluate` or `benchmark`. Every two of their
+    results from the same corpus and folds are compared.
+    """
+    from stsfinegrain.experiments import compare, load_results
+
+    comparison = compare([result for path in files for result in load_results(path)], **given)
+    show(format, comparison.document(), comparison.table())
+
+
+def _take_inputs(given: dict[str, Any], *more_outputs: Path | None) -> dict[str, Any]:
+    """Open the scorers and preprocessors in `given`, and take out the options for a corpus."""
+    from stsfinegrain.experiments.grid import listed
+    from stsfinegrain.experiments.lookup import find_scorer
+    from stsfinegrain.experiments.results import FILES
+    from stsfinegrain.io.atomic import refuse_overwriting
+    from stsfinegrain.preprocessing.preprocessor import Preprocessor
+
+    outputs = [given["output"] and given["output"] / name for name in FILES]
+    inputs = (path for name in given.keys() - {"output"} for path in listed(given[name]))
+    refuse_overwriting([*outputs, *more_outputs], inputs)
+    taken = {name: given.pop(name) for name in Preprocessor().get_params() if name in given}
+    normalizers = dict.fromkeys(taken.pop("normalizer") or [None])
+    given["preprocessors"] = [Preprocessor(name, **taken) for name in normalizers]
+    given["scorers"] = {name: find_scorer(name) for name in given["scorers"]}
+    return {name: given.pop(name) for name in options.READING if name in given}
+
+
+def _run_and_show(run: Callable[..., Any], output: Path | None, format: str, **given: Any) -> None:
+    with _resumable(output) as checkpoints:
+        with progress("Steps") as update:
+            results = run(**given, checkpoints=checkpoints, progress=update)
+        if format == "json":
+            show(format, results.document())
+        else:
+            show(format, None, *results.tables(format))
+        if output:
+            results.write(output)
+            note(f"Wrote {output / 'report.html'}, with the results beside it.")
+
+
+@contextmanager
+def _resumable(output: Path | None) -> Iterator[Any]:
+    """Yield checkpoints, which stay in the output folder, or else in the cache until the end."""
+    from stsfinegrain.experiments.runner import Checkpoints
+    from stsfinegrain.io.downloads import cache_dir
+
+    yield (checkpoints := Checkpoints((output or cache_dir()) / "folds"))
+    checkpoints.clear(plugins_only=output is not None)

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from stsfinegrain.plugins import load_plugin
 Decorator = Callable[[Any], Any]
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 SEED = click.IntRange(0, 2**32 - 1)
+READING = ("scores", "columns", "group", "skip_unscored")  # how a corpus file is read
 
 
 def together(*options: Decorator) -> Decorator:
@@ -43,19 +45,10 @@ def _parse_params(
     return params
 
 
-def only_one(context: click.Context, option: click.Parameter, given: tuple[Any, ...]) -> Any:
-    """Take the last value of an option that makes a grid in `evaluate`, and say if it had more."""
+def _last_value(context: click.Context, option: click.Parameter, given: tuple[Any, ...]) -> Any:
     if len(set(given)) > 1:
         note(f"Note: {context.info_name} takes one {option.opts[0]}, so it uses {given[-1]}.")
     return given[-1] if given else None
-
-
-def take_preprocessors(given: dict[str, Any], normalizers: tuple[str, ...]) -> list[Any]:
-    """Remove the preprocessing options from `given`. Make a preprocessor for each normalizer."""
-    from stsfinegrain.preprocessing.preprocessor import Preprocessor
-
-    taken = {name: given.pop(name) for name in Preprocessor().get_params() if name in given}
-    return [Preprocessor(name, **taken) for name in dict.fromkeys(normalizers or [None])]
 
 
 def _literal(text: str) -> Any:
@@ -75,24 +68,8 @@ plugin_option = click.option(
     callback=_load_plugins,
     help="A Python file that registers models, normalizers or taggers.",
 )
-param_option = click.option(
-    "--param",
-    "params",
-    metavar="NAME=VALUE",
-    multiple=True,
-    callback=_parse_params,
-    help="Set a model's parameter; `stsfinegrain list` names them.",
-)
 columns_option = click.option(
-    "--columns",
-    metavar="A,B[,SCORE]",
-    help="The file's columns, by name or by number from 1.",
-)
-jobs_option = click.option(
-    "--jobs", type=int, show_default="all cores", help="How many folds run at once."
-)
-scheduler_option = click.option(
-    "--scheduler", metavar="ADDRESS", help="Run the folds on the Dask cluster at this address."
+    "--columns", metavar="A,B[,SCORE]", help="The file's columns, by name or by number from 1."
 )
 scores_option = click.option(
     "--scores", type=FILE, help="Gold scores, one a line, for a corpus file that has none."
@@ -100,41 +77,7 @@ scores_option = click.option(
 skip_unscored_option = click.option(
     "--skip-unscored", is_flag=True, help="Leave out a file's rows that lack a score or a text."
 )
-scorer_option = click.option(
-    "--scorer",
-    "scorers",
-    metavar="NAME|FILE",
-    multiple=True,
-    help="A bundled scorer or a file from `train`, which is only tested.",
-)
-normalizers_option = click.option(
-    "--normalizer",
-    "normalizers",
-    multiple=True,
-    show_default="snowball",
-    help="The models' stemmer or lemmatizer.",
-)
-baseline_option = click.option(
-    "--baseline", metavar="LABEL", help="Test each of the others against this model or scorer."
-)
-run_folder_option = click.option(
-    "--output",
-    type=click.Path(file_okay=False, path_type=Path),
-    help="Keep results, predictions, weights and a report here.",
-)
-
-
-def folding_option(default: str) -> Decorator:
-    """Return the option for a `Preprocessor`'s `folding`."""
-    return click.option(
-        "--folding",
-        type=click.Choice(["basic", "full"]),
-        default=default,
-        help="`full` also reads markup, links, dates, amounts and emoji as people type them.",
-    )
-
-
-# These two groups are a `Preprocessor`'s keyword arguments.
+# These are some of a `Preprocessor`'s keyword arguments.
 text_options = together(
     click.option(
         "--tokenizer",
@@ -150,14 +93,45 @@ text_options = together(
     ),
     plugin_option,
 )
-resource_options = together(
-    click.option("--vectors", type=FILE, help="Your own word vectors."),
-    click.option("--frequencies", type=FILE, help="Your own word counts."),
-    click.option(
-        "--keyed-by",
-        type=click.Choice(["surface", "normalized"]),
-        default="surface",
-        help="Whether those files list words, or the normalizer's stems or lemmas.",
-    ),
-    click.option("--tagger", default="crf", help="The part-of-speech tagger, by name."),
-)
+
+
+def fitting_options(folding: str) -> Decorator:
+    """Return the options of a command that fits models to a corpus, with its default `folding`."""
+    return together(
+        click.option(
+            "--param",
+            "params",
+            metavar="NAME=VALUE",
+            multiple=True,
+            callback=_parse_params,
+            help="Set a model's parameter; `stsfinegrain list` names them.",
+        ),
+        columns_option,
+        click.option(
+            "--group",
+            metavar="COLUMN",
+            show_default="pairs that shared texts link",
+            help="Keep the pairs with the same value in this column in one fold.",
+        ),
+        skip_unscored_option,
+        text_options,
+        click.option(
+            "--folding",
+            type=click.Choice(["basic", "full"]),
+            default=folding,
+            help="`full` also reads markup, links, dates, amounts and emoji as people type them.",
+        ),
+        click.option("--vectors", type=FILE, help="Your own word vectors."),
+        click.option("--frequencies", type=FILE, help="Your own word counts."),
+        click.option(
+            "--keyed-by",
+            type=click.Choice(["surface", "normalized"]),
+            default="surface",
+            help="Whether those files list words, or the normalizer's stems or lemmas.",
+        ),
+        click.option("--tagger", default="crf", help="The part-of-speech tagger, by name."),
+    )
+
+
+# For an option that makes a grid in `evaluate`, so that repeating it elsewhere is not silent.
+single_option = partial(click.option, multiple=True, callback=_last_value)

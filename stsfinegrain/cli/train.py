@@ -1,6 +1,5 @@
 """`stsfinegrain train`."""
 
-from pathlib import Path
 from typing import Any
 
 import click
@@ -14,13 +13,8 @@ from stsfinegrain.io.rendering import PrintedTable
 
 @click.command("train")
 @click.option("--model", default="ensemble", help="The model, by name.")
-@click.option(
-    "--corpus",
-    metavar="NAME|FILE",
-    multiple=True,
-    default=["sts.news.sr"],
-    callback=options.only_one,
-    help="Scored pairs.",
+@options.single_option(
+    "--corpus", metavar="NAME|FILE", default=["sts.news.sr"], help="Scored pairs."
 )
 @click.option("--output", type=click.Path(dir_okay=False), required=True, help="The model file.")
 @click.option("--normalizer", show_default="snowball", help="The stemmer or lemmatizer.")
@@ -31,55 +25,41 @@ from stsfinegrain.io.rendering import PrintedTable
     show_default="5, or 0 for a fine-tuning",
     help="For the cross-validated figure; 0 skips it.",
 )
-@options.param_option
+@click.option(
+    "--store-hashes",
+    is_flag=True,
+    help="Keep a hash of each sentence, which tells a test, and anyone else, what it has seen.",
+)
 @options.scores_option
-@options.columns_option
-@options.skip_unscored_option
-@options.text_options
-@options.folding_option("full")
-@options.resource_options
+@options.fitting_options("full")
 @format_option
-def command(
-    model: str,
-    corpus: str,
-    output: str,
-    scale: tuple[float, float] | None,
-    folds: int | None,
-    params: dict[str, list[Any]],
-    scores: Path | None,
-    columns: str | None,
-    skip_unscored: bool,
-    format: str,
-    **preprocessing: Any,
-) -> None:
+def command(model: str, corpus: str, output: str, format: str, **given: Any) -> None:
     """Fit a model to a whole corpus, and save it for `score`, `explain` and `dedupe`.
 
     Diacritics are folded and the folding is full, unless you say otherwise or the tokens must meet
     your own files as they stand (--pretokenized, --keyed-by normalized).
     """
-    from stsfinegrain.data.corpora.corpus import load_corpus
-    from stsfinegrain.experiments.grid import with_params
+    from stsfinegrain.experiments.grid import read_corpus, with_params
     from stsfinegrain.experiments.training import describe_validation, train_and_validate
     from stsfinegrain.io.atomic import refuse_overwriting, replacing
     from stsfinegrain.preprocessing.preprocessor import Preprocessor
 
     source = click.get_current_context().get_parameter_source
-    as_they_stand = preprocessing["pretokenized"] or preprocessing["keyed_by"] == "normalized"
+    as_they_stand = given["pretokenized"] or given["keyed_by"] == "normalized"
     if source("fold_diacritics") is ParameterSource.DEFAULT:
-        preprocessing["fold_diacritics"] = not as_they_stand
+        given["fold_diacritics"] = not as_they_stand
     if source("folding") is ParameterSource.DEFAULT and as_they_stand:
-        preprocessing["folding"] = "basic"
-    refuse_overwriting(
-        output, [corpus, scores, preprocessing["vectors"], preprocessing["frequencies"]]
-    )
+        given["folding"] = "basic"
+    refuse_overwriting(output, [corpus, given["scores"], given["vectors"], given["frequencies"]])
+    params = given.pop("params")
     for name in (name for name, values in params.items() if len(values) > 1):
         note(f"Note: train fits one model, so it takes the last {name}. `evaluate` tries them all.")
     unfitted = with_params(model, {name: values[-1] for name, values in params.items()})
-    loaded = load_corpus(corpus, scores=scores, columns=columns, skip_unscored=skip_unscored)
+    loaded = read_corpus(corpus, **{name: given.pop(name) for name in options.READING})
+    how = given.pop("scale"), given.pop("folds"), given.pop("store_hashes")
     # Opened first, so that an unwritable place shows before hours of training.
     with replacing(output) as path, progress(f"Training {model}") as update:
-        preprocessor = Preprocessor(**preprocessing)
-        scorer, found = train_and_validate(unfitted, loaded, preprocessor, scale, folds, update)
+        scorer, found = train_and_validate(unfitted, loaded, Preprocessor(**given), *how, update)
         scorer.save(path)
     mention_licence(scorer)
 

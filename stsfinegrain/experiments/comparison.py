@@ -1,26 +1,35 @@
-"""Whether one model is really better than another: a paired bootstrap over stored predictions."""
+"""Whether one system is really better than another: a paired bootstrap over stored predictions."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from itertools import combinations
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from stsfinegrain.errors import InputError
-from stsfinegrain.experiments.bootstrap import interval, resample
-from stsfinegrain.experiments.labels import find_baseline, grouped, labels_of
-from stsfinegrain.experiments.metrics import METRICS
-from stsfinegrain.experiments.result import SEEN, SEEN_NOTE, Result, statistic_of
+from stsfinegrain.experiments.metrics import METRICS, ROUNDING, interval
+from stsfinegrain.experiments.result import (
+    SEEN,
+    SEEN_NOTE,
+    Result,
+    grouped,
+    labels_of,
+    resample,
+    run_of,
+    told_apart,
+)
 from stsfinegrain.io.rendering import Marked, PrintedTable
-from stsfinegrain.models.base import check_param, is_between
+from stsfinegrain.models.base import check_param, check_seed, is_between
 
 if TYPE_CHECKING:
     import pandas
 
 RESAMPLES = 10_000
 LEVEL = 0.05
-_ROUNDING = 1e-12
+
+Labels = Mapping[Result, str]
 
 
 @dataclass(frozen=True)
@@ -97,79 +106,93 @@ def compare(
     seed: int = 0,
     baseline: str | None = None,
 ) -> Comparison:
-    """Test each two results against each other, or each against the one labelled `baseline`.
+    """Test the differences between results from the same corpus and the same folds.
 
-    Only results from the same corpus and the same folds are compared, and each must have such a
-    partner. Holm's correction covers all the tests within one such set.
+    Args:
+        results: Two or more. Each must have such a partner.
+        resamples: The size of the bootstrap.
+        seed: Its seed.
+        baseline: The label of the one to test the others against; by default, each two are tested.
+
+    Returns:
+        The `differences`. Holm's correction covers all the tests on one corpus and folds.
     """
     check_param("resamples", resamples, is_between(resamples, 1, np.inf, int), "1 or more")
-    check_param("seed", seed, is_between(seed, 0, np.inf, int), "a whole number from 0")
+    check_seed("seed", seed)
     results = [results] if isinstance(results, Result) else list(results)
     if strays := [given for given in results if not isinstance(given, Result)]:
         raise InputError(f"{strays[0]!r:.80} is not a result. Give those of evaluate_model.")
     if len(results) < 2:
         raise InputError("A comparison needs two results or more. Give another results file.")
-    labels, sets = labels_of(results), comparable_sets(results)
-    _check_comparable(results, labels, sets)
+    labels = labels_of(told_apart(results))
 
     differences: list[Difference] = []
-    for positions in sets:
-        members, names = [results[i] for i in positions], [labels[i] for i in positions]
-        if len(set(names)) < len(names):
-            names = [f"{name} (seed {r.seed})" for name, r in zip(names, members, strict=True)]
-        reference = None if baseline is None else find_baseline(baseline, members, names)
-        found = paired_tests(members, names, reference, resamples, seed)
+    for same in _comparable_sets(labels):
+        _check_comparable(same, labels)
+        if len({labels[result] for result in same}) < len(same):
+            labels |= {result: f"{labels[result]} (seed {result.seed})" for result in same}
+        found = _paired_tests(same, labels, _find_baseline(baseline, same, labels), resamples, seed)
         if not found:
             raise InputError("The folds are too small to resample. Use fewer folds, or more pairs.")
         differences += found.values()
     return Comparison(differences, resamples)
 
 
-def comparable_sets(results: Sequence[Result]) -> list[list[int]]:
-    """Group results by corpus, metric and folds, and by seed where each seed ran every model."""
-    sets = []
-    for same in grouped(results, lambda r: (r.corpus_fingerprint, r.metric, _tested(r))):
-        by_seed = [[same[i] for i in part] for part in grouped([results[i] for i in same], _seed)]
-        models = {tuple(sorted(results[i].model for i in part)) for part in by_seed}
-        sets += by_seed if len(models) == 1 and len(by_seed[0]) > 1 else [same]
-    return sets
+class Standings:
+    """Results with their labels, the best of each set, and paired tests against a reference.
 
+    The reference is the `baseline`, or else the best. The best is known only afterwards, so the
+    tests against it are corrected over every two results. To be labelled, results need no folds.
+    """
 
-def paired_tests(
-    results: Sequence[Result],
-    labels: Sequence[str],
-    baseline: int | None = None,
-    resamples: int = RESAMPLES,
-    seed: int = 0,
-) -> dict[tuple[int, int], Difference]:
-    """Test comparable results, keyed by their positions. Folds too small for that give nothing."""
-    figures = resample(statistic_of(results), resamples, seed)
-    if 2 * len(figures) < resamples:
-        return {}
-    tests = list(combinations(range(len(results)), 2))
-    if baseline is not None:
-        tests = [(i, baseline) for i in range(len(results)) if i != baseline]
-    p_values, intervals = [], []
-    for i, j in tests:
-        observed, resampled = results[i].value - results[j].value, figures[:, i] - figures[:, j]
-        as_extreme = np.abs(resampled - resampled.mean()) >= abs(observed) - _ROUNDING
-        p_values.append((1 + int(as_extreme.sum())) / (1 + len(resampled)))
-        intervals.append(interval(resampled, resamples))
+    def __init__(self, results: Sequence[Result], baseline: str | None = None) -> None:
+        self.results, self.baseline = told_apart(results), baseline
+        self.labels = labels_of(self.results)
+        self._baselines = {
+            run_of(same[0]): _find_baseline(baseline, same, self.labels)
+            for same in grouped(self.results, run_of)
+        }
 
-    found = {}
-    for (i, j), bounds, p, p_holm in zip(tests, intervals, p_values, holm(p_values), strict=True):
-        a, b = results[i], results[j]
-        found[i, j] = Difference(
-            *(labels[i], labels[j], a.pearson, b.pearson, a.value - b.value, bounds, p, p_holm),
-            corpus=a.corpus,
-            seed=a.seed if a.seed == b.seed else None,
-            metric=a.metric,
-            value_a=a.value,
-            value_b=b.value,
-            seen_a=a.seen,
-            seen_b=b.seen,
-        )
-    return found
+    @cached_property
+    def best(self) -> list[Result]:
+        """The highest of each set, leaving out those tested on their training sentences."""
+        fair = ([result for result in same if not result.seen] for same in self._sets)
+        return [result for same in fair for result in same if result.value == same[0].value]
+
+    @cached_property
+    def against_reference(self) -> dict[Result, Difference]:
+        """Each other result's test against its set's reference, which may be its `a` or its `b`."""
+        best = [next((r for r in same if r in self.best), None) for same in self._sets]
+        references = best if self.baseline is None else self._baselines.values()
+        tests = self._tests.items()
+        found = {a: test for (a, b), test in tests if b in references}
+        return found | {b: test for (a, b), test in tests if a in references}
+
+    @property
+    def comparison(self) -> Comparison | None:
+        """All the tests, if there are any."""
+        return Comparison(list(self._tests.values()), RESAMPLES) if self._tests else None
+
+    def cell(self, result: Result, with_tests: bool) -> Marked:
+        """Return a result's value with its marks."""
+        test = self.against_reference.get(result) if with_tests else None
+        marks = "*" * bool(test and test.p_holm < LEVEL) + SEEN * bool(result.seen)
+        return Marked(result.value, result in self.best, marks)
+
+    @cached_property
+    def _sets(self) -> list[list[Result]]:
+        """The sets of defined results that share a corpus, folds and a seed, each best first."""
+        defined = (result for result in self.results if not result.undefined)
+        sets = grouped(defined, lambda result: (_test_of(result), result.seed))
+        return [sorted(same, key=lambda result: -result.value) for same in sets if len(same) > 1]
+
+    @cached_property
+    def _tests(self) -> dict[tuple[Result, Result], Difference]:
+        tests: dict[tuple[Result, Result], Difference] = {}
+        for same in self._sets:
+            if (baseline := self._baselines[run_of(same[0])]) is None or baseline in same:
+                tests |= _paired_tests(same, self.labels, baseline)
+        return tests
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
@@ -188,37 +211,75 @@ def span(bounds: tuple[float, float]) -> str | float:
     return "{:.4f} to {:.4f}".format(*bounds) if np.isfinite(bounds).all() else np.nan
 
 
-def _check_comparable(results: Sequence[Result], labels: list[str], sets: list[list[int]]) -> None:
-    for alone in (positions[0] for positions in sets if len(positions) == 1):
-        one = results[alone]
-        others = [i for i in range(len(results)) if i != alone]
-        at = max(others, key=lambda i: results[i].corpus_fingerprint == one.corpus_fingerprint)
-        other, both = results[at], f"{labels[alone]} and {labels[at]}"
-        if one.corpus_fingerprint != other.corpus_fingerprint:
-            raise InputError(
-                f"{both} come from different corpora ({one.corpus} and {other.corpus} differ in a "
-                "text or score). Evaluate both on the same one."
-            )
-        if one.metric != other.metric:
-            raise InputError(
-                f"{both} have different metrics ({one.metric} and {other.metric}). "
-                "Evaluate both with the same --metric."
-            )
-        raise InputError(
-            f"{labels[alone]} ({one.protocol}) and {labels[at]} ({other.protocol}) were tested on "
-            "different folds. Evaluate both with the same --protocol, --folds and --seed."
+def _test_of(result: Result) -> tuple[Any, ...]:
+    folds = (fold.test_indices.tobytes() for fold in result.folds)
+    return result.corpus_fingerprint, result.metric, *folds
+
+
+def _comparable_sets(results: Iterable[Result]) -> list[list[Result]]:
+    """Group results by corpus, metric and folds, and by seed where each seed ran every model."""
+    sets = []
+    for same in grouped(results, _test_of):
+        by_seed = grouped(same, lambda result: result.seed)
+        models = {tuple(sorted(result.model for result in part)) for part in by_seed}
+        sets += by_seed if len(models) == 1 and len(by_seed[0]) > 1 else [same]
+    return sets
+
+
+def _paired_tests(
+    results: Sequence[Result],
+    labels: Labels,
+    baseline: Result | None,
+    resamples: int = RESAMPLES,
+    seed: int = 0,
+) -> dict[tuple[Result, Result], Difference]:
+    """Test comparable results. Folds that are too small to resample give nothing."""
+    if not len(figures := resample(results, resamples, seed)):
+        return {}
+    columns = dict(zip(results, figures.T, strict=True))
+    tests = [(a, baseline) for a in results if baseline and a is not baseline]
+    gaps = {(a, b): columns[a] - columns[b] for a, b in tests or combinations(results, 2)}
+    p_values = []
+    for (a, b), gap in gaps.items():
+        as_extreme = np.abs(gap - gap.mean()) >= abs(a.value - b.value) - ROUNDING
+        p_values.append((1 + int(as_extreme.sum())) / (1 + len(gap)))
+    return {
+        (a, b): Difference(
+            *(labels[a], labels[b], a.pearson, b.pearson, a.value - b.value),
+            *(interval(gaps[a, b]), p, p_holm, a.corpus, a.seed if a.seed == b.seed else None),
+            *(a.metric, a.value, b.value, a.seen, b.seen),
         )
-    for result, label in zip(results, labels, strict=True):
+        for (a, b), p, p_holm in zip(gaps, p_values, holm(p_values), strict=True)
+    }
+
+
+def _find_baseline(name: str | None, results: Sequence[Result], labels: Labels) -> Result | None:
+    """Return the one result that has this label, or else this model's name."""
+    found = [r for r in results if labels[r] == name] or [r for r in results if r.model == name]
+    if name is not None and len(found) != 1:
+        problem = "fits several rows" if found else "is not among the rows"
+        choices = ", ".join(f"'{labels[result]}'" for result in found or results)
+        raise InputError(
+            f"The baseline '{name}' {problem} for {results[0].corpus}. Choose from: {choices}."
+        )
+    return found[0] if found else None
+
+
+def _check_comparable(same: Sequence[Result], labels: Labels) -> None:
+    for result in same:
         if result.undefined:
-            what = METRICS[result.metric].short_title
-            raise InputError(
-                f"The {what} of {label} is undefined: {result.undefined}. Leave it out."
-            )
-
-
-def _seed(result: Result) -> int | None:
-    return result.seed
-
-
-def _tested(result: Result) -> tuple[tuple[int, ...], ...]:
-    return tuple(tuple(fold.test_indices.tolist()) for fold in result.folds)
+            what = f"{METRICS[result.metric].short_title} of {labels[result]}"
+            raise InputError(f"The {what} is undefined: {result.undefined}. Leave it out.")
+    if len(same) == 1:
+        one, others = same[0], (result for result in labels if result not in same)
+        other = max(others, key=lambda r: r.corpus_fingerprint == one.corpus_fingerprint)
+        if one.corpus_fingerprint != other.corpus_fingerprint:
+            problem = f"come from different corpora ({one.corpus} and {other.corpus})"
+        elif one.metric != other.metric:
+            problem = f"have different metrics ({one.metric} and {other.metric})"
+        else:
+            problem = f"were tested on different folds ({one.protocol} and {other.protocol})"
+        raise InputError(
+            f"{labels[one]} and {labels[other]} {problem}. Evaluate both with the same corpus, "
+            "metric, protocol, folds, groups and seed."
+        )

@@ -1,8 +1,9 @@
-"""Evaluating: run what each entry still lacks, and keep the held-out predictions."""
+"""Evaluating one model, a grid of systems and corpora, or the benchmark's tasks."""
 
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -10,20 +11,39 @@ from numpy.typing import ArrayLike
 
 from stsfinegrain._typing import PathLike, Progress
 from stsfinegrain.data.corpora.choices import numbered
-from stsfinegrain.errors import InputError, StsWarning
-from stsfinegrain.experiments.checkpoints import Checkpoints
-from stsfinegrain.experiments.cluster import connect, run_on_cluster
-from stsfinegrain.experiments.entries import Entry, model_entries
-from stsfinegrain.experiments.jobs import FitEachFold
-from stsfinegrain.experiments.metrics import Fold, get_metric
-from stsfinegrain.experiments.protocols import make_plan
+from stsfinegrain.data.corpora.corpus import Corpus, fingerprint_of, load_corpus, recognize
+from stsfinegrain.data.corpora.known import CORPORA
+from stsfinegrain.errors import InputError, ResourceError, StsWarning
+from stsfinegrain.experiments import grid
+from stsfinegrain.experiments.comparison import Standings
+from stsfinegrain.experiments.metrics import PEARSON, Fold
+from stsfinegrain.experiments.predictions import read_predictions
+from stsfinegrain.experiments.protocols import make_plan, testing_plan, training_plan
 from stsfinegrain.experiments.result import Result
-from stsfinegrain.experiments.trials import Trial
-from stsfinegrain.experiments.workers import Key, Task, run_tasks
+from stsfinegrain.experiments.results import BenchmarkResults, Results, withheld_by
+from stsfinegrain.experiments.runner import Checkpoints, Predictions, Runner
+from stsfinegrain.experiments.systems import ModelSystem, Pending, Prepared
+from stsfinegrain.io.atomic import OWNER_ONLY, withholding
 from stsfinegrain.models.adapters import as_model
 from stsfinegrain.models.base import gold_scores
+from stsfinegrain.models.catalog import PAPER_MODELS
+from stsfinegrain.models.correlation import varies
 from stsfinegrain.preprocessing.pairs import Pair, Pairs
 from stsfinegrain.preprocessing.preprocessor import Preprocessor
+
+TASKS = tuple(name for name in CORPORA if name != "sample")
+_FOLDS = 10
+
+
+def evaluate(
+    pending: Iterable[Pending], runner: Runner, baseline: str | None = None
+) -> list[Result]:
+    """Run the tasks in one pool, and finish the results. One that repeats another is dropped."""
+    distinct = {(p.result.signature, p.result.seed): p for p in pending}.values()
+    Standings([p.result for p in distinct], baseline)  # refuses a wrong baseline before the work
+    with withholding(withheld_by(p.result for p in distinct)):
+        done = runner.run(task for p in distinct for task in p.tasks)
+    return [p.finish(done) for p in distinct]
 
 
 def evaluate_model(
@@ -32,7 +52,7 @@ def evaluate_model(
     scores: ArrayLike,
     *,
     protocol: str = "cv",
-    folds: int = 10,
+    folds: int = _FOLDS,
     seed: int = 0,
     cv: Any = None,
     metric: str = "pearson",
@@ -40,72 +60,214 @@ def evaluate_model(
     jobs: int | None = 1,
     checkpoints: PathLike | None = None,
 ) -> Result:
-    """Evaluate a model under the protocol `cv`, `paper` or `full`. The model itself is not fitted.
+    """Evaluate a model on pairs in memory. The model itself is not fitted.
 
-    It may also be a name, a function of two texts, or a scikit-learn `Pipeline` or search. Raw
-    `pairs` get the default preprocessing. The argument `cv` takes any scikit-learn splitter, or a
-    list of (training, test) indices, in place of a protocol. Pairs with the same value in `groups`
-    stay in one fold. With a `checkpoints` folder, finished folds are kept there and reused.
+    Args:
+        model: A model, its name, a function of two texts, or a scikit-learn `Pipeline` or search.
+        pairs: Prepared pairs, or pairs of texts, which get the default preprocessing.
+        scores: A gold score for each pair.
+        protocol: `cv`, `paper` or `full`.
+        folds: The number of folds.
+        seed: The seed of the folds of `cv`.
+        cv: A scikit-learn splitter, or a list of (training, test) indices, in place of a protocol.
+        metric: `pearson`, `accuracy` or `top1`.
+        groups: A value for each pair. Those with the same one stay in one fold, and are resampled
+            as one. By default, so are the pairs that shared texts link.
+        jobs: How many folds run at once, or None for all cores.
+        checkpoints: A folder where finished folds are kept, and reused.
+
+    Returns:
+        The held-out predictions, with their figures.
     """
-    model, prepared = as_model(model), _prepared(pairs)
-    gold = gold_scores(prepared, scores)
-    numbers = None if groups is None else numbered(np.asarray(groups).ravel().tolist())
-    if numbers is not None and len(numbers) != len(gold):
-        raise InputError(f"{len(gold)} pairs but {len(numbers)} groups. Give one for each pair.")
-    texts = [(pair.a.given, pair.b.given) for pair in prepared]
-    plan = make_plan(
-        gold, protocol, folds, seed, cv, metric=get_metric(metric), texts=texts, groups=numbers
+    prepared = Prepared(_as_pairs(pairs))
+    corpus = _as_corpus(prepared.pairs, scores, groups)
+    system = ModelSystem(as_model(model), lambda _: prepared)
+    pending = system.schedule(make_plan(corpus, protocol, folds, seed, metric, cv))
+    with withholding(0 if corpus.known_as else OWNER_ONLY):  # they may be from a private file
+        return evaluate([pending], Runner(jobs, checkpoints=checkpoints))[0]
+
+
+def run_experiment(
+    models: Any = (),
+    corpora: Any = (),
+    *,
+    scorers: Any = (),
+    predictions: Iterable[PathLike] | PathLike = (),
+    tests: Any = (),
+    params: Mapping[str, Any] | None = None,
+    preprocessors: Any = (),
+    seeds: Iterable[int] | int = (),
+    protocol: str | None = None,
+    folds: int = _FOLDS,
+    metric: str | None = None,
+    group: str | int | None = None,
+    baseline: str | None = None,
+    jobs: int | None = 1,
+    scheduler: str | None = None,
+    checkpoints: Checkpoints | PathLike | None = None,
+    progress: Progress | None = None,
+) -> Results:
+    """Evaluate every system on every corpus, with every seed. A plural takes one item or a list.
+
+    Args:
+        models: As in `evaluate_model`. With no system at all, the paper's models.
+        corpora: Names, paths or `Corpus` objects; by default, STS.news.sr.
+        scorers: `Scorer` objects, or a dict of them by label. They are only tested.
+        predictions: Files of scores that were made elsewhere.
+        tests: Corpora to test on, after fitting to the whole of each of `corpora`.
+        params: Parameters for each model that has them. A list is the values to try.
+        preprocessors: `Preprocessor` objects, or the names of normalizers.
+        seeds: Each draws the folds, and is the models' `random_state`.
+        protocol: `cv`, `paper`, `full` or `split`; by default a corpus's fixed split, or `cv`.
+        folds, metric, jobs, checkpoints: As in `evaluate_model`, but the kind of corpus chooses
+            the default metric.
+        group: A column of the corpus files, by name or by number from 1, for `evaluate_model`'s
+            `groups`.
+        baseline: The label of the system to test the others against.
+        scheduler: The address of a Dask cluster to run the folds on.
+        progress: Called with the number of steps done, and their total.
+
+    Returns:
+        A result for each combination.
+    """
+    models, files, ready = (
+        grid.listed(models),
+        grid.listed(predictions),
+        grid.scorer_systems(scorers),
     )
-    entries = model_entries([(model, Trial(prepared, gold, plan))])
-    return Runner(jobs, checkpoints=checkpoints).run(entries)[0]
+    if not (models or ready or files):
+        models = PAPER_MODELS[:3] if protocol == "full" else PAPER_MODELS
+    by_seed = {s: grid.model_grid(models, params, s) for s in grid.listed(seeds) or [None]}
+    sources, tested = grid.load_corpora(corpora, tests, group=group)
+    if not sources and (models or not tested):
+        sources = [grid.default_corpus()]
+    if tested and protocol is not None:
+        raise InputError("With `tests=`, a model is fitted to all of `corpora=`. Omit `protocol=`.")
+    if files and len(tested or sources) > 1:
+        raise InputError("A file of predictions covers one corpus. Run each corpus on its own.")
+    preparers = grid.preparers(preprocessors, len(sources + tested))
+    trainings: list[Any] = [training_plan(corpus) for corpus in sources if tested] or [None]
 
-
-@dataclass(frozen=True)
-class Runner:
-    """Where entries are run: on `jobs` cores, or on the Dask cluster at `scheduler`."""
-
-    jobs: int | None = 1
-    scheduler: str | None = None
-    checkpoints: Checkpoints | PathLike | None = None
-    progress: Progress | None = None
-
-    def run(self, entries: Sequence[Entry]) -> list[Result]:
-        """Return the entries' results. Their tasks all share one pool of workers."""
-        store, progress = self.checkpoints, self.progress or (lambda done, total: None)
-        if not isinstance(store, Checkpoints | None):
-            store = Checkpoints(store)
-        tasks = {task.key: task for entry in entries for task in entry.tasks}
-        done = {key: fold for key in tasks if store and (fold := store.load(*key))}
-        if done:
-            are_folds = all(isinstance(task.job, FitEachFold) for task in tasks.values())
-            what = "folds" if are_folds else "steps"
-            message = f"Reusing {len(done)} of {len(tasks)} {what}, which an earlier run finished."
-            warnings.warn(message, StsWarning, stacklevel=2)
-        progress(len(done), len(tasks))
-
-        for key, fold in self._run([task for key, task in tasks.items() if key not in done]):
-            done[key] = fold
-            if store:
-                store.save(*key, fold)
-            progress(len(done), len(tasks))
-        return [entry.finish(done) for entry in entries]
-
-    def _run(self, tasks: Sequence[Task]) -> Iterator[tuple[Key, Fold]]:
-        # One model after another, so that none opens its encoder twice.
-        tasks = sorted(tasks, key=lambda task: task.key[0])
-        if self.scheduler:
-            with connect(self.scheduler) as client:
-                yield from run_on_cluster(tasks, client)
+    pending = []
+    for corpus, training, (seed, variants) in product(
+        tested or sources, trainings, by_seed.items()
+    ):
+        if tested:
+            plan = testing_plan(corpus, training and training.corpus, folds, seed or 0, metric)
         else:
-            yield from run_tasks(tasks, self.jobs)
+            plan = make_plan(corpus, protocol, folds, seed or 0, metric)
+        systems = [ModelSystem(model, prepare) for prepare in preparers for model in variants]
+        pending += [system.schedule(plan, training) for system in systems + ready]
+        pending += [read_predictions(path, plan) for path in files]
+    runner = Runner(jobs, scheduler, checkpoints, progress)
+    return Results(
+        evaluate(pending, runner, baseline), baseline=baseline, corpora=tested or sources
+    )
 
 
-def _prepared(pairs: Any) -> Pairs:
-    if isinstance(pairs, Pairs):
-        return pairs
+def run_benchmark(
+    scorers: Any = (),
+    models: Any = (),
+    *,
+    tasks: Any = (),
+    corpus: Corpus | PathLike | None = None,
+    params: Mapping[str, Any] | None = None,
+    preprocessors: Any = (),
+    seed: int | None = None,
+    group: str | int | None = None,
+    baseline: str | None = None,
+    jobs: int | None = 1,
+    scheduler: str | None = None,
+    checkpoints: Checkpoints | PathLike | None = None,
+    progress: Progress | None = None,
+) -> Results:
+    """Test scorers and models on the benchmark's tasks.
+
+    Args:
+        scorers, models, params, preprocessors, seed, group, baseline, jobs, scheduler,
+            checkpoints, progress: As in `run_experiment`.
+        tasks: Names, paths or `Corpus` objects; by default, all the named ones that can be had.
+        corpus: What a model is fitted to where a task has no training part; by default,
+            STS.news.sr. On that corpus itself it is cross-validated.
+
+    Returns:
+        A result for each system and task, which print as one table.
+    """
+    ready, variants = grid.scorer_systems(scorers), grid.model_grid(models, params, seed)
+    if not (ready or variants):
+        raise InputError("There is nothing to test. Give a scorer or a model.")
+    chosen, sources = grid.load_corpora(tasks, corpus, group=group)
+    chosen, training = chosen or _available_tasks(), None
+    if any(model.supervised for model in variants) and not all(task.n_test for task in chosen):
+        training = training_plan(sources[0] if sources else grid.default_corpus())
+    preparers = grid.preparers(preprocessors, len(chosen + sources))
+    systems = [ModelSystem(model, prepare) for prepare in preparers for model in variants]
+
+    pending = []
+    for task in chosen:
+        folds = max(2, min(_FOLDS, len(task) // PEARSON.least_in_a_fold))  # as many as it can fill
+        plan = testing_plan(task, None, folds, seed or 0)
+        pending += [scorer.schedule(plan) for scorer in ready]
+        for system in systems:
+            if task.n_test or not (system.model.supervised and training):
+                pending.append(system.schedule(plan))
+            elif task.fingerprint != training.corpus.fingerprint:
+                pending.append(system.schedule(plan, training))
+            else:
+                own = system.schedule(make_plan(task, "cv", folds, seed or 0))
+                on_gold_scale = system.model.model_tags.on_gold_scale
+                pending.append(own if plan.protocol == "cv" else _pooled(own, on_gold_scale))
+    results = evaluate(pending, Runner(jobs, scheduler, checkpoints, progress), baseline)
+    return BenchmarkResults(results, baseline=baseline, corpora=chosen)
+
+
+def _available_tasks() -> list[Corpus]:
+    tasks, missing = [], {}
+    for name in TASKS:
+        try:
+            tasks.append(load_corpus(name))
+        except ResourceError as error:
+            missing[name] = error
+    if missing:
+        message = f"Left out {', '.join(missing)}. {next(iter(missing.values()))}"
+        warnings.warn(message, StsWarning, stacklevel=3)
+    return tasks
+
+
+def _pooled(pending: Pending, on_gold_scale: bool) -> Pending:
+    """Judge all the held-out predictions as one fold, as the other systems on that task are.
+
+    Raw scores have another scale in each fold, which would lower r, so those are standardized.
+    """
+
+    def finish(done: Predictions) -> Result:
+        result = pending.finish(done)
+        indices, predictions = result.pooled()
+        if not on_gold_scale and all(varies(fold.predictions) for fold in result.folds):
+            raw = [fold.predictions for fold in result.folds]
+            predictions = np.concatenate([(found - found.mean()) / found.std() for found in raw])
+        order = np.argsort(indices)
+        return replace(result, protocol="pooled", folds=[Fold(indices[order], predictions[order])])
+
+    return pending._replace(finish=finish)
+
+
+def _as_pairs(pairs: Any) -> Pairs:
     if not isinstance(pairs, Iterable):
         raise InputError(f"{pairs!r:.80} is no list of pairs. Give a corpus's `texts`.")
     given = pairs if hasattr(pairs, "to_numpy") else list(pairs)
-    if all(isinstance(pair, Pair) for pair in given):
-        return Pairs(given)
-    return Preprocessor().transform(given)
+    is_prepared = all(isinstance(pair, Pair) for pair in given)
+    return Pairs(given) if is_prepared else Preprocessor().transform(given)
+
+
+def _as_corpus(pairs: Pairs, scores: ArrayLike, groups: ArrayLike | None) -> Corpus:
+    texts, gold = [(pair.a.given, pair.b.given) for pair in pairs], gold_scores(pairs, scores)
+    numbers = None if groups is None else numbered(np.ravel(groups).tolist())
+    if numbers is not None and len(numbers) != len(gold):
+        raise InputError(f"{len(gold)} pairs but {len(numbers)} groups. Give one for each pair.")
+    known_as = recognize(fingerprint := fingerprint_of(texts, gold))
+    lines, scale = list(range(1, len(gold) + 1)), (gold.min(), gold.max())
+    name = known_as or "unnamed"
+    return Corpus(
+        name, texts, gold, None, lines, scale, None, fingerprint, known_as, groups=numbers
+    )

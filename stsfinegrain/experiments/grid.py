@@ -1,22 +1,31 @@
-"""Turning what a user names into lists of models, scorers, corpora and preprocessors."""
+"""Turning what a user names into lists of systems and corpora."""
 
 import os
 import re
 import warnings
-from collections.abc import Iterable, Mapping
-from itertools import product
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from functools import cache
+from itertools import chain, product
 from typing import Any
 
 from sklearn.base import clone
 
-from stsfinegrain.data.corpora.corpus import Corpus, load_corpus
+from stsfinegrain._typing import PathLike
+from stsfinegrain.data.corpora.choices import numbered
+from stsfinegrain.data.corpora.corpus import CORPORA, Corpus, corpus_name, load_corpus
 from stsfinegrain.errors import InputError, ResourceError, StsWarning
-from stsfinegrain.experiments.entries import NamedScorer
+from stsfinegrain.experiments.systems import Prepared, ScorerSystem
+from stsfinegrain.io.columns import columns_named
 from stsfinegrain.io.downloads import giving_up_quickly
+from stsfinegrain.io.records import read_records
 from stsfinegrain.models.adapters import as_model
 from stsfinegrain.models.base import SimilarityModel, check_seed, is_between
 from stsfinegrain.models.catalog import make_model
+from stsfinegrain.preprocessing.coverage import open_resources
 from stsfinegrain.preprocessing.preprocessor import Preprocessor
+from stsfinegrain.scoring.scorer import Scorer
 
 _NUMBERS_WITH_COMMAS = re.compile(r"[-+.\de]+(, *[-+.\de]+)+")
 
@@ -66,7 +75,7 @@ def with_params(model: Any, params: Mapping[str, Any]) -> SimilarityModel:
         takes_number = is_between(base.get_params().get(name), -float("inf"), float("inf"))
         if takes_number and isinstance(value, str) and _NUMBERS_WITH_COMMAS.fullmatch(value):
             raise InputError(
-                f"{name}={value} is not one number. Write decimals with a dot, and give --param "
+                f"{name}={value} is not one number. Write decimals with a dot, and give `params=` "
                 "once for each value to try."
             )
     if isinstance(model, str):
@@ -74,27 +83,84 @@ def with_params(model: Any, params: Mapping[str, Any]) -> SimilarityModel:
     return clone(base).set_params(**params) if params else base
 
 
-def named_scorers(scorers: Any) -> list[NamedScorer]:
+def scorer_systems(scorers: Any) -> list[ScorerSystem]:
     """Name each scorer by its key in a mapping, or else by its model."""
-    named = (
-        scorers.items() if isinstance(scorers, Mapping) else ((None, s) for s in listed(scorers))
-    )
-    found = []
+    named = scorers.items() if isinstance(scorers, Mapping) else product([None], listed(scorers))
+    systems = []
     for name, scorer in named:
-        if not all(hasattr(scorer, attribute) for attribute in ("score", "model", "corpus")):
+        if not isinstance(scorer, Scorer):
             raise InputError(
                 f"{scorer!r:.80} is not a scorer. Give one from Scorer.load or train, or give "
                 "what must be fitted among the models."
             )
-        found.append(NamedScorer(name or scorer.model, scorer))
-    return found
+        systems.append(ScorerSystem(name or scorer.model, scorer))
+    return systems
 
 
-def loaded(corpora: Any) -> list[Corpus]:
-    """Load corpora by name or path, and drop those whose content has come before."""
+def preparers(given: Any, n_corpora: int) -> list[Callable[[Corpus], Prepared]]:
+    """Return for each preprocessor, or normalizer, a function that prepares a corpus once."""
+
+    def preparer(preprocessor: Preprocessor) -> Callable[[Corpus], Prepared]:
+        if n_corpora > 1 and (preprocessor.tags or preprocessor.conllu):
+            raise InputError("A file of tags or lemmas covers one corpus. Run each on its own.")
+
+        @cache
+        def prepare(corpus: Corpus) -> Prepared:
+            open_resources(pairs := preprocessor.transform(corpus.texts))
+            return Prepared(pairs)
+
+        return prepare
+
+    chosen = listed(given) or [Preprocessor()]
+    return [preparer(Preprocessor(p) if isinstance(p, str) else p) for p in chosen]
+
+
+def load_corpora(*lists: Any, **reading: Any) -> list[list[Corpus]]:
+    """Load lists of corpora, each under a name of its own. A list holds the same content once.
+
+    The `reading` arguments of `read_corpus` are for the files, or for a lone named corpus.
+    """
+    given = dict.fromkeys(chain(*(items := [listed(corpora) for corpora in lists])))
+    names = [name for name in given if not isinstance(name, Corpus)]
+    files = [name for name in names if len(given) == 1 or corpus_name(name) not in CORPORA]
+    if reading.get("scores") and len(files) > 1:
+        raise InputError("`scores=` holds the gold scores of one file. Run each file on its own.")
+    for option in ("scores", "columns", "group") if given and not files else ():
+        if reading.get(option) is not None:
+            raise InputError(f"`{option}=` is for a corpus file, and none is given.")
+    loaded = {
+        c: read_corpus(c, **reading if c in files else {}) if c in names else c for c in given
+    }
+
+    counts = Counter(name for name, _ in {(c.name, c.fingerprint) for c in loaded.values()})
+    for key, corpus in loaded.items():
+        if counts[corpus.name] > 1:
+            name = os.fspath(key) if key in names else f"{corpus.name} ({corpus.fingerprint[:6]})"
+            loaded[key] = replace(corpus, name=name)
+    return [_distinct(loaded[key] for key in keys) for keys in items]
+
+
+def read_corpus(source: PathLike, group: str | int | None = None, **reading: Any) -> Corpus:
+    """Load a corpus. The pairs with the same value in its file's column `group` form a group."""
+    corpus = load_corpus(source, **reading)
+    if group is None:
+        return corpus
+    if corpus.name in CORPORA or not os.path.isfile(source):  # noqa: PTH113
+        raise InputError(f"`group=` names a column of a corpus file, and {source} is none.")
+    rows, group = dict(read_records(source).records), str(group)
+    found = [int(group) - 1] if group.isdecimal() else columns_named(group, rows[min(rows)])
+    if len(found) != 1:
+        raise InputError(f"{source} has no column '{group}'. Choose another with `group=`.")
+    values = ["".join(rows[line][found[0] :][:1]).strip() for line in corpus.lines]
+    if "" in values:
+        where = f"{source}, line {corpus.lines[values.index('')]}"
+        raise InputError(f"{where}: the column '{group}' is empty. Give every pair a group.")
+    return replace(corpus, groups=numbered(values))
+
+
+def _distinct(corpora: Iterable[Corpus]) -> list[Corpus]:
     found: dict[str, Corpus] = {}
-    for given in listed(corpora):
-        corpus = given if isinstance(given, Corpus) else load_corpus(given)
+    for corpus in corpora:
         if (first := found.setdefault(corpus.fingerprint, corpus)) is not corpus:
             message = f"{corpus.name} has the same pairs and scores as {first.name}: run once."
             warnings.warn(message, StsWarning, stacklevel=2)
@@ -105,13 +171,8 @@ def default_corpus(**reading: Any) -> Corpus:
     """Load STS.news.sr. Since it was not asked for by name, the sample may stand in."""
     try:
         with giving_up_quickly():
-            return load_corpus("sts.news.sr", **reading)
+            return read_corpus("sts.news.sr", **reading)
     except ResourceError as error:
         message = f"{error}\nRunning on the bundled sample corpus instead."
         warnings.warn(message, StsWarning, stacklevel=2)
-        return load_corpus("sample", **reading)
-
-
-def preprocessors_of(given: Any) -> list[Preprocessor]:
-    """Return the preprocessors, of which a name stands for one with that normalizer."""
-    return [Preprocessor(p) if isinstance(p, str) else p for p in listed(given)] or [Preprocessor()]
+        return read_corpus("sample", **reading)

@@ -1,25 +1,32 @@
-"""How predictions are judged against gold scores: Pearson's r, accuracy, and top-1 accuracy."""
+"""How predictions are judged against gold scores, and the bootstrap of any such figure."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
 from stsfinegrain.errors import InputError
-from stsfinegrain.experiments.bootstrap import Statistic
 from stsfinegrain.models.correlation import pearson, varies, weighted_pearson
 
-_ROUNDING = 1e-12  # scores that should be equal can differ in their last bits
+ROUNDING = 1e-12  # scores that should be equal can differ in their last bits
+_DRAWS_PER_STEP = 1 << 21
+
+# From how often each tested group is drawn, with a row for each resample, to each system's figure.
+Statistic = Callable[[np.ndarray], np.ndarray]
 
 
 @dataclass(frozen=True, eq=False)
 class Fold:
-    """The predictions for the pairs at `test_indices`, and the `params` that were learned.
+    """One fold's held-out predictions.
 
-    Under accuracy, a prediction from `threshold` up counts as 1.
+    Args:
+        test_indices: The tested pairs, counted from 0.
+        predictions: A score for each of them.
+        params: What the model learned.
+        threshold: Under accuracy, the lowest prediction that counts as 1.
     """
 
     test_indices: np.ndarray
@@ -27,31 +34,45 @@ class Fold:
     params: dict[str, Any] = field(default_factory=dict)
     threshold: float | None = None
 
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> "Fold":
+        """Build a fold from its `stored` fields."""
+        indices, threshold = np.array(stored["test_indices"], int), stored.get("threshold")
+        predictions = np.array(stored["predictions"], float).reshape(indices.shape)
+        return cls(indices, predictions, stored["params"], threshold and float(threshold))
+
+
+class Gold(NamedTuple):
+    """Each pair's gold score and, under top-1 accuracy, the number of its question."""
+
+    scores: np.ndarray
+    questions: Any = None
+
 
 class Metric(ABC):
-    """One way of judging. `groups` has a number for each pair, shared by those drawn together."""
+    """One way of judging, for a `kind` of gold scores as `Corpus` names them."""
 
     name: ClassVar[str]
+    kind: ClassVar[str]
     title: ClassVar[str]
     short_title: ClassVar[str]
-    needs_threshold: ClassVar[bool] = False
     least_in_a_fold: ClassVar[int] = 1
 
     @abstractmethod
-    def value(self, gold: np.ndarray, groups: np.ndarray, folds: Sequence[Fold]) -> float:
+    def value(self, gold: Gold, folds: Sequence[Fold]) -> float:
         """Return the headline figure."""
 
     @abstractmethod
     def statistic(
-        self, gold: np.ndarray, groups: np.ndarray, systems: Sequence[Sequence[Fold]]
+        self, gold: Gold, groups: np.ndarray, systems: Sequence[Sequence[Fold]]
     ) -> Statistic:
         """Return that figure for resampling, for systems that were tested on the same folds."""
 
     @abstractmethod
-    def chance(self, gold: np.ndarray, groups: np.ndarray, folds: Sequence[Fold]) -> float:
+    def chance(self, gold: Gold, folds: Sequence[Fold]) -> float:
         """Return what a system gets without reading the texts."""
 
-    def undefined(self, gold: np.ndarray, fold: Fold, where: str) -> str | None:
+    def undefined(self, gold: Gold, fold: Fold, where: str) -> str | None:
         """Say why a fold whose predictions are all numbers has no figure, if it has none."""
         return None
 
@@ -59,37 +80,29 @@ class Metric(ABC):
 class Pearson(Metric):
     """The mean of the folds' r."""
 
-    name, title, short_title = "pearson", "Pearson r", "r"
+    name, kind, title, short_title = "pearson", "graded", "Pearson r", "r"
     least_in_a_fold = 3  # the r of two pairs is always 1 or -1
 
-    def value(self, gold: np.ndarray, groups: np.ndarray, folds: Sequence[Fold]) -> float:
-        return float(np.mean([pearson(f.predictions, gold[f.test_indices]) for f in folds]))
+    def value(self, gold: Gold, folds: Sequence[Fold]) -> float:
+        return float(np.mean([pearson(f.predictions, gold.scores[f.test_indices]) for f in folds]))
 
     def statistic(
-        self, gold: np.ndarray, groups: np.ndarray, systems: Sequence[Sequence[Fold]]
+        self, gold: Gold, groups: np.ndarray, systems: Sequence[Sequence[Fold]]
     ) -> Statistic:
-        tests = [fold.test_indices for fold in systems[0]]
-        tested = np.unique(groups[np.concatenate(tests)])
         folds = [
-            (
-                np.searchsorted(tested, groups[test]),
-                np.array([folds[number].predictions for folds in systems]),
-                gold[test],
-            )
-            for number, test in enumerate(tests)
+            (groups[test], np.array([fold.predictions for fold in same]), gold.scores[test])
+            for same in zip(*systems, strict=True)
+            for test in [same[0].test_indices]
         ]
+        return lambda counts: np.mean(
+            [weighted_pearson(counts[:, drawn], x, y) for drawn, x, y in folds], axis=0
+        )
 
-        def compute(counts: np.ndarray) -> np.ndarray:
-            each = [weighted_pearson(counts[:, units], x, y) for units, x, y in folds]
-            return np.mean(each, axis=0)
-
-        return Statistic(len(tested), compute)
-
-    def chance(self, gold: np.ndarray, groups: np.ndarray, folds: Sequence[Fold]) -> float:
+    def chance(self, gold: Gold, folds: Sequence[Fold]) -> float:
         return 0.0
 
-    def undefined(self, gold: np.ndarray, fold: Fold, where: str) -> str | None:
-        if not varies(gold[fold.test_indices]):
+    def undefined(self, gold: Gold, fold: Fold, where: str) -> str | None:
+        if not varies(gold.scores[fold.test_indices]):
             return f"the gold scores{where} are all equal"
         if not varies(fold.predictions):
             return f"the model predicted {fold.predictions[0]:g} for every pair{where}"
@@ -100,55 +113,46 @@ class _MeanCredit(Metric):
     """A share of right answers, over all the folds together."""
 
     @abstractmethod
-    def credits(
-        self, gold: np.ndarray, groups: np.ndarray, fold: Fold
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Return the index of a pair for each answer in a fold, and its credit from 0 to 1."""
+    def _fold_credits(self, gold: Gold, fold: Fold) -> tuple[np.ndarray, np.ndarray]: ...
 
-    def pooled_credits(
-        self, gold: np.ndarray, groups: np.ndarray, folds: Sequence[Fold]
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Return `credits`, fold after fold."""
-        indices, credits = zip(*(self.credits(gold, groups, fold) for fold in folds), strict=True)
+    def credits(self, gold: Gold, folds: Sequence[Fold]) -> tuple[np.ndarray, np.ndarray]:
+        """Return the index of a pair for each answer, and that answer's credit from 0 to 1."""
+        indices, credits = zip(*(self._fold_credits(gold, fold) for fold in folds), strict=True)
         return np.concatenate(indices), np.concatenate(credits)
 
-    def value(self, gold: np.ndarray, groups: np.ndarray, folds: Sequence[Fold]) -> float:
-        return float(self.pooled_credits(gold, groups, folds)[1].mean())
+    def value(self, gold: Gold, folds: Sequence[Fold]) -> float:
+        return float(self.credits(gold, folds)[1].mean())
 
     def statistic(
-        self, gold: np.ndarray, groups: np.ndarray, systems: Sequence[Sequence[Fold]]
+        self, gold: Gold, groups: np.ndarray, systems: Sequence[Sequence[Fold]]
     ) -> Statistic:
-        each = [self.pooled_credits(gold, groups, folds) for folds in systems]
-        units = np.unique(groups[each[0][0]], return_inverse=True)[1]
-        sizes = np.bincount(units)
-        sums = np.array([np.bincount(units, credits) for _, credits in each]).T
-        return Statistic(len(sizes), lambda counts: counts @ sums / (counts @ sizes)[:, None])
+        each = [self.credits(gold, folds) for folds in systems]
+        drawn = groups[each[0][0]]
+        sizes, sums = np.bincount(drawn), np.array([np.bincount(drawn, c) for _, c in each]).T
+        return lambda counts: counts @ sums / (counts @ sizes)[:, None]
 
 
 class Accuracy(_MeanCredit):
     """The share of pairs on the right side of their fold's threshold."""
 
     name = title = short_title = "accuracy"
-    needs_threshold = True
+    kind = "binary"
 
-    def credits(
-        self, gold: np.ndarray, groups: np.ndarray, fold: Fold
-    ) -> tuple[np.ndarray, np.ndarray]:
-        is_right = (fold.predictions >= fold.threshold) == gold[fold.test_indices]
+    def _fold_credits(self, gold: Gold, fold: Fold) -> tuple[np.ndarray, np.ndarray]:
+        is_right = (fold.predictions >= fold.threshold) == gold.scores[fold.test_indices]
         return fold.test_indices, is_right.astype(float)
 
-    def f1(self, gold: np.ndarray, folds: Sequence[Fold]) -> float:
+    def f1(self, gold: Gold, folds: Sequence[Fold]) -> float:
         """Return the F1 of the label 1, or NaN if neither side has that label."""
-        said = np.concatenate([fold.predictions >= fold.threshold for fold in folds])
-        true = np.concatenate([gold[fold.test_indices] == 1 for fold in folds])
-        total = said.sum() + true.sum()
-        return float(2 * (said & true).sum() / total) if total else np.nan
+        indices, is_right = self.credits(gold, folds)
+        hits, errors = 2 * is_right @ gold.scores[indices], len(indices) - is_right.sum()
+        return float(hits / (hits + errors)) if hits + errors else np.nan
 
-    def chance(self, gold: np.ndarray, groups: np.ndarray, folds: Sequence[Fold]) -> float:
-        share = np.concatenate([gold[fold.test_indices] for fold in folds]).mean()
+    def chance(self, gold: Gold, folds: Sequence[Fold]) -> float:
+        share = np.concatenate([gold.scores[fold.test_indices] for fold in folds]).mean()
         return float(max(share, 1 - share))
 
-    def undefined(self, gold: np.ndarray, fold: Fold, where: str) -> str | None:
+    def undefined(self, gold: Gold, fold: Fold, where: str) -> str | None:
         if fold.threshold is None or np.isnan(fold.threshold):
             return f"the model gave no number for a training pair{where}, so it has no threshold"
         return None
@@ -157,30 +161,29 @@ class Accuracy(_MeanCredit):
 class Top1(_MeanCredit):
     """The share of questions whose highest score goes to a right answer. Ties share the credit."""
 
-    name, title, short_title = "top1", "top-1 accuracy", "top-1"
+    name, kind, title, short_title = "top1", "choice", "top-1 accuracy", "top-1"
 
-    def credits(
-        self, gold: np.ndarray, groups: np.ndarray, fold: Fold
-    ) -> tuple[np.ndarray, np.ndarray]:
+    def _fold_credits(self, gold: Gold, fold: Fold) -> tuple[np.ndarray, np.ndarray]:
         test = fold.test_indices
-        _, first, questions = np.unique(groups[test], return_index=True, return_inverse=True)
+        _, first, asked = np.unique(gold.questions[test], return_index=True, return_inverse=True)
         best = np.full(len(first), -np.inf)
-        np.maximum.at(best, questions, fold.predictions)
-        is_top = np.isclose(fold.predictions, best[questions], rtol=_ROUNDING, atol=0)
-        right, tied = np.bincount(questions, is_top * gold[test]), np.bincount(questions, is_top)
+        np.maximum.at(best, asked, fold.predictions)
+        is_top = np.isclose(fold.predictions, best[asked], rtol=ROUNDING, atol=0)
+        right, tied = np.bincount(asked, is_top * gold.scores[test]), np.bincount(asked, is_top)
         return test[first], right / tied
 
-    def chance(self, gold: np.ndarray, groups: np.ndarray, folds: Sequence[Fold]) -> float:
-        ties = [Fold(fold.test_indices, np.ones(len(fold.test_indices))) for fold in folds]
-        return self.value(gold, groups, ties)
+    def chance(self, gold: Gold, folds: Sequence[Fold]) -> float:
+        return self.value(gold, [Fold(f.test_indices, np.ones(len(f.test_indices))) for f in folds])
 
 
 PEARSON, ACCURACY, TOP1 = Pearson(), Accuracy(), Top1()
 METRICS: dict[str, Metric] = {metric.name: metric for metric in (PEARSON, ACCURACY, TOP1)}
 
 
-def get_metric(name: str) -> Metric:
-    """Return the metric of that name."""
+def get_metric(name: str | None, kind: str) -> Metric:
+    """Return the metric of that name, or else the first for a kind of gold scores."""
+    if name is None:
+        return next(metric for metric in METRICS.values() if metric.kind == kind)
     if name not in METRICS:
         raise InputError(f"Unknown metric '{name}'. Choose from: {', '.join(METRICS)}.")
     return METRICS[name]
@@ -209,3 +212,27 @@ def best_threshold(predictions: np.ndarray, labels: np.ndarray) -> float:
     cuts = [values[0], *np.maximum((values[:-1] + values[1:]) / 2, above[:-1]), above[-1]]
     best = np.flatnonzero(gains >= gains.max() - 1e-9)
     return float(cuts[best[len(best) // 2]])
+
+
+def bootstrap(statistic: Statistic, n_groups: int, resamples: int, seed: int) -> np.ndarray:
+    """Draw groups with replacement. Return a row for each resample, and a column for each system.
+
+    Every system meets the same draws. A resample that leaves a figure undefined is left out, and
+    if most do, all are.
+    """
+    random, step, figures = np.random.default_rng(seed), max(1, _DRAWS_PER_STEP // n_groups), []
+    for done in range(0, resamples, step):
+        size = min(step, resamples - done)
+        draws = random.integers(n_groups, size=(size, n_groups))
+        draws += n_groups * np.arange(size)[:, None]
+        counts = np.bincount(draws.ravel(), minlength=draws.size).reshape(draws.shape)
+        figures.append(statistic(counts.astype(float)))
+    found = np.concatenate(figures)
+    found = found[np.isfinite(found).all(axis=1)]
+    return found if 2 * len(found) >= resamples else found[:0]
+
+
+def interval(values: np.ndarray) -> tuple[float, float]:
+    """Return the middle 95% of the values, or NaN if there are none."""
+    low, high = np.quantile(values, [0.025, 0.975]) if len(values) else (np.nan, np.nan)
+    return float(low), float(high)

@@ -12,11 +12,10 @@ from stsfinegrain._typing import PathLike
 from stsfinegrain.data.corpora.headers import columns_for
 from stsfinegrain.data.corpora.scorefiles import parse_score
 from stsfinegrain.errors import InputError, StsWarning
-from stsfinegrain.experiments.entries import Entry
 from stsfinegrain.experiments.metrics import PEARSON, Fold
 from stsfinegrain.experiments.protocols import Plan
-from stsfinegrain.experiments.signature import make_signature, short_hash
-from stsfinegrain.experiments.trials import Target
+from stsfinegrain.experiments.signature import short_hash
+from stsfinegrain.experiments.systems import Pending, blank_result
 from stsfinegrain.io.atomic import write_text
 from stsfinegrain.io.cells import value_of
 from stsfinegrain.io.columns import columns_matching, columns_named, fitted, listed
@@ -40,18 +39,19 @@ _PREDICTION = "(new)*similarity|predict(ions?|ed)|pred"
 def export_folds(plan: Plan, path: PathLike) -> None:
     """Write a `fold, pair` row for each test pair, counted from 0. A fold trains on all others."""
     rows = [(number, pair) for number, (_, test) in enumerate(plan.splits) for pair in test]
-    write_text(path, "".join(f"{fold}\t{pair}\n" for fold, pair in [_COLUMNS[:2], *rows]))
+    lines = (f"{fold}\t{pair}\n" for fold, pair in [_COLUMNS[:2], *rows])
+    write_text(path, "".join(lines), plan.corpus.withhold)
 
 
-def predictions_entry(path: PathLike, target: Target) -> Entry:
+def read_predictions(path: PathLike, plan: Plan) -> Pending:
     """Judge a prediction for each pair, or the exported folds with a third column."""
     header, rows = _read(path)
     if header and columns_named("fold", header) and columns_named("pair", header):
-        folds = _by_fold(path, header, rows, target)
+        folds = _by_fold(path, header, rows, plan)
     else:
-        folds = target.folds(_by_pair(path, header, rows, target))
+        folds = plan.deal(Fold(np.arange(len(plan.corpus)), _by_pair(path, header, rows, plan)))
 
-    if target.plan.metric.needs_threshold:
+    if plan.metric.kind == "binary":
         if all(np.isin(fold.predictions, (0, 1)).all() for fold in folds):
             folds = [replace(fold, threshold=0.5) for fold in folds]
         elif folds[0].threshold is None:
@@ -60,11 +60,10 @@ def predictions_entry(path: PathLike, target: Target) -> Entry:
                 "judged by Pearson's r. For accuracy, give each prediction as 0 or 1."
             )
             warnings.warn(message, StsWarning, stacklevel=2)
-            target = replace(target, plan=replace(target.plan, metric=PEARSON))
-    name = Path(path).stem
-    system = {"model": name, "predictions": short_hash([f.predictions.tolist() for f in folds])}
-    blank = target.result(name, make_signature(system, target.fields))
-    return Entry(blank, [], lambda done: replace(blank, folds=folds))
+            plan = replace(plan, metric=PEARSON)
+    content = short_hash([fold.predictions.tolist() for fold in folds])
+    result = blank_result(plan, {"model": Path(path).stem, "predictions": content})
+    return Pending(result, [], lambda _: replace(result, folds=folds))
 
 
 def _read(path: PathLike) -> tuple[list[str] | None, list[Record]]:
@@ -94,9 +93,9 @@ def _split(lines: Iterable[Line], path: PathLike) -> tuple[str, NumberedRows]:
 
 
 def _by_pair(
-    path: PathLike, header: list[str] | None, rows: list[Record], target: Target
+    path: PathLike, header: list[str] | None, rows: list[Record], plan: Plan
 ) -> np.ndarray:
-    column, wanted = _column(path, header, rows), len(target.gold)
+    column, wanted = _column(path, header, rows), len(plan.corpus)
     predictions = [
         parse_score("".join(cells[column : column + 1]), f"{path}, line {line}", "for every pair.")
         for line, cells in rows
@@ -107,7 +106,7 @@ def _by_pair(
             f"{wanted} pairs. Give one for each pair, in the corpus's order."
         )
     if len(rows[0].cells) > 2:
-        _check_order(path, rows, target.texts)
+        _check_order(path, rows, plan.corpus.texts)
     return np.array(predictions)
 
 
@@ -137,13 +136,13 @@ def _check_order(path: PathLike, rows: list[Record], texts: Sequence[tuple[str, 
             )
 
 
-def _by_fold(path: PathLike, header: list[str], rows: list[Record], target: Target) -> list[Fold]:
+def _by_fold(path: PathLike, header: list[str], rows: list[Record], plan: Plan) -> list[Fold]:
     columns = [columns_named(name, header) for name in _COLUMNS]
     if not all(columns):
         raise InputError(f"{path}: name the columns {', '.join(_COLUMNS)}.")
-    tests = [test for _, test in target.plan.splits]
+    tests = [test for _, test in plan.splits]
     missing = {(float(fold), float(pair)) for fold, test in enumerate(tests) for pair in test}
-    advice = "Export the folds with the same --corpus, --protocol, --folds and --seed."
+    advice = "Export the folds with the same corpus, protocol, folds, groups and seed."
     found = {}
     for line, cells in rows:
         row = fitted(cells + [""] * len(header), len(header), f"{path}, line {line}")

@@ -1,20 +1,35 @@
-"""A run as one self-contained HTML page."""
+"""A run as one self-contained HTML page: the data that the templates draw."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from stsfinegrain.data.corpora.corpus import Corpus
-from stsfinegrain.experiments.comparison import LEVEL
-from stsfinegrain.experiments.labels import grouped
+from stsfinegrain.experiments.comparison import LEVEL, Standings
 from stsfinegrain.experiments.metrics import METRICS
-from stsfinegrain.experiments.report_sections import section
-from stsfinegrain.experiments.result import SEEN
-from stsfinegrain.experiments.standings import Standings
-from stsfinegrain.experiments.summary import corpus_title
+from stsfinegrain.experiments.result import SEEN, Result, grouped
+from stsfinegrain.experiments.tables import corpus_title, has_class_weights, single_values
 from stsfinegrain.io.rendering import PrintedTable
+from stsfinegrain.normalizers.tagsets import MULTEXT_EAST, PENN
+
+_WORST = 10
+_MOST_POINTS = 2000
+_BANDS = 6
+_BINS = 24
+_MULTEXT_NAMES = {
+    **{"Nc": "common noun", "Np": "proper noun", "Vm": "main verb", "Va": "auxiliary verb"},
+    **{"Ag": "general adjective", "As": "possessive adjective", "Ap": "participial adjective"},
+    **{"Pp": "personal pronoun", "Pd": "demonstrative pronoun", "Pi": "indefinite pronoun"},
+    **{"Ps": "possessive pronoun", "Pq": "interrogative pronoun", "Px": "reflexive pronoun"},
+    **{"Rg": "general adverb", "Rr": "participial adverb", "S": "preposition"},
+    **{"Cc": "coordinating conjunction", "Cs": "subordinating conjunction"},
+    **{"M_c": "cardinal numeral", "M_o": "ordinal numeral", "M_m": "multiple numeral"},
+    **{"M_s": "special numeral", "Qz": "negative particle", "Qq": "interrogative particle"},
+    **{"Qo": "modal particle", "Qr": "affirmative particle", "I": "interjection"},
+    **{"Y": "abbreviation", "X": "any other word"},
+}
 
 
 def report_page(
@@ -30,28 +45,23 @@ def report_page(
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.globals["axis"] = axis
-    results, panels = standings.results, []
-    has_seeds = len({result.seed for result in results}) > 1
-    for same in grouped(results, lambda r: (r.corpus_fingerprint, r.metric, r.seed)):
-        ranked = sorted(
-            (i for i in same if not results[i].undefined), key=lambda i: -results[i].value
-        )
-        if ranked:
-            first = results[ranked[0]]
-            title = corpus_title(first) + f", seed {first.seed}" * has_seeds
-            panels.append(_panel(standings, ranked, corpora.get(first.corpus_fingerprint), title))
+    templates.globals["axis"] = _axis
+    has_seeds, panels = len({result.seed for result in standings.results}) > 1, []
+    defined = (result for result in standings.results if not result.undefined)
+    for same in grouped(defined, lambda r: (r.corpus_fingerprint, r.metric, r.seed)):
+        title = corpus_title(same[0]) + f", seed {same[0].seed}" * has_seeds
+        panels.append({"title": title, **_panel(standings, same, corpora)})
     comparison = standings.comparison
     return templates.get_template("report.html").render(
         tables=tables,
         panels=panels,
-        reference="the best" if standings.baseline is None else standings.baseline,
+        reference=standings.baseline or "the best",
         comparison=comparison and comparison.table(),
         level=LEVEL,
     )
 
 
-def axis(values: Sequence[float], start: float, end: float) -> dict[str, Any]:
+def _axis(values: Sequence[float], start: float, end: float) -> dict[str, Any]:
     """Return round ticks around the values, and a function from a value to its coordinate."""
     finite = [value for value in values if np.isfinite(value)]
     low, high = min(finite), max(finite)
@@ -67,37 +77,152 @@ def axis(values: Sequence[float], start: float, end: float) -> dict[str, Any]:
     return {"ticks": ticks.tolist(), "at": at}
 
 
-def _panel(
-    standings: Standings, ranked: list[int], corpus: Corpus | None, title: str
-) -> dict[str, Any]:
-    """Gather the results of one corpus and seed, best first."""
-    values, differences, sections = [], [], []
-    for position in ranked:
-        result = standings.results[position]
-        label = standings.labels[position] + SEEN * bool(result.seen)
-        style = "seen" if result.seen else "best" if position in standings.best else ""
-        values.append(_row(label, result.value, result.interval, f"{result.value:.3f}", style))
-        sections.append({"number": position + 1, "label": label, **section(result, corpus)})
-        if test := standings.against_reference.get(position):
-            if test.a != standings.labels[position]:
-                low, high = test.interval
-                test = replace(test, difference=-test.difference, interval=(-high, -low))
-            text = f"{test.difference:+.3f}, p = {test.p_holm:.2g}"
-            style = "best" if test.p_holm < LEVEL else ""
-            differences.append(_row(label, test.difference, test.interval, text, style))
-    first = standings.results[ranked[0]]
+def _panel(standings: Standings, same: list[Result], corpora: Mapping[str, Corpus]) -> dict:
+    """Gather the results of one corpus and seed, best first. Only a corpus has texts to quote."""
+    metric, corpus = METRICS[same[0].metric], corpora.get(same[0].corpus_fingerprint)
+    plots = {"graded": _graded, "binary": _binary, "choice": _choice}[metric.kind]
+    figures, differences, sections = [], [], []
+    for result in sorted(same, key=lambda result: -result.value):
+        label = standings.labels[result] + SEEN * bool(result.seen)
+        style = "seen" if result.seen else "best" if result in standings.best else ""
+        figures.append(_row(label, result.value, result.interval, f"{result.value:.3f}", style))
+        if test := standings.against_reference.get(result):
+            sign = 1 if test.a == standings.labels[result] else -1
+            gap, bounds = sign * test.difference, sorted(sign * end for end in test.interval)
+            text, style = f"{gap:+.3f}, p = {test.p_holm:.2g}", "best" * (test.p_holm < LEVEL)
+            differences.append(_row(label, gap, bounds, text, style))
+        sections.append(
+            {"number": standings.results.index(result) + 1, "label": label, "result": result}
+            | {"points": None, "thresholds": None, **plots(result, corpus)}
+            | {"learned": _learned(result), "classes": _classes([f.params for f in result.folds])}
+        )
+    chance = None if metric.kind == "graded" else same[0].chance
+    lists = {"figures": figures, "differences": differences, "sections": sections}
+    return {"metric": metric, "chance": chance, **lists}
+
+
+def _row(label: str, value: float, bounds: Sequence[float], text: str, style: str) -> dict:
+    low, high = bounds if np.isfinite(bounds).all() else (value, value)
+    return {"label": label, "value": value, "low": low, "high": high, "text": text, "style": style}
+
+
+def _graded(result: Result, corpus: Corpus | None) -> dict[str, Any]:
+    """Errors need the gold scale. The line onto it always rises, so it hides no negative r."""
+    indices, raw = result.pooled()
+    gold = result.gold[indices]
+    slope = abs(np.cov(raw, gold)[0, 1]) / raw.var(ddof=1)
+    rescaled = gold.mean() + slope * (raw - raw.mean())
+    errors = rescaled - gold
+
+    low, high = corpus.scale if corpus else (np.floor(gold.min()), np.ceil(gold.max()))
+    width = (high - low) / (_BANDS - 1) if high - low > _BANDS or high - low < 3 else 1
+    bands = low + np.floor((gold - low) / width + 0.5) * width
+    by_score = [
+        {"score": band, "n": len(part), "bias": part.mean(), "size": np.abs(part).mean()}
+        for band in np.unique(bands)
+        for part in [errors[bands == band]]
+    ]
+    step = -(-len(gold) // _MOST_POINTS)
+    figures = {"gold": gold, "prediction": raw, "rescaled": rescaled}
     return {
-        "title": title,
-        "metric": METRICS[first.metric].title,
-        "chance": None if first.metric == "pearson" else first.chance,
-        "figures": values,
-        "differences": differences,
-        "sections": sections,
+        "points": {"gold": gold[::step], "found": raw[::step]},
+        "scale": (low, high),
+        "by_score": by_score,
+        "worst": _worst_pairs(indices, np.abs(errors), figures, corpus),
     }
 
 
-def _row(
-    label: str, value: float, bounds: tuple[float, float], text: str, style: str
-) -> dict[str, Any]:
-    low, high = bounds if np.isfinite(bounds).all() else (value, value)
-    return {"label": label, "value": value, "low": low, "high": high, "text": text, "style": style}
+def _binary(result: Result, corpus: Corpus | None) -> dict[str, Any]:
+    indices, raw = result.pooled()
+    gold = result.gold[indices]
+    thresholds = np.concatenate([[f.threshold] * len(f.predictions) for f in result.folds])
+    margins = np.where((raw >= thresholds) != gold, np.abs(raw - thresholds), -1)
+    figures = {"gold": gold.astype(int), "prediction": raw, "threshold": thresholds}
+    return {
+        "histogram": _histogram(raw, gold, ("labelled 0", "labelled 1")),
+        "thresholds": np.unique(thresholds).tolist(),
+        "worst": _worst_pairs(indices, margins, figures, corpus),
+    }
+
+
+def _choice(result: Result, corpus: Corpus | None) -> dict[str, Any]:
+    assert result.questions is not None
+    indices, raw = result.pooled()
+    best: dict[int, dict[float, tuple[float, int]]] = {}  # by question, and then by gold score
+    for index, prediction in zip(indices.tolist(), raw.tolist(), strict=True):
+        found, label = best.setdefault(result.questions[index], {}), result.gold[index]
+        found[label] = max(found.get(label, (-np.inf, 0)), (prediction, index))
+    lost = sorted((f[1][0] - f[0][0], f[1], f[0]) for f in best.values() if f[1][0] <= f[0][0])
+    worst = [
+        {
+            "facts": {"line": corpus.lines[right]},
+            "texts": {
+                "question": corpus.texts[right][0],
+                f"right answer, {right_score:.2f}": corpus.texts[right][1],
+                f"wrong answer, {wrong_score:.2f}": corpus.texts[wrong][1],
+            },
+        }
+        for _, (right_score, right), (wrong_score, wrong) in lost[:_WORST]
+        if corpus
+    ]
+    names = ("wrong answers", "right answers")
+    return {"histogram": _histogram(raw, result.gold[indices], names), "worst": worst}
+
+
+def _worst_pairs(
+    indices: np.ndarray, losses: np.ndarray, figures: dict[str, np.ndarray], corpus: Corpus | None
+) -> list[dict[str, Any]]:
+    """Return the pairs with the largest losses. A negative loss is no error."""
+    at_first = np.unique(indices, return_index=True)[1]  # the paper's folds test some pairs twice
+    worst = at_first[np.argsort(-losses[at_first], kind="stable")[:_WORST]]
+    return [
+        {
+            "facts": {"line": corpus.lines[indices[i]]}
+            | {name: f"{round(values[i], 2):g}" for name, values in figures.items()},
+            "texts": dict(
+                zip(("first text", "second text"), corpus.texts[indices[i]], strict=True)
+            ),
+        }
+        for i in worst
+        if corpus and losses[i] >= 0
+    ]
+
+
+def _histogram(raw: np.ndarray, gold: np.ndarray, names: tuple[str, str]) -> dict[str, Any]:
+    edges = np.histogram_bin_edges(raw, _BINS)
+    counts = [np.histogram(raw[gold == label], edges)[0] for label in (0, 1)]
+    shares = [(100 * found / max(1, found.sum())).tolist() for found in counts]
+    return {"edges": edges.tolist(), "shares": shares, "names": names}
+
+
+def _learned(result: Result) -> PrintedTable | None:
+    """Return how many folds learned each value, or the range of values that seldom repeat."""
+    by_fold = [single_values(fold) for fold in result.folds]
+    rows = []
+    for name in dict.fromkeys(name for values in by_fold for name in values):
+        values = [found.get(name) for found in by_fold]
+        counts = Counter(f"{v:.4g}" if isinstance(v, float) else str(v) for v in values)
+        if len(by_fold) == 1:
+            text = next(iter(counts))
+        elif len(counts) > 4 and all(isinstance(value, float) for value in values):
+            text = "{:.4g} to {:.4g}".format(*np.quantile(np.array(values), [0, 1]))
+        else:
+            text = ", ".join(f"{v} in {n} of {len(values)} folds" for v, n in counts.most_common())
+        rows.append([name.replace("string_weight", "string weight"), text])
+    return PrintedTable(["learned", "value"], rows) if rows else None
+
+
+def _classes(learned: list[dict[str, Any]]) -> dict[str, Any] | None:
+    if not all(map(has_class_weights, learned)):
+        return None
+    names = tuple(learned[0]["weights"])
+    legends = {
+        MULTEXT_EAST.classes: _MULTEXT_NAMES,
+        PENN.classes: {" ".join(tags): group for group, tags in PENN.groups.items()},
+    }
+    return {
+        "weights": {name: [fold["weights"][name] for fold in learned] for name in names},
+        "forbidden": Counter(pairing for fold in learned for pairing in fold["forbidden"]),
+        "n_folds": len(learned),
+        "legend": legends.get(names, {}),
+    }

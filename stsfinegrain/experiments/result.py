@@ -1,48 +1,76 @@
-"""One model's held-out predictions on one corpus, and the figures that follow from them."""
+"""One system's held-out predictions on one corpus, the figures that follow, and its label."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from pathlib import PureWindowsPath
+from typing import Any, TypeVar
 
 import numpy as np
 from scipy.stats import rankdata
 
-from stsfinegrain.experiments.bootstrap import Statistic, interval, resample
-from stsfinegrain.experiments.metrics import ACCURACY, METRICS, TOP1, Fold
+from stsfinegrain.experiments import metrics
+from stsfinegrain.experiments.metrics import ACCURACY, METRICS, TOP1, Fold, Gold
 from stsfinegrain.models.correlation import pearson
+from stsfinegrain.preprocessing.preprocessor import Preprocessor
+
+Item = TypeVar("Item")
 
 RESAMPLES = 2000
 SEEN = "†"
 SEEN_NOTE = f"{SEEN} Tested on sentences that it was trained on, so the figure may be too high."
+_OPTIONS = [name for name in Preprocessor().get_params() if name != "normalizer"]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Result:
     """An evaluation. A figure that cannot be computed is NaN, and `undefined` says why.
 
-    `signature` records all that could change the figures. `seen` says whether the system was
-    trained on sentences that it is tested on, and `n_seen` in how many of the tested pairs; each is
-    None where that is not known.
+    Args:
+        model, hyperparameters, normalizer, corpus, protocol, metric, seed: What was run.
+        record: All that could change the figures, by name.
+        corpus_fingerprint: A hash of the corpus's texts and scores.
+        gold: Each pair's gold score.
+        folds: The held-out predictions.
+        coverage: The share of the tokens that each opened resource knows.
+        trained_on: The corpus that the system learned from.
+        seen, n_seen: Whether it was trained on sentences that it is tested on, and in how many of
+            the tested pairs. Each is None where that is not known.
+        holds_for: What the figure holds for, if the folds could not hold out every text.
+        groups, questions, categories: For each pair, the number of the group that it is resampled
+            with, the number of its question, and that question's kind.
+        withhold: The permission bits that a file of it must lack.
     """
 
     model: str
     normalizer: str
     corpus: str
     protocol: str
-    signature: str
-    corpus_fingerprint: str = field(repr=False)
-    gold: np.ndarray = field(repr=False)
-    folds: list[Fold] = field(repr=False)
-    hyperparameters: dict[str, Any] = field(default_factory=dict, repr=False)
-    coverage: dict[str, float] = field(default_factory=dict, repr=False)
+    record: dict[str, str]
+    corpus_fingerprint: str
+    gold: np.ndarray
+    folds: list[Fold]
+    hyperparameters: dict[str, Any] = field(default_factory=dict)
+    coverage: dict[str, float] = field(default_factory=dict)
     metric: str = "pearson"
     trained_on: str | None = None
     seen: bool | None = None
-    n_seen: int | None = field(default=None, repr=False)
-    seed: int | None = field(default=None, repr=False)
-    groups: np.ndarray | None = field(default=None, repr=False)
-    categories: list[str] | None = field(default=None, repr=False)
+    n_seen: int | None = None
+    holds_for: str | None = None
+    seed: int | None = None
+    groups: np.ndarray | None = None
+    questions: np.ndarray | None = None
+    categories: list[str] | None = None
+    withhold: int = 0
+
+    def __repr__(self) -> str:
+        return f"<Result: {self.model} on {self.corpus}, {self.protocol}, {self.metric}>"
+
+    @property
+    def signature(self) -> str:
+        """The `record` on one line."""
+        return "|".join(f"{name}={value}" for name, value in self.record.items())
 
     @property
     def n_pairs(self) -> int:
@@ -52,35 +80,31 @@ class Result:
     @cached_property
     def value(self) -> float:
         """The headline figure, in `metric`."""
-        if self.undefined:
-            return np.nan
-        return METRICS[self.metric].value(self.gold, self._groups, self.folds)
+        return np.nan if self.undefined else METRICS[self.metric].value(self._gold, self.folds)
 
     @cached_property
     def interval(self) -> tuple[float, float]:
         """A 95% bootstrap interval for `value`."""
-        if self.undefined:
-            return np.nan, np.nan
-        return interval(resample(statistic_of([self]), RESAMPLES, seed=0), RESAMPLES)
+        return metrics.interval(np.empty(0) if self.undefined else resample([self], RESAMPLES))
 
     @property
     def chance(self) -> float:
         """The `value` of a system that does not read the texts."""
-        return METRICS[self.metric].chance(self.gold, self._groups, self.folds)
+        return METRICS[self.metric].chance(self._gold, self.folds)
 
     @property
     def f1(self) -> float | None:
         """Under accuracy, the F1 of the label 1."""
         if self.metric != ACCURACY.name:
             return None
-        return np.nan if self.undefined else ACCURACY.f1(self.gold, self.folds)
+        return np.nan if self.undefined else ACCURACY.f1(self._gold, self.folds)
 
     @property
     def by_category(self) -> dict[str, float]:
         """The top-1 accuracy of each category of questions, where they have categories."""
         if self.metric != TOP1.name or self.categories is None or self.undefined:
             return {}
-        indices, credits = TOP1.pooled_credits(self.gold, self._groups, self.folds)
+        indices, credits = TOP1.credits(self._gold, self.folds)
         found = np.array(self.categories)[indices]
         names = [name for name in dict.fromkeys(self.categories) if name in found]
         return {name: float(credits[found == name].mean()) for name in names}
@@ -112,11 +136,9 @@ class Result:
         """Why there is no `value`, if there is none. Folds and pairs are counted from 0."""
         for number, fold in enumerate(self.folds):
             where = f" in fold {number}" if len(self.folds) > 1 else ""
-            finite = np.isfinite(fold.predictions)
-            if not finite.all():
-                pair = fold.test_indices[~finite][0]
-                return f"the model gave no number for pair {pair}{where}, counting from 0"
-            if reason := METRICS[self.metric].undefined(self.gold, fold, where):
+            if len(lacking := fold.test_indices[~np.isfinite(fold.predictions)]):
+                return f"the model gave no number for pair {lacking[0]}{where}, counting from 0"
+            if reason := METRICS[self.metric].undefined(self._gold, fold, where):
                 return reason
         return None
 
@@ -128,11 +150,83 @@ class Result:
         )
 
     @property
-    def _groups(self) -> np.ndarray:
-        return np.arange(len(self.gold)) if self.groups is None else self.groups
+    def _gold(self) -> Gold:
+        return Gold(self.gold, self.questions)
 
 
-def statistic_of(results: Sequence[Result]) -> Statistic:
-    """Return the `value` of results from the same folds, for resampling."""
+def resample(results: Sequence[Result], resamples: int, seed: int = 0) -> np.ndarray:
+    """Bootstrap the `value` of results from the same folds, by the first one's tested groups."""
     first = results[0]
-    return METRICS[first.metric].statistic(first.gold, first._groups, [r.folds for r in results])
+    groups = np.arange(first.n_pairs) if first.groups is None else first.groups
+    tested, folds = np.unique(groups[first.pooled()[0]]), [result.folds for result in results]
+    statistic = METRICS[first.metric].statistic(first._gold, np.searchsorted(tested, groups), folds)
+    return metrics.bootstrap(statistic, len(tested), resamples, seed)
+
+
+def grouped(items: Iterable[Item], key: Callable[[Item], Hashable]) -> list[list[Item]]:
+    """Return the items that have the same key, in order of appearance."""
+    groups: dict[Hashable, list[Item]] = {}
+    for item in items:
+        groups.setdefault(key(item), []).append(item)
+    return list(groups.values())
+
+
+def told_apart(results: Sequence[Result]) -> list[Result]:
+    """Return an object of its own for each result, and a name of its own for each corpus."""
+    names = Counter(name for name, _ in {(r.corpus, r.corpus_fingerprint) for r in results})
+    counts = Counter(results)
+    return [
+        replace(r, corpus=r.corpus + f" ({r.corpus_fingerprint[:6]})" * (names[r.corpus] > 1))
+        if names[r.corpus] > 1 or counts[r] > 1
+        else r
+        for r in results
+    ]
+
+
+def labels_of(results: Sequence[Result], *, with_normalizer: bool = True) -> dict[Result, str]:
+    """Label each result with its model and the settings in which it differs from its neighbours.
+
+    A system keeps its label from one corpus or seed to the next.
+    """
+    details = {result: _details(result) for result in results}
+    differing: dict[str, dict[str, None]] = {result.model: {} for result in results}
+    for same in grouped(results, lambda r: (run_of(r), r.model, "scorer" in r.record)):
+        names = dict.fromkeys(name for result in same for name in details[result])
+        varied = (name for name in names if len({details[r].get(name) for r in same}) > 1)
+        differing[same[0].model] |= dict.fromkeys(varied)
+    short = _short_names({value for found in details.values() for value in found.values()})
+    has_normalizers = with_normalizer and len({r.normalizer for r in results} - {""}) > 1
+    models = {result.model for result in results if "scorer" not in result.record}
+
+    labels = {}
+    for r, found in details.items():
+        parts = [r.normalizer] if has_normalizers and r.normalizer else []
+        parts += ["scorer"] if "scorer" in r.record and r.model in models else []
+        parts += [f"{name}={short[found[name]]}" for name in differing[r.model] if name in found]
+        labels[r] = r.model + (f" ({', '.join(parts)})" if parts else "")
+    for same in grouped(results, lambda r: (run_of(r), r.normalizer, labels[r])):
+        for number, result in enumerate(same, 1):
+            labels[result] += f" #{number}" * (len(same) > 1)
+    return labels
+
+
+def run_of(result: Result) -> tuple[str, int | None]:
+    """Return what the rows of one corpus and one seed share."""
+    return result.corpus_fingerprint, result.seed
+
+
+def _details(result: Result) -> dict[str, str]:
+    record = result.record
+    details = {name: record[name] for name in _OPTIONS if name in record}
+    if "code" not in record or "params" in record:  # a function or an estimator has no short name
+        details |= {name: str(value) for name, value in result.hyperparameters.items()}
+    if "training" in record and "scorer" not in record:
+        details["trained_on"] = result.trained_on or record["training"][:6]
+    return details
+
+
+def _short_names(values: set[str]) -> dict[str, str]:
+    """Cut a path, or an encoder's name, to its last part where that is enough."""
+    ends = {value: PureWindowsPath(value).name or value for value in values}
+    counts = Counter(ends.values())
+    return {value: end if counts[end] == 1 else value for value, end in ends.items()}

@@ -1,39 +1,65 @@
-"""A run's results together: as tables, as JSON, as a DataFrame, and as a folder with a report."""
+"""A run's results together: printed, as a DataFrame, in a JSON file, or in a folder."""
 
-from collections.abc import Iterable, Mapping
+import json
+import os
+import re
+from collections.abc import Iterable
+from contextlib import ExitStack
+from functools import reduce
+from operator import or_
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from stsfinegrain._typing import PathLike
-from stsfinegrain.data.corpora.corpus import Corpus
-from stsfinegrain.errors import InputError
-from stsfinegrain.experiments.benchmark_table import benchmark_table
+from stsfinegrain.data.corpora.corpus import Corpus, load_corpus, recognize
+from stsfinegrain.errors import InputError, StsError
+from stsfinegrain.experiments import tables
+from stsfinegrain.experiments.comparison import Standings
+from stsfinegrain.experiments.metrics import METRICS, Fold
+from stsfinegrain.experiments.published import published_figure
 from stsfinegrain.experiments.report import report_page
 from stsfinegrain.experiments.result import Result
-from stsfinegrain.experiments.result_files import read_results, results_document
-from stsfinegrain.experiments.run_folder import (
-    files_in,
-    predictions_table,
-    weights_table,
-    write_together,
-)
-from stsfinegrain.experiments.standings import Standings
-from stsfinegrain.experiments.summary import data_records, results_tables, seed_summary
+from stsfinegrain.io.atomic import replacing, withheld, write_text
 from stsfinegrain.io.rendering import PrintedTable, to_json
+from stsfinegrain.io.streams import open_bytes
+from stsfinegrain.io.versions import check_version
 
 if TYPE_CHECKING:
     import pandas
 
+FORMAT = "stsfinegrain-results"
+VERSION = 3
+FILES = ("results.json", "predictions.csv", "weights.csv", "report.html")
 _FORMATS = ("table", "json", "csv", "markdown", "latex")
+_STORED = (
+    "model normalizer corpus protocol corpus_fingerprint metric trained_on seen n_seen holds_for "
+    "seed hyperparameters coverage record"
+)
+_DERIVED = "signature n_pairs value interval pearson pearson_pooled spearman undefined"
+_PER_PAIR = {"groups": int, "questions": int, "categories": str}
 
 
 class Results(list[Result]):
-    """A list of results that prints as a table. With a `baseline`, each is tested against it."""
+    """A list of results that prints as a table.
 
-    def __init__(self, results: Iterable[Result] = (), *, baseline: str | None = None) -> None:
+    Args:
+        results: The results.
+        baseline: The label of the one to test the others against.
+        corpora: Those whose worst pairs the report may quote.
+    """
+
+    def __init__(
+        self,
+        results: Iterable[Result] = (),
+        *,
+        baseline: str | None = None,
+        corpora: Iterable[Corpus] = (),
+    ) -> None:
         super().__init__(results)
         self.baseline = baseline
-        self.corpora: Mapping[str, Corpus] = {}  # by fingerprint, for the report to quote
+        self.corpora = {corpus.fingerprint: corpus for corpus in corpora}
 
     def __str__(self) -> str:
         return self.render()
@@ -42,16 +68,16 @@ class Results(list[Result]):
         """Return a row for each result, with a column for each hyperparameter too."""
         import pandas
 
-        records = data_records(self._standings())
-        for record, result in zip(records, self, strict=True):
-            record |= {f"param_{name}": value for name, value in result.hyperparameters.items()}
-            record |= {f"value_{name}": value for name, value in result.by_category.items()}
-        frame = pandas.DataFrame(records)
+        rows = tables.data_rows(Standings(self, self.baseline))
+        for row, result in zip(rows, self, strict=True):
+            row |= {f"param_{name}": value for name, value in result.hyperparameters.items()}
+            row |= {f"value_{name}": value for name, value in result.by_category.items()}
+        frame = pandas.DataFrame(rows)
         first = [name for name in ("label", "corpus", "metric", "value") if name in frame]
         return frame[[*first, *frame.columns.drop(first)]]
 
     def render(self, format: str = "table") -> str:
-        """Write them as the command prints them: `table`, `json`, `csv`, `markdown` or `latex`."""
+        """Return them as text, in the `format` table, json, csv, markdown or latex."""
         if format not in _FORMATS:
             raise InputError(f"Unknown format '{format}'. Choose from: {', '.join(_FORMATS)}.")
         if format == "json":
@@ -59,61 +85,144 @@ class Results(list[Result]):
         return "\n\n".join(table.render(format) for table in self.tables(format))
 
     def write(self, folder: PathLike) -> None:
-        """Write results.json, predictions.csv, weights.csv and report.html: all or none."""
-        standings = self._standings()
-        page = report_page(
-            standings, self._layout(standings, marked=True, ranked=True), self.corpora
-        )
+        """Write results.json, predictions.csv, weights.csv and report.html in a `folder`.
+
+        None replaces an earlier file until all are on disk, so that a full disk mixes no runs.
+        """
+        standings = Standings(self, self.baseline)
         contents = (
-            to_json(self._document(standings)) + "\n",
-            predictions_table(standings).render("csv") + "\n",
-            weights_table(standings).render("csv") + "\n",
-            page,
+            to_json(_document(standings)),
+            tables.predictions_table(standings).render("csv"),
+            tables.weights_table(standings).render("csv"),
+            report_page(standings, self._layout(standings, True, True), self.corpora),
         )
-        write_together(dict(zip(files_in(folder), contents, strict=True)))
+        with ExitStack() as stack:
+            for name, text in zip(FILES, contents, strict=True):
+                path = stack.enter_context(replacing(Path(folder, name), withheld_by(self)))
+                with path.open("wb") as file:
+                    file.write(f"{text}\n".encode())
+                    file.flush()
+                    os.fsync(file.fileno())
 
     def document(self) -> dict[str, Any]:
-        """Return them as JSON values."""
-        return self._document(self._standings())
-
-    def _document(self, standings: Standings) -> dict[str, Any]:
-        document = results_document(self)
-        if means := seed_summary(standings):
-            document["summary"] = means
-        if self.baseline is not None:
-            comparison = standings.comparison
-            document |= comparison.document() if comparison else {"comparisons": []}
-        return document
+        """Return them as JSON values, which hold no text of a corpus."""
+        return _document(Standings(self, self.baseline))
 
     def tables(self, format: str) -> list[PrintedTable]:
-        """Return the tables to print in that format."""
-        standings = self._standings()
-        tables = self._layout(standings, marked=format in ("markdown", "latex"), ranked=False)
+        """Return the tables to print in that `format`."""
+        standings = Standings(self, self.baseline)
+        found = self._layout(standings, format in ("markdown", "latex"), False)
         if format != "csv" or not self:
-            return tables
-        records, notes = data_records(standings), [n for table in tables for n in table.notes]
-        notes += [
+            return found
+        rows, notes = tables.data_rows(standings), [n for table in found for n in table.notes]
+        means = (
             "Over the seeds, {label} on {corpus}: mean {mean:.4f}, standard deviation {std:.4f}."
-            .format(**means)
-            for means in seed_summary(standings)
-        ]  # fmt: skip
-        rows = [list(record.values()) for record in records]
-        return [PrintedTable(list(records[0]), rows, notes=list(dict.fromkeys(notes)), digits=6)]
+        )
+        notes = list(
+            dict.fromkeys([*notes, *map(means.format_map, tables.seed_summary(standings))])
+        )
+        return [PrintedTable([*rows[0]], [[*row.values()] for row in rows], notes=notes, digits=6)]
 
-    def _layout(self, standings: Standings, *, marked: bool, ranked: bool) -> list[PrintedTable]:
-        return results_tables(standings, marked=marked, ranked=ranked)
-
-    def _standings(self) -> Standings:
-        return Standings(tuple(self), self.baseline)
+    def _layout(self, standings: Standings, marked: bool, ranked: bool) -> list[PrintedTable]:
+        return tables.results_tables(standings, marked=marked, ranked=ranked)
 
 
 class BenchmarkResults(Results):
     """The results of every system on every task, which print as one table."""
 
-    def _layout(self, standings: Standings, *, marked: bool, ranked: bool) -> list[PrintedTable]:
-        return [benchmark_table(standings, marked=marked)]
+    def _layout(self, standings: Standings, marked: bool, ranked: bool) -> list[PrintedTable]:
+        return [tables.benchmark_table(standings, marked=marked)]
+
+
+def withheld_by(results: Iterable[Result]) -> int:
+    """Return the permission bits that a file must lack, to be as private as all their corpora."""
+    return reduce(or_, (result.withhold for result in results), 0)
+
+
+def save_results(results: Iterable[Result], path: PathLike) -> None:
+    """Write results as JSON.
+
+    Args:
+        results: The results.
+        path: The file, which is replaced whole.
+    """
+    results = Results(results)
+    write_text(path, results.render("json") + "\n", withheld_by(results))
 
 
 def load_results(path: PathLike) -> Results:
-    """Read a results file, or the one in an output folder."""
-    return Results(read_results(Path(path) / "results.json" if Path(path).is_dir() else path))
+    """Read stored results. Where they leave out a published corpus's gold scores, fetch those.
+
+    Args:
+        path: A results file, or an output folder.
+
+    Returns:
+        The results.
+    """
+    path = Path(path, FILES[0]) if Path(path).is_dir() else path
+    advice = "Give the JSON of `evaluate` or `benchmark`, or their output folder."
+    try:
+        with open_bytes(path) as stream:
+            document = json.loads(stream.read())
+        if document.get("format") != FORMAT:
+            raise InputError(f"{path} is not a results file. {advice}")
+        is_old = check_version(document["version"], VERSION, path) < VERSION
+        stored = map(_migrated, document["results"]) if is_old else document["results"]
+        return Results(_from_json(fields, withheld(path)) for fields in stored)
+    except StsError:
+        raise
+    except (ValueError, LookupError, TypeError, AttributeError) as error:
+        problem = f"{type(error).__name__}: {error}"
+        raise InputError(f"{path} is damaged or holds no results ({problem}). {advice}") from error
+
+
+def _document(standings: Standings) -> dict[str, Any]:
+    results = [{"label": label, **_to_json(result)} for result, label in standings.labels.items()]
+    document = {"format": FORMAT, "version": VERSION, "results": results}
+    document |= _present(summary=tables.seed_summary(standings) or None)
+    if standings.baseline is not None:
+        comparison = standings.comparison
+        document |= comparison.document() if comparison else {"comparisons": []}
+    return document
+
+
+def _to_json(result: Result) -> dict[str, Any]:
+    published, folds = (
+        published_figure(result),
+        zip(result.fold_pearsons, result.folds, strict=True),
+    )
+    return {
+        **tables.fields_of(result, f"{_STORED} {_DERIVED}"),
+        **_present(f1=result.f1, by_category=result.by_category or None),
+        "published": published and published._asdict(),
+        "folds": [{"pearson": r, **_present(**vars(fold))} for r, fold in folds],
+        "gold": result.gold,
+        **_present(**{name: getattr(result, name) for name in _PER_PAIR}),
+    }
+
+
+def _present(**fields: Any) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+def _migrated(stored: dict[str, Any]) -> dict[str, Any]:
+    """Bring a result of version 1 or 2 to this version."""
+    unknown = dict.fromkeys(("trained_on", "seen", "n_seen", "holds_for", "seed"))
+    record = dict(part.split("=", 1) for part in re.split(r"\|(?=\w+=)", stored["signature"]))
+    questions = {"questions": stored["groups"]} if stored.get("metric") == "top1" else {}
+    return {"metric": "pearson", **unknown, **stored, **questions, "record": record}
+
+
+def _from_json(stored: dict[str, Any], withhold: int) -> Result:
+    name = None if "gold" in stored else recognize(stored["corpus_fingerprint"])
+    gold = load_corpus(name).scores if name else np.array(stored["gold"], dtype=float)
+    fields = {name: stored[name] for name in _STORED.split()}
+    for name in _PER_PAIR.keys() & stored.keys():
+        values: np.ndarray = np.array(stored[name], _PER_PAIR[name]).reshape(gold.shape)
+        fields[name] = values.tolist() if name == "categories" else values
+    folds = list(map(Fold.from_json, stored["folds"]))
+    if not folds or any(fold.test_indices.max() >= len(gold) for fold in folds):
+        raise ValueError("its folds do not fit its gold scores")
+    if (METRICS[stored["metric"]].kind == "choice") != ("questions" in stored):
+        raise ValueError("its questions do not fit its metric")
+    return Result(**fields, gold=gold, folds=folds, withhold=withhold)

@@ -1,4 +1,4 @@
-"""A one-line record of all that could change a result."""
+"""The record of all that could change a result. It keys the cache, and prints as the signature."""
 
 import hashlib
 import marshal
@@ -14,59 +14,57 @@ import cloudpickle
 
 from stsfinegrain._version import __version__
 from stsfinegrain.errors import InputError
-from stsfinegrain.models.adapters import Adapter
+from stsfinegrain.models.adapters import Adapter, model_name
 from stsfinegrain.models.base import SimilarityModel
 from stsfinegrain.models.catalog import MODELS
 from stsfinegrain.plugins import blaming, foreign_code
 from stsfinegrain.preprocessing.pairs import Pair
 from stsfinegrain.preprocessing.preprocessor import Preprocessor
 from stsfinegrain.preprocessing.resources import FILE_OPTIONS
+from stsfinegrain.scoring.scorer import Scorer
 
-_DIGITS = 12
+Record = dict[str, str]
+
+DIGITS = 12
 _ALWAYS_NAMED = {"vectors": "bundled", "frequencies": "wordfreq"}
 
 
-def make_signature(*parts: dict[str, Any]) -> str:
-    """Join the fields as `name=value|name=value`, and add the version."""
-    fields = {name: value for part in parts for name, value in part.items()}
-    fields["version"] = __version__
-    return "|".join(f"{name}={' '.join(str(value).split())}" for name, value in fields.items())
+def versioned(record: Record) -> Record:
+    """Complete a record with the version, and put each of its values on one line."""
+    return {name: " ".join(value.split()) for name, value in record.items()} | {
+        "version": __version__
+    }
 
 
-def fields_of(signature: str) -> dict[str, str]:
-    """Split a signature into its fields."""
-    return dict(field.partition("=")[::2] for field in signature.split("|"))
-
-
-def model_fields(name: str, model: SimilarityModel) -> dict[str, Any]:
+def model_record(model: SimilarityModel) -> Record:
     """Describe a model: its parameters, and a hash of any code or files that are not ours."""
-    fields = {"model": name}
+    record = {"model": model_name(model)}
     if isinstance(model, Adapter):  # no name or repr tells two lambdas apart
-        fields["code"] = short_hash([_pickle_hash(model), *_sources(model.code())])
+        record["code"] = short_hash([_pickle_hash(model), *_sources(model.code())])
     else:
         if params := model.get_params():
-            fields["params"] = ",".join(f"{key}:{value}" for key, value in params.items())
+            record["params"] = ",".join(f"{key}:{value}" for key, value in params.items())
         if code := list(_sources([type(model)])):
-            fields["code"] = short_hash(code)
+            record["code"] = short_hash(code)
     with blaming(type(model)):
         checksums = model.external_resources()
     if any(checksums.values()):
-        fields["files"] = short_hash(checksums)
-    return fields
+        record["files"] = short_hash(checksums)
+    return record
 
 
-def scorer_fields(scorer: Any) -> dict[str, Any]:
-    """Describe a ready scorer by a hash of its content, and of its model's code if a plug-in's."""
+def scorer_record(scorer: Scorer) -> Record:
+    """Describe a scorer by a hash of its content, and of its model's code if a plug-in's."""
     try:
         content = scorer.signature
-    except (AttributeError, InputError):  # it is no `Scorer`, or one that cannot be saved
+    except InputError:  # it cannot be saved
         content = _pickle_hash(scorer)
     model = [MODELS.get(scorer.model)] if scorer.model in MODELS.names() else []
     code = list(_sources([type(scorer), *model]))
-    return {"scorer": content[:_DIGITS]} | ({"code": short_hash(code)} if code else {})
+    return {"scorer": content[:DIGITS]} | ({"code": short_hash(code)} if code else {})
 
 
-def preprocessing_fields(pairs: Sequence[Pair]) -> dict[str, Any]:
+def preprocessing_record(pairs: Sequence[Pair]) -> Record:
     """Describe how the pairs were prepared: the options off their defaults, and what came out.
 
     Where several preprocessors made them, an option lists each of its values.
@@ -77,7 +75,7 @@ def preprocessing_fields(pairs: Sequence[Pair]) -> dict[str, Any]:
     for name, default in Preprocessor().get_params().items():
         values = list(dict.fromkeys(description[name] for description in descriptions))
         if values != [default]:
-            digits = _DIGITS if name in FILE_OPTIONS else None
+            digits = DIGITS if name in FILE_OPTIONS else None
             changed[name] = "+".join(str(value)[:digits] for value in values)
     outcome = [sentence.tokens for sentence in sentences]
     if "tagger" in changed:  # its name alone would not show that its code has changed
@@ -87,7 +85,7 @@ def preprocessing_fields(pairs: Sequence[Pair]) -> dict[str, Any]:
 
 def short_hash(value: object) -> str:
     """Return the first digits of the SHA-256 of a value's `repr`."""
-    return hashlib.sha256(repr(value).encode(errors="surrogatepass")).hexdigest()[:_DIGITS]
+    return hashlib.sha256(repr(value).encode(errors="surrogatepass")).hexdigest()[:DIGITS]
 
 
 def _sources(parts: Iterable[Any]) -> Iterable[bytes]:

@@ -1,4 +1,4 @@
-"""Fitting a model to a whole corpus, and laying its scores on that corpus's scale."""
+"""Fitting a model to a whole corpus, and putting its scores on that corpus's scale."""
 
 import warnings
 from pathlib import Path
@@ -8,22 +8,23 @@ import numpy as np
 from sklearn.base import clone
 
 from stsfinegrain._typing import PathLike, Progress
-from stsfinegrain.data.corpora.corpus import Corpus, load_corpus
+from stsfinegrain.data.corpora.corpus import Corpus
 from stsfinegrain.errors import InputError, StsWarning
-from stsfinegrain.experiments.entries import model_entries
-from stsfinegrain.experiments.evaluation import Runner
+from stsfinegrain.experiments.evaluation import evaluate
+from stsfinegrain.experiments.grid import load_corpora
 from stsfinegrain.experiments.metrics import METRICS
-from stsfinegrain.experiments.overlap import text_hashes
-from stsfinegrain.experiments.protocols import make_plan, plan_for
+from stsfinegrain.experiments.protocols import make_plan, training_plan
 from stsfinegrain.experiments.result import Result
-from stsfinegrain.experiments.trials import Trial
+from stsfinegrain.experiments.runner import Runner, Training, fit
+from stsfinegrain.experiments.signature import model_record
+from stsfinegrain.experiments.systems import ModelSystem, Prepared
+from stsfinegrain.io.atomic import withholding
 from stsfinegrain.models.adapters import EstimatorModel, as_model, code_of, model_name, symmetric
 from stsfinegrain.models.base import SimilarityModel, check_param, is_between
 from stsfinegrain.models.correlation import varies
 from stsfinegrain.models.ensemble.model import Ensemble
 from stsfinegrain.plugins import blaming
 from stsfinegrain.preprocessing.coverage import open_resources
-from stsfinegrain.preprocessing.pairs import Pairs
 from stsfinegrain.preprocessing.preprocessor import Preprocessor
 from stsfinegrain.scoring.scorer import Scorer
 
@@ -37,46 +38,59 @@ def train(
     *,
     scale: tuple[float, float] | None = None,
     folds: int | None = None,
+    group: str | int | None = None,
+    store_hashes: bool = False,
 ) -> Scorer:
-    """Fit a copy of the model to all of the corpus, and warn of its cross-validated figure.
+    """Fit a copy of a model to all of a corpus, and give its cross-validated figure as a warning.
 
-    The model may also be a name, a function of two texts, or a scikit-learn `Pipeline` or search.
-    The default preprocessor has the full folding and folds diacritics. Raw scores that are not on
-    the `scale`, by default the corpus's, are laid on it by a least-squares line.
-    `folds` is 5 by default, and 0, for no figure, where the model is slow to fit.
+    Args:
+        model: A model, its name, a function of two texts, or a scikit-learn `Pipeline` or search.
+        corpus: A name, a path or a `Corpus`.
+        preprocessor: By default, one with the full folding that folds diacritics.
+        scale: The lowest and highest score; by default, the corpus's. Raw scores are put on it by a
+            least-squares line.
+        folds: For the cross-validated figure: 5 by default, or 0, for none, if fitting is slow.
+        group: The corpus file's column whose values stay in one fold, as in `run_experiment`.
+        store_hashes: Keep a hash of each sentence, as for a published corpus, so that any test on
+            one is marked. Whoever has the model can then check whether a sentence was among them.
+
+    Returns:
+        The scorer.
     """
-    scorer, validation = train_and_validate(model, corpus, preprocessor, scale, folds)
-    if validation:
-        warnings.warn(describe_validation(validation), StsWarning, stacklevel=2)
+    ((loaded,),) = load_corpora([corpus], group=group)
+    scorer, result = train_and_validate(model, loaded, preprocessor, scale, folds, store_hashes)
+    if result:
+        warnings.warn(describe_validation(result), StsWarning, stacklevel=2)
     return scorer
 
 
 def train_and_validate(
     given: Any,
-    corpus: Corpus | PathLike,
+    corpus: Corpus,
     preprocessor: Preprocessor | None,
     scale: tuple[float, float] | None,
     folds: int | None,
-    progress: Progress | None = None,
+    store_hashes: bool,
+    progress: Progress = lambda done, total: None,
 ) -> tuple[Scorer, Result | None]:
     """Return what `train` does, and the cross-validation if there was one."""
     is_valid = folds is None or folds == 0 or is_between(folds, 2, np.inf, int)
     check_param("folds", folds, is_valid, "2 or more, or 0 for no cross-validation")
-    model = _with_full_paths(clone(as_model(given)))
-    corpus = corpus if isinstance(corpus, Corpus) else load_corpus(corpus)
+    unfitted = _with_full_paths(clone(as_model(given)))
     preprocessor = clone(preprocessor or Preprocessor(fold_diacritics=True, folding="full"))
-    _check_tagging(preprocessor)
-    make_plan(corpus.scores, "full")  # refuses what is too small or constant to learn from
-    low, high = scale or corpus.scale
+    plan, (low, high) = training_plan(corpus), scale or corpus.scale
     if corpus.scores.min() < low or corpus.scores.max() > high:
-        raise InputError(f"Some gold scores lie outside {low:g} to {high:g}. Widen the scale.")
-    pairs = preprocessor.transform(corpus.texts)
+        raise InputError(f"Some gold scores lie outside {low:g} to {high:g}. Widen `scale=`.")
+    prepared = Prepared(pairs := _check_tagging(preprocessor).transform(corpus.texts))
     if preprocessor.vectors or preprocessor.frequencies:
         open_resources(pairs)
 
-    slope, intercept, unfitted = 1.0, 0.0, clone(model)
-    with blaming(*code_of(model)):
-        model.fit(pairs, corpus.scores)
+    slope, intercept, steps = 1.0, 0.0, prepared.steps(model_record(unfitted))
+    with withholding(corpus.withhold), blaming(*code_of(unfitted)):
+        for done, step in enumerate(steps, 1):
+            unfitted.prepare(step)
+            progress(done, len(steps) + 1)
+        model = fit(clone(unfitted), Training(pairs, corpus.scores, plan.inner_groups))
         if not model.model_tags.on_gold_scale:
             slope, intercept = _line(model.predict(pairs), corpus.scores, model_name(model))
     if isinstance(model, EstimatorModel):
@@ -91,9 +105,20 @@ def train_and_validate(
         # The bare regressor loads without scikit-learn, which takes seconds to import.
         predictor=model.regressor_ if type(model) is Ensemble else symmetric(model),
         preprocessor=preprocessor,
-        seen=text_hashes(text for pair in corpus.texts for text in pair),
+        seen=np.unique(plan.hashes) if store_hashes or corpus.known_as else None,
+        corpus_fingerprint=corpus.fingerprint,
+        withhold=corpus.withhold,
     )
-    return scorer, _cross_validate(unfitted, corpus, pairs, folds, progress)
+    if folds == 0 or (folds is None and model.model_tags.slow_to_fit):
+        return scorer, None
+    try:
+        system = ModelSystem(unfitted, lambda _: prepared)
+        pending = system.schedule(make_plan(corpus, "cv", folds or _FOLDS))
+        return scorer, evaluate([pending], Runner(progress=progress))[0]
+    except InputError as error:  # the scorer is fitted by now, so too few pairs are no error
+        reason = str(error).partition(". ")[0].removesuffix(".")
+        warnings.warn(f"There is no cross-validated figure: {reason}.", StsWarning, stacklevel=3)
+        return scorer, None
 
 
 def describe_validation(result: Result) -> str:
@@ -104,29 +129,12 @@ def describe_validation(result: Result) -> str:
         figure = f"{METRICS[result.metric].title} = {result.value:.3f}"
     if np.isfinite(result.interval).all():
         figure += " (95% interval {:.3f} to {:.3f})".format(*result.interval)
+    if result.seen:
+        figure += f", for {result.holds_for or 'pairs that share texts with the training pairs'}"
     return (
         f"{what}, {figure}. That holds only for text like this corpus, and it can be far lower on "
-        "any other: test the scorer with `stsfinegrain benchmark`."
+        "any other: test the scorer on the benchmark."
     )
-
-
-def _cross_validate(
-    model: SimilarityModel,
-    corpus: Corpus,
-    pairs: Pairs,
-    folds: int | None,
-    progress: Progress | None,
-) -> Result | None:
-    """The scorer is fitted by now, so a corpus that is too small for folds is no error."""
-    if folds == 0 or (folds is None and model.model_tags.slow_to_fit):
-        return None
-    try:
-        trial = Trial(pairs, corpus.scores, plan_for(corpus, "cv", folds or _FOLDS), corpus)
-        return Runner(progress=progress).run(model_entries([(model, trial)]))[0]
-    except InputError as error:
-        reason = str(error).partition(". Use --")[0].removesuffix(".")
-        warnings.warn(f"There is no cross-validated figure: {reason}.", StsWarning, stacklevel=3)
-        return None
 
 
 def _with_full_paths(model: SimilarityModel) -> SimilarityModel:

@@ -1,27 +1,79 @@
-"""Splitters that spread the gold scores evenly over the folds."""
+"""Splitters that spread the gold scores evenly over the folds, and keep linked pairs together."""
 
+import warnings
 from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 from sklearn.model_selection import BaseCrossValidator
 
 from stsfinegrain.data.corpora.choices import numbered
-from stsfinegrain.errors import InputError
-from stsfinegrain.optimization.copies import copy_groups
+from stsfinegrain.data.corpora.corpus import fingerprint_of, recognize
+from stsfinegrain.errors import InputError, StsWarning
+from stsfinegrain.optimization.copies import copy_groups, pair_hashes, shared_numbers
 from stsfinegrain.preprocessing.pairs import Pair
+
+SIDES = ("first", "second")
+_FEWEST_GROUPS = 6  # two folds of three
+
+_training_groups: ContextVar[np.ndarray | None] = ContextVar("training_groups")
+
+
+def linked_groups(
+    hashes: np.ndarray, side: int | None = None
+) -> tuple[np.ndarray | None, int | None]:
+    """Group the pairs that a chain of shared texts links, given their `pair_hashes`.
+
+    Where that leaves too few groups, or one with most of the pairs, only the texts of one `side`
+    link pairs: by default, of the side with more distinct texts. Return the groups, which are None
+    if no pairs are linked, and that side if it was needed.
+
+    >>> linked_groups(pair_hashes(["ab", "cb", "cd", "ef", "gh", "ij", "kl", "mn"]))
+    (array([0, 0, 0, 1, 2, 3, 4, 5]), None)
+    >>> linked_groups(pair_hashes(["ax", "ay", "bx", "by", "cx"]))
+    (array([0, 0, 1, 1, 2]), 0)
+    """
+    texts, ends = np.unique(hashes.ravel(), return_inverse=True)
+    graph = coo_array((np.ones(len(hashes)), (ends[::2], ends[1::2])), shape=(len(texts),) * 2)
+    groups = shared_numbers(connected_components(graph, directed=False)[1][ends[::2]].tolist())
+    if groups is None or np.array_equal(groups, copy_groups(hashes)):  # type: ignore[arg-type]
+        return groups, None
+    sizes = np.bincount(groups)
+    if len(sizes) >= _FEWEST_GROUPS and 2 * sizes.max() <= len(groups):
+        return groups, None
+    if side is None:
+        side = int(len(np.unique(hashes[:, 1])) > len(np.unique(hashes[:, 0])))
+    by_side = shared_numbers(hashes[:, side].tolist())
+    return by_side, None if np.array_equal(by_side, groups) else side  # type: ignore[arg-type]
+
+
+@contextmanager
+def nested_in(groups: np.ndarray | None) -> Iterator[None]:
+    """Give the splitters inside a `fit` the groups of its training pairs. None links no pairs.
+
+    A scikit-learn `fit` takes no groups, and a fold's pairs do not show which corpus they are from.
+    """
+    token = _training_groups.set(groups)
+    try:
+        yield
+    finally:
+        _training_groups.reset(token)
 
 
 class _SortedSplitter(BaseCrossValidator):
     """Sorts the pairs by gold score; a subclass says which ranks each fold tests.
 
-    Pairs of one group stay together, at their mean score. By default those are a pair's copies.
+    Pairs of one group stay together, at their mean score.
     """
 
     n_splits: int
 
     def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
-        """Return the number of folds."""
+        """Return the number of folds. The arguments are ignored."""
         return self.n_splits
 
     def _iter_test_indices(
@@ -31,11 +83,12 @@ class _SortedSplitter(BaseCrossValidator):
             raise InputError(f"{type(self).__name__} sorts by gold score: pass the scores as y.")
         if self.n_splits < 2:
             raise InputError(f"Cross-validation needs 2 folds or more, not {self.n_splits}.")
-        groups = copy_groups(_texts(X)) if groups is None else groups
+        gold = np.ravel(np.asarray(y, dtype=float))
+        groups = self._default_groups(_texts(X), gold) if groups is None else groups
         units = np.arange(len(y)) if groups is None else numbered(np.asarray(groups).tolist())
-        means = np.bincount(units, np.ravel(np.asarray(y, dtype=float))) / np.bincount(units)
+        means = np.bincount(units, gold) / np.bincount(units)
         if len(means) < self.n_splits:
-            what = "pairs" if groups is None else "groups of pairs"
+            what = "pairs" if len(means) == len(gold) else "groups of pairs"
             raise InputError(
                 f"{len(means)} {what} cannot fill {self.n_splits} folds. "
                 "Use fewer folds or more pairs."
@@ -44,12 +97,22 @@ class _SortedSplitter(BaseCrossValidator):
         for ranks in self._test_ranks(len(order)):
             yield np.flatnonzero(np.isin(units, order[ranks]))
 
+    def _default_groups(self, texts: list[Any], gold: np.ndarray) -> np.ndarray | None:
+        return copy_groups(pair_hashes(texts))
+
     def _test_ranks(self, n_pairs: int) -> list[np.ndarray]:
         raise NotImplementedError
 
 
 class SortedStratifiedKFold(_SortedSplitter):
     """A true partition: each block of `n_splits` like-scored pairs is dealt to the folds at random.
+
+    Pairs with the same value in `split`'s `groups` stay in one fold. Without `groups`, so do the
+    pairs that shared texts link. In a published corpus only the copies of a pair do.
+
+    Args:
+        n_splits: The number of folds.
+        random_state: The seed of the dealing.
 
     >>> scores = [0, 1, 2, 3, 4, 5]
     >>> [test.tolist() for _, test in SortedStratifiedKFold(2).split(scores, scores)]
@@ -59,6 +122,21 @@ class SortedStratifiedKFold(_SortedSplitter):
     def __init__(self, n_splits: int = 10, *, random_state: int = 0) -> None:
         self.n_splits = n_splits
         self.random_state = random_state
+
+    def _default_groups(self, texts: list[Any], gold: np.ndarray) -> np.ndarray | None:
+        outer = _training_groups.get(np.arange(0))
+        if outer is not None and len(outer) == len(gold) and len(set(outer)) >= self.n_splits:
+            return outer
+        if outer is None or not texts or recognize(fingerprint_of(texts, gold)):
+            return super()._default_groups(texts, gold)
+        groups, side = linked_groups(pair_hashes(texts))
+        if side is not None:
+            message = (
+                "Shared texts link too many pairs to keep apart, so the folds hold out only the "
+                f"{SIDES[side]} texts. The figure may be far lower on wholly new pairs."
+            )
+            warnings.warn(message, StsWarning, stacklevel=2)
+        return groups
 
     def _test_ranks(self, n_pairs: int) -> list[np.ndarray]:
         random = np.random.default_rng(self.random_state)
@@ -71,7 +149,10 @@ class PaperSplit(_SortedSplitter):
     """The draw of the authors' Java tool, for comparing with their figures and nothing else.
 
     Every fold picks one pair from each block afresh, so this is no partition: some pairs are
-    never tested, and others several times.
+    never tested, and others several times. The copies of a pair are drawn as one.
+
+    Args:
+        n_splits: The number of folds.
     """
 
     def __init__(self, n_splits: int = 10) -> None:

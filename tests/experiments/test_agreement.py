@@ -10,7 +10,7 @@ from scipy.stats import pearsonr
 
 from stsfinegrain.data.corpora.corpus import load_corpus
 from stsfinegrain.errors import InputError
-from stsfinegrain.experiments.agreement import measure_agreement, measure_self_agreement
+from stsfinegrain.experiments.corpus_statistics import measure_agreement, measure_self_agreement
 
 SKIP = math.nan
 tables = arrays(

@@ -1,5 +1,5 @@
 from collections import Counter
-from dataclasses import replace
+from dataclasses import dataclass, field, fields, replace
 
 import numpy as np
 import pytest
@@ -23,20 +23,26 @@ from stsfinegrain.preprocessing.preprocessor import Preprocessor
 pytestmark = pytest.mark.filterwarnings("ignore::stsfinegrain.StsWarning")
 
 
-class Counting:
-    """A scorer that shows nothing but its scores, and can be stopped after some calls."""
+@dataclass(frozen=True, eq=False)
+class Counting(Scorer):
+    """A scorer that counts what it is asked, and can be stopped after some calls."""
 
-    model, corpus, signature = "counting", "elsewhere", "unchanging"
-
-    def __init__(self, calls=np.inf):
-        self.calls, self.scored = calls, Counter()
+    calls: list = field(default_factory=list)
+    scored: Counter = field(default_factory=Counter)
+    signature = "unchanging"
 
     def score(self, texts):
-        if (calls := self.calls - 1) < 0:
+        if self.calls and not self.calls.pop():
             raise KeyboardInterrupt
-        self.calls = calls
         self.scored.update(texts)
-        return [len(set(a) & set(b)) for a, b in texts]
+        return np.array([len(set(a) & set(b)) for a, b in texts], float)
+
+
+def counting(calls=None):
+    """It stands in for the bundled `ensemble`, which knows only the name of its corpus."""
+    bundled = Scorer.bundled("ensemble")
+    own = {part.name: getattr(bundled, part.name) for part in fields(bundled) if part.init}
+    return Counting(**own, calls=[False, *[True] * calls] if calls else [])
 
 
 @pytest.fixture
@@ -73,25 +79,25 @@ def test_with_no_options_it_tests_the_default_scorer_on_what_can_be_had(cli, mon
 
 
 def test_a_pair_that_two_tasks_hold_is_scored_once(small_corpus, labelled):
-    scorer = Counting()
+    scorer = counting()
     results = run_benchmark(scorer, tasks=[small_corpus, labelled, "sample"])
     assert scorer.scored == Counter(load_corpus("sample").texts)
     for result, task in zip(results, [small_corpus, labelled, "sample"], strict=True):
         indices, predictions = result.pooled()
-        assert predictions.tolist() == Counting().score(
-            [load_corpus(task).texts[i] for i in indices]
+        assert predictions == pytest.approx(
+            counting().score([load_corpus(task).texts[i] for i in indices])
         )
 
 
 def test_an_interrupted_run_scores_only_the_rest(tmp_path):
-    first, second, options = Counting(calls=2), Counting(), {"tasks": "contrasts"}
+    first, second, options = counting(calls=2), counting(), {"tasks": "contrasts"}
     with pytest.raises(KeyboardInterrupt):
         run_benchmark(first, checkpoints=tmp_path, **options)
     with pytest.warns(StsWarning, match="Reusing 2 of 4"):
         (resumed,) = run_benchmark(second, checkpoints=tmp_path, **options)
     assert first.scored + second.scored == Counter(load_corpus("contrasts").texts)
     np.testing.assert_array_equal(
-        resumed.pooled(), run_benchmark(Counting(), **options)[0].pooled()
+        resumed.pooled(), run_benchmark(counting(), **options)[0].pooled()
     )
 
 
@@ -163,7 +169,7 @@ def test_seen_sentences_are_marked_in_every_output(small_corpus, tmp_path, cli):
 
 
 def test_a_seen_sentence_is_known_in_any_script_and_under_any_name(small_corpus):
-    scorer = train("word-overlap", small_corpus, folds=0)
+    scorer = train("word-overlap", small_corpus, folds=0, store_hashes=True)
     corpus = load_corpus(small_corpus)
     texts = [(a.upper().replace("A", "А"), "Nešto drugo.") for a, _ in corpus.texts]
     renamed = replace(corpus, name="other", texts=texts, fingerprint="other")
@@ -178,13 +184,10 @@ def test_a_seen_result_is_never_the_best(small_corpus):
 
 
 def test_the_bundled_ensemble_has_seen_the_paraphrases(data_dir, monkeypatch):
-    class Lookalike(Counting):
-        corpus, seen = Scorer.bundled("ensemble").corpus, Scorer.bundled("ensemble").seen
-
     tasks = [load_corpus("paraphrase.sr"), load_corpus("contrasts")]
-    assert [r.n_seen for r in run_benchmark(Lookalike(), tasks=tasks)] == [355, 0]
+    assert [r.n_seen for r in run_benchmark(counting(), tasks=tasks)] == [355, 0]
     monkeypatch.delenv("STSFINEGRAIN_DATA")  # now only the corpora's names can tell
-    assert [r.seen for r in run_benchmark(Lookalike(), tasks=tasks)] == [True, None]
+    assert [r.seen for r in run_benchmark(counting(), tasks=tasks)] == [True, None]
 
 
 def test_results_and_comparisons_become_data_frames(small_corpus, labelled):

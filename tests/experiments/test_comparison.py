@@ -4,19 +4,19 @@ import numpy as np
 import pytest
 
 from stsfinegrain import InputError, Result, compare, evaluate_model, make_model
-from stsfinegrain.experiments.bootstrap import resample
-from stsfinegrain.experiments.metrics import PEARSON
-from stsfinegrain.experiments.protocols import make_plan
-from stsfinegrain.experiments.result import Fold
+from stsfinegrain.experiments import Fold
+from stsfinegrain.experiments.result import resample
+from stsfinegrain.optimization.splitters import make_splitter
 
 
 def simulated(random, protocol, noises, n_pairs=400):
     """Models that share some of their error, as real ones do, and add noise of their own."""
     gold = random.uniform(0, 5, n_pairs)
-    shared, splits = gold + random.normal(0, 1, n_pairs), make_plan(gold, protocol, 5).splits
+    shared = gold + random.normal(0, 1, n_pairs)
+    splits = list(make_splitter(protocol, 5, 0).split(gold, gold))
     return [
         Result(
-            "m", "", "c", protocol, "", "", gold, [Fold(test, found[test]) for _, test in splits]
+            "m", "", "c", protocol, {}, "", gold, [Fold(test, found[test]) for _, test in splits]
         )
         for found in (shared + random.normal(0, noise, n_pairs) for noise in noises)
     ]
@@ -49,7 +49,7 @@ def test_a_pair_that_two_folds_test_is_resampled_as_one():
     gold, found = np.random.default_rng(0).random((2, 30))
     tests = [np.arange(20), np.arange(10, 28)]
     folds = [Fold(test, found[test]) for test in tests]
-    means = resample(PEARSON.statistic(gold, np.arange(30), [folds]), 5, seed=1)
+    means = resample([Result("m", "", "c", "paper", {}, "", gold, folds)], 5, seed=1)
     for mean, drawn in zip(means, np.random.default_rng(1).integers(28, size=(5, 28)), strict=True):
         parts = [drawn[np.isin(drawn, test)] for test in tests]
         assert mean == pytest.approx(np.mean([np.corrcoef(gold[p], found[p])[0, 1] for p in parts]))

@@ -12,11 +12,16 @@ from stsfinegrain import (
     SimilarityModel,
     StsWarning,
     Vectors,
+    compare,
     evaluate_model,
+    load_corpus,
     load_results,
     make_model,
+    run_benchmark,
+    run_experiment,
     save_results,
 )
+from stsfinegrain.io.rendering import to_json
 
 
 class Broken(SimilarityModel):
@@ -81,7 +86,7 @@ def test_one_nan_makes_the_result_undefined_and_is_named(pairs, scores, tmp_path
 @pytest.mark.parametrize(
     ("name", "gold", "options", "message"),
     [
-        ("joint", [0, 1, 2, 3, 4, 5, 0], {}, "7 pairs are too few for 10 folds.*--folds 2"),
+        ("joint", [0, 1, 2, 3, 4, 5, 0], {}, "7 pairs are too few for 10 folds.*`folds=2`"),
         ("joint", [3] * 40, {}, "All gold scores are equal"),
         ("joint", [1, 2, np.nan], {}, "pair 3 is nan"),
         ("linstss", range(40), {"protocol": "full"}, "holds none out"),
@@ -115,7 +120,7 @@ def test_only_an_unchanged_run_reuses_folds(pairs, scores, tmp_path, monkeypatch
     assert len({result.signature for result in [first, *changed]}) == 7
     assert not [warning for warning in recwarn if "Reusing" in str(warning.message)]
 
-    with pytest.warns(StsWarning, match="Reusing 2 of 2"):
+    with pytest.warns(StsWarning, match="Reusing 2 of 2 folds"):
         np.testing.assert_array_equal(run().pooled(), first.pooled())
     for path in tmp_path.iterdir():
         path.write_text('{"version": 1, "sig')
@@ -135,3 +140,66 @@ def test_a_bad_results_file_says_why(content, message, tmp_path):
     (tmp_path / "r.json").write_text(content)
     with pytest.raises(InputError, match=message):
         load_results(tmp_path / "r.json")
+
+
+class Encoding(SimilarityModel):
+    """Its slow work is in `prepare`, as a frozen network's is."""
+
+    prepared = ()
+
+    def prepare(self, pairs):
+        Encoding.prepared = (*Encoding.prepared, *pairs)
+
+    def fit(self, pairs, scores):
+        return self
+
+    def similarity(self, pair):
+        return len(pair.a)
+
+
+def test_progress_moves_while_a_model_is_prepared(monkeypatch):
+    monkeypatch.setattr(Encoding, "prepared", ())
+    calls = []
+    run_experiment(
+        Encoding(), "sample", progress=lambda *c: calls.append((*c, len(Encoding.prepared)))
+    )
+    done, totals, prepared = zip(*calls, strict=True)
+    assert (list(done), len(set(totals))) == (list(range(totals[0] + 1)), 1)
+    assert (prepared[0], prepared[-1]) == (0, 215)
+    assert max(np.diff(prepared)) < 215 / 10
+
+
+def test_a_model_is_fitted_once_for_all_the_corpora_that_it_is_tested_on(small_corpus, monkeypatch):
+    fits = []
+    monkeypatch.setattr(Encoding, "fit", lambda self, pairs, scores: fits.append(len(pairs)))
+    assert len(run_experiment(Encoding(), small_corpus, tests=["sample", "contrasts"])) == 2
+    assert fits == [40]
+
+
+def test_corpora_with_one_file_name_get_their_own_labels(cli, small_corpus, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    paths, lines = ["a/c.tsv", "b/c.tsv"], small_corpus.read_text("utf-8").splitlines(True)
+    for path, part in zip(paths, (lines[:20], lines[20:]), strict=True):
+        (tmp_path / path).parent.mkdir()
+        (tmp_path / path).write_text("".join(part), "utf-8")
+    models, options = ["joint", "word-overlap"], {"folds": 2}
+    assert [r.corpus for r in run_experiment("joint", paths, **options)] == paths
+    assert [r.trained_on for r in run_experiment("linstss", paths, tests="sample")] == paths
+    assert len({r.corpus for r in run_benchmark((), "joint", tasks=map(load_corpus, paths))}) == 2
+    tasks = [part for path in paths for part in ("--task", path)]
+    assert all(path in cli("benchmark", "--model", "joint", *tasks).out for path in paths)
+    apart = [result for path in paths for result in run_experiment(models, path, **options)]
+    assert len({difference.corpus for difference in compare(apart).differences}) == 2
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_an_old_results_file_loses_nothing_when_saved_again(version, formats, tmp_path):
+    save_results(load_results(path := formats / f"results-v{version}.json"), tmp_path / "new.json")
+    old, new = json.loads(path.read_bytes()), load_results(tmp_path / "new.json").document()
+    for before, after in zip(old["results"], json.loads(to_json(new))["results"], strict=True):
+        for name in ("signature", "hyperparameters", "coverage", "gold", "groups", "categories"):
+            assert after.get(name) == before.get(name)
+        assert [f["predictions"] for f in after["folds"]] == [
+            f["predictions"] for f in before["folds"]
+        ]
+        assert after["interval"] == pytest.approx(before["interval"])

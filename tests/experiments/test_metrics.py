@@ -7,26 +7,27 @@ from hypothesis import strategies as st
 from sklearn.metrics import accuracy_score, f1_score
 from sklearn.model_selection import KFold
 
-from stsfinegrain import InputError, Result, compare, evaluate_model
-from stsfinegrain.experiments.bootstrap import resample
-from stsfinegrain.experiments.metrics import ACCURACY, TOP1, Fold, best_threshold
-from stsfinegrain.experiments.protocols import make_plan
-from stsfinegrain.experiments.trials import Target
+from stsfinegrain import InputError, Result, SortedStratifiedKFold, compare, evaluate_model
+from stsfinegrain.experiments.metrics import Fold, best_threshold
+from stsfinegrain.experiments.result import resample
 
 TRIALS = 600
 
 
 def result(metric, gold, folds, groups=None):
-    return Result("m", "", "c", "test", "", "", gold, folds, metric=metric, groups=groups)
+    about = {"metric": metric, "groups": groups, "questions": groups if metric == "top1" else None}
+    return Result("m", "", "c", "test", {}, "", gold, folds, **about)
 
 
 def labelled(random, noises, protocol="split", n_pairs=1200):
     """Systems that share some of their error, each with a threshold from the training pairs."""
     gold = random.integers(2, size=n_pairs).astype(float)
-    plan = make_plan(gold, protocol, 5, metric=ACCURACY, n_test=n_pairs * 3 // 10)
-    shared, target = gold + random.normal(0, 0.5, n_pairs), Target([], gold, plan)
+    splits = [np.split(np.arange(n_pairs), [n_pairs * 7 // 10])]
+    splits = list(SortedStratifiedKFold(5).split(gold, gold)) if protocol == "cv" else splits
+    shared = gold + random.normal(0, 0.5, n_pairs)
     scores = (shared + random.normal(0, noise, n_pairs) for noise in noises)
-    return [result("accuracy", gold, target.folds(found)) for found in scores]
+    folds = ([Fold(b, x[b], {}, best_threshold(x[a], gold[a])) for a, b in splits] for x in scores)
+    return [result("accuracy", gold, found) for found in folds]
 
 
 def choices(random, noises, n_questions=400):
@@ -128,7 +129,7 @@ def test_a_tie_for_the_top_shares_the_credit():
 def test_a_question_is_resampled_whole():
     (found,) = choices(np.random.default_rng(0), [0], 20)
     is_right = found.folds[0].predictions.reshape(20, 5).argmax(axis=1) == 0
-    figures = resample(TOP1.statistic(found.gold, found.groups, [found.folds]), 7, seed=1)
+    figures = resample([found], 7, seed=1)
     drawn = np.random.default_rng(1).integers(20, size=(7, 20))
     assert figures.ravel() == pytest.approx(is_right[drawn].mean(axis=1))
 

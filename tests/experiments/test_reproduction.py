@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from stsfinegrain.experiments.paper import published
-from stsfinegrain.experiments.paper.reproduction import JOINT_VECTOR_SCALE
+from stsfinegrain.experiments import published
+from stsfinegrain.experiments.reproduction import JOINT_VECTOR_SCALE
 
 ROOT = Path(__file__).parents[2]
 

@@ -1,21 +1,19 @@
 """The paper's Tables 2 to 6, cell by cell, with our figure beside each published one."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from stsfinegrain._typing import PathLike
 from stsfinegrain.data.corpora.corpus import Corpus
-from stsfinegrain.errors import InputError, ResourceError
-from stsfinegrain.experiments.agreement import measure_agreement
-from stsfinegrain.experiments.corpus_statistics import describe_corpus
-from stsfinegrain.experiments.evaluation import Trial
-from stsfinegrain.experiments.paper import published
+from stsfinegrain.errors import ResourceError
+from stsfinegrain.experiments import published
+from stsfinegrain.experiments.corpus_statistics import describe_corpus, measure_agreement
+from stsfinegrain.experiments.evaluation import evaluate
 from stsfinegrain.experiments.protocols import make_plan
-from stsfinegrain.experiments.result import Result
+from stsfinegrain.experiments.runner import Runner
+from stsfinegrain.experiments.systems import ModelSystem, Prepared
 from stsfinegrain.io.rendering import PrintedTable
-from stsfinegrain.models.base import SimilarityModel
 from stsfinegrain.models.catalog import PAPER_MODELS, make_model
 from stsfinegrain.preprocessing.preprocessor import Preprocessor
 
@@ -33,13 +31,7 @@ _MODEL_STAND_INS = {
     "F": ("linstss", "pos-tf-stss"),
     "T": PAPER_MODELS[5:],
 }
-_ROW_STAND_INS = {
-    "negation": ["N"],
-    "btagger-suffix": ["B"],
-    "btagger-suffix-prefix": ["B"],
-    "cst": ["C"],
-    "reldi": ["L"],
-}
+_ROW_STAND_INS = {"negation": "N", **dict(zip(OUTSIDE_LEMMATIZERS, "BBCL", strict=True))}
 _STAND_INS = {
     "V": "V: the bundled vectors, keyed by surface word, for skip-gram vectors trained on srWaC.",
     "S": f"S: vector_scale={JOINT_VECTOR_SCALE}, chosen on CLSS.news.sr, for the length of "
@@ -49,7 +41,7 @@ _STAND_INS = {
     "N": "N: our list of negation words; the paper gives none.",
     "B": "B: BTagger's method, rebuilt and trained on SETimes.SR, for BTagger and its models.",
     "C": "C: CST's rules from MULTEXT-East, sparing function words, for the model of Agić et al.",
-    "L": "L: the --lemmatizer (lemmagen by default) for the ReLDI lemmatizer.",
+    "L": "L: the chosen lemmatizer (lemmagen by default) for the ReLDI lemmatizer.",
 }
 _TITLES = {
     2: "Table 2: each annotator's r against the mean of the others",
@@ -58,8 +50,6 @@ _TITLES = {
     5: "Table 5: stemmers and lemmatizers, r over the whole corpus",
     6: "Table 6: mean r over 10 folds, the paper's and a true partition's (cv)",
 }
-
-Evaluate = Callable[[Sequence[tuple[SimilarityModel, Trial]]], list[Result]]
 
 
 @dataclass(frozen=True)
@@ -86,7 +76,7 @@ class Reproduction:
     """Works out the cells. `lemmas` has a CoNLL-U file for each outside lemmatizer at hand."""
 
     corpus: Corpus
-    evaluate: Evaluate
+    runner: Runner
     lemmatizer: str
     lemmas: Mapping[str, PathLike]
 
@@ -123,18 +113,19 @@ class Reproduction:
     def _row(
         self, table: int, row: str, figures: Sequence[float], protocols: Sequence[str]
     ) -> Iterator[Cell]:
-        names, gold = PAPER_MODELS[: len(figures)], self.corpus.scores
+        names = PAPER_MODELS[: len(figures)]
         try:
-            pairs = Preprocessor(**self._options(row)).transform(self.corpus.texts)
+            prepared = Prepared(Preprocessor(**self._options(row)).transform(self.corpus.texts))
         except ResourceError as error:
-            outside = f" Or give an outside tool's output with --lemmas {row}=FILE."
+            outside = f" Or give an outside tool's output with `lemmas={row}=FILE`."
             reason = f"{str(error).rstrip('.')}.{outside * (row in OUTSIDE_LEMMATIZERS)}"
             for name, figure in zip(names, figures, strict=True):
                 yield Cell(table, row, name, figure, None, not_run=reason)
             return
-        trials = [Trial(pairs, gold, make_plan(gold, protocol)) for protocol in protocols]
+        plans = [make_plan(self.corpus, protocol) for protocol in protocols]
         models = [make_model(name, **_PARAMS.get(name, {})) for name in names]
-        results = self.evaluate([(model, trial) for trial in trials for model in models])
+        systems = [ModelSystem(model, lambda _: prepared) for model in models]
+        results = evaluate((s.schedule(plan) for plan in plans for s in systems), self.runner)
         for column, (name, figure) in enumerate(zip(names, figures, strict=True)):
             ours, *under_cv = (result.pearson for result in results[column :: len(names)])
             cv = under_cv[0] if under_cv else None
@@ -151,19 +142,7 @@ class Reproduction:
         letters = [letter for letter, models in _MODEL_STAND_INS.items() if model in models]
         if row in self.lemmas:
             return " ".join(letter for letter in letters if letter != "T")
-        return " ".join(letters + _ROW_STAND_INS.get(row, []))
-
-
-def parse_lemmas(given: Sequence[str]) -> dict[str, str]:
-    """Read `ROW=FILE` items."""
-    lemmas = dict(item.partition("=")[::2] for item in given)
-    for row, path in lemmas.items():
-        if row not in OUTSIDE_LEMMATIZERS or not path:
-            choices = ", ".join(OUTSIDE_LEMMATIZERS)
-            raise InputError(f"--lemmas {row}: give ROW=FILE, where ROW is one of {choices}.")
-        if not Path(path).is_file():
-            raise InputError(f"{path}: no such file. Check the path.")
-    return lemmas
+        return " ".join([*letters, *_ROW_STAND_INS.get(row, "")])
 
 
 def paper_table(number: int, cells: Sequence[Cell]) -> PrintedTable:

@@ -1,15 +1,15 @@
-"""Figures that others have published for STS.news.sr. None of them is computed here.
+"""Figures that others have published. None of them is computed here.
 
-They are from Batanović, Cvetanović and Nikolić, "Fine-grained Semantic Textual Similarity for
-Serbian" (LREC 2018), except `BEST_PUBLISHED`: fine-tuned multilingual BERT, in Batanović's doctoral
-thesis (2020, Table 13).
+Those for STS.news.sr are from Batanović, Cvetanović and Nikolić, "Fine-grained Semantic Textual
+Similarity for Serbian" (LREC 2018), except `BEST_PUBLISHED`: fine-tuned multilingual BERT, in
+Batanović's doctoral thesis (2020, Table 13).
 """
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from stsfinegrain.data.corpora.corpus import CORPORA
 from stsfinegrain.experiments.result import Result
-from stsfinegrain.experiments.signature import fields_of
 from stsfinegrain.models.catalog import PAPER_MODELS
 
 BEST_PUBLISHED = 0.8612
@@ -40,6 +40,9 @@ CROSS_VALIDATED: dict[str, tuple[float, ...]] = {
     "reldi": (0.7278, 0.6136, 0.7335, 0.7350, 0.7494, 0.7491, 0.7606),
 }
 _NEAREST_IN_THE_PAPER = {"snowball": "ljubesic-pandzic", "lemmagen": "reldi", "classla": "reldi"}
+_PARAPHRASES = (
+    "Published for paraphrase.sr: accuracy 0.766 (LInSTSS; Furlan, Batanović and Nikolić, 2013)."
+)
 
 
 class Published(NamedTuple):
@@ -53,15 +56,24 @@ def published_figure(result: Result) -> Published | None:
     """Return the paper's figure, if it has one for this model, corpus and protocol."""
     if result.corpus_fingerprint != CORPORA["sts.news.sr"].fingerprint:
         return None
-    options = fields_of(result.signature)
+    options = result.record
     tables = {"full": WHOLE_CORPUS, "paper-10": CROSS_VALIDATED}
     row = _NEAREST_IN_THE_PAPER.get(result.normalizer, result.normalizer)
-    variants: list[str] = [
-        name for name in ("negation", "pretokenized", "fold_diacritics") if name in options
-    ]
+    variants = [name for name in options if name in ("negation", "pretokenized", "fold_diacritics")]
     variants += [options[name] for name in ("tokenizer", "language") if name in options]
     if variants:
         row = variants[0] if len(variants) == 1 and row == "none" else ""
     listed = tables.get(options.get("folds", ""), {}).get(row, ())
     figure = dict(zip(PAPER_MODELS, listed, strict=False)).get(result.model)
     return None if figure is None else Published(figure, "none" if variants else row)
+
+
+def published_notes(results: Iterable[Result]) -> list[str]:
+    """Name the paper's normalizer where it is not ours, and give paraphrase.sr's figure."""
+    notes, paraphrases = [], (CORPORA["paraphrase.sr"].fingerprint, "split", "accuracy")
+    for result in results:
+        if (figure := published_figure(result)) and figure.normalizer != result.normalizer:
+            notes.append(f"Beside {result.normalizer} stands the paper's {figure.normalizer}.")
+        if (result.corpus_fingerprint, result.protocol, result.metric) == paraphrases:
+            notes.append(_PARAPHRASES)
+    return notes

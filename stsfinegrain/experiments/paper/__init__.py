@@ -1,1 +1,0 @@
-"""The tables of the paper, and the figures that it published."""

@@ -1,0 +1,258 @@
+"""From results to the tables that are printed, or kept in a run's folder."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from stsfinegrain.experiments.comparison import LEVEL, Standings, span
+from stsfinegrain.experiments.metrics import METRICS, Fold
+from stsfinegrain.experiments.published import published_figure, published_notes
+from stsfinegrain.experiments.result import SEEN, SEEN_NOTE, Result, grouped, labels_of
+from stsfinegrain.experiments.signature import short_hash
+from stsfinegrain.io.rendering import Marked, PrintedTable
+
+_CAVEATS = {"sample": " (model-written: not a result)", "contrasts": " (model-written)"}
+_WHICH_RUN = ("label", "corpus", "seed", "seen")
+
+
+def results_tables(standings: Standings, *, marked: bool, ranked: bool) -> list[PrintedTable]:
+    """Return a table for each corpus, and over several seeds one of the means.
+
+    With `marked`, a table shows the best and the significant. With `ranked`, the best come first.
+    """
+    by_corpus = grouped(standings.results, lambda r: (r.corpus_fingerprint, r.metric, r.protocol))
+    tables = [_corpus_table(standings, same, marked, ranked) for same in by_corpus]
+    columns = ["model", "corpus", "metric", "seeds", "mean", "standard deviation"]
+    rows = [
+        [
+            *(m["label"], m["corpus"], METRICS[m["metric"]].title, len(m["seeds"])),
+            *(Marked(m["mean"], marks=SEEN * m["seen"]), m["std"]),
+        ]
+        for m in seed_summary(standings)
+    ]
+    return tables + [PrintedTable(columns, rows, "Over the seeds")] * bool(rows)
+
+
+def benchmark_table(standings: Standings, *, marked: bool) -> PrintedTable:
+    """Return one table, with a row for each task and a column for each system."""
+    labels, with_tests = standings.labels, marked or standings.baseline is not None
+    systems = list(dict.fromkeys(labels.values()))
+    rows: list[list[Any]] = []
+    for same in grouped(labels, lambda result: result.corpus_fingerprint):
+        first, metric = same[0], METRICS[same[0].metric].short_title
+        cells = {labels[r]: _with_interval(standings.cell(r, with_tests), r) for r in same}
+        rows.append([corpus_title(first), metric, f"{first.chance:.2f}", *map(cells.get, systems)])
+        details: dict[str, dict[str, Any]] = {}
+        for r in same:
+            found = {f"{metric}, {name}": value for name, value in r.by_category.items()}
+            for name, value in (found if r.f1 is None else {"F1": r.f1}).items():
+                details.setdefault(name, {})[labels[r]] = value
+        rows += [[None, name, None, *map(found.get, systems)] for name, found in details.items()]
+
+    notes = _legend(standings, marked) + _caveats(standings, standings.results)
+    for own in grouped((result for result in labels if result.trained_on), labels.get):
+        notes.append(f"{labels[own[0]]} was {'; '.join(sorted(set(map(_training, own))))}.")
+    notes += ["A system is good only if it holds on all the tasks.", _signature(standings.results)]
+    title = "The benchmark, with 95% intervals"
+    return PrintedTable(["task", "metric", "chance", *systems], rows, title, notes, digits=3)
+
+
+def seed_summary(standings: Standings) -> list[dict[str, Any]]:
+    """Return the mean and sample standard deviation of each system that has several seeds."""
+    labels = standings.labels
+    return [
+        {
+            "label": labels[same[0]],
+            **fields_of(same[0], "model corpus trained_on metric"),
+            "seen": any(result.seen for result in same),
+            "seeds": [result.seed for result in same],
+            "mean": float(np.mean([result.value for result in same])),
+            "std": float(np.std([result.value for result in same], ddof=1)),
+        }
+        for same in grouped(labels, lambda r: (labels[r], r.corpus_fingerprint, r.metric))
+        if len(same) > 1
+    ]
+
+
+def data_rows(standings: Standings) -> list[dict[str, Any]]:
+    """Lay out results for a program to read: each row stands alone, and each number apart."""
+    rows = []
+    for result, label in standings.labels.items():
+        figure, (low, high) = published_figure(result), result.interval
+        row = fields_of(result, "model normalizer corpus protocol pearson spearman signature")
+        row |= {"interval_low": low, "interval_high": high, "published": figure and figure.pearson}
+        row |= {"label": label, **fields_of(result, "metric value f1 trained_on seen seed")}
+        if standings.baseline is not None:
+            test = standings.against_reference.get(result)
+            row |= {"difference": test and test.difference, "p_holm": test and test.p_holm}
+        rows.append(row)
+    return rows
+
+
+def predictions_table(standings: Standings) -> PrintedTable:
+    """Return a row for each held-out prediction."""
+    rows = [
+        [r.model, r.normalizer, number, pair, repr(float(r.gold[pair])), found, *which]
+        for r, label in standings.labels.items()
+        for which in [(label, r.corpus, r.seed, r.seen)]
+        for number, fold in enumerate(r.folds)
+        for pair, found in zip(fold.test_indices, fold.predictions.tolist(), strict=True)
+    ]
+    columns = ["model", "normalizer", "fold", "pair", "gold", "prediction", *_WHICH_RUN]
+    return PrintedTable(columns, rows, digits=12)
+
+
+def weights_table(standings: Standings) -> PrintedTable:
+    """Return a row for each value that a fold learned."""
+    rows = [
+        [r.model, r.normalizer, number, name, value, label, r.corpus, r.seed, r.seen]
+        for r, label in standings.labels.items()
+        for number, fold in enumerate(r.folds)
+        for name, value in (single_values(fold) | _class_values(fold.params)).items()
+    ]
+    return PrintedTable(["model", "normalizer", "fold", "parameter", "value", *_WHICH_RUN], rows)
+
+
+def single_values(fold: Fold) -> dict[str, Any]:
+    """Return the numbers and names that a fold learned or chose."""
+    values = {k: v for k, v in fold.params.items() if isinstance(v, int | float | str | None)}
+    return values if fold.threshold is None else values | {"threshold": fold.threshold}
+
+
+def has_class_weights(params: dict[str, Any]) -> bool:
+    """Tell whether these are what a part-of-speech model learns."""
+    return isinstance(params.get("weights"), dict) and "forbidden" in params
+
+
+def fields_of(result: Result, names: str) -> dict[str, Any]:
+    """Return a result's attributes, whose `names` are separated by spaces."""
+    return {name: getattr(result, name) for name in names.split()}
+
+
+def corpus_title(result: Result) -> str:
+    """Return a corpus's name, with a warning if it is model-written."""
+    return result.corpus + _CAVEATS.get(result.corpus, "")
+
+
+def _corpus_table(
+    standings: Standings, as_run: list[Result], marked: bool, ranked: bool
+) -> PrintedTable:
+    results = sorted(as_run, key=lambda r: np.nan_to_num(-r.value, nan=np.inf) if ranked else 0)
+    names, metric = labels_of(standings.results, with_normalizer=False), METRICS[as_run[0].metric]
+    with_tests = marked or standings.baseline is not None
+
+    columns: dict[str, list[Any]] = {
+        "model": [names[result] for result in results],
+        "normalizer": [result.normalizer for result in results],
+    }
+    if any(r.trained_on and (r.seen is not False or r.n_seen is not None) for r in results):
+        columns["trained on"] = [result.trained_on for result in results]
+    if len({result.seed for result in results}) > 1:
+        columns["seed"] = [result.seed for result in results]
+    columns[metric.title] = [standings.cell(result, with_tests) for result in results]
+    columns["95% interval"] = [span(result.interval) for result in results]
+    if metric.kind == "graded":
+        columns["Spearman"] = [result.spearman for result in results]
+    elif metric.kind == "binary":
+        columns["F1"] = [result.f1 for result in results]
+    for category in dict.fromkeys(name for result in results for name in result.by_category):
+        columns[f"{category} "] = [result.by_category.get(category) for result in results]
+    if standings.baseline is not None:
+        tests = [standings.against_reference.get(result) for result in results]
+        columns["- baseline"] = [test and f"{test.difference:+.4f}" for test in tests]
+        columns["p (Holm)"] = [test and test.p_holm for test in tests]
+    if any(published := [published_figure(result) for result in results]):
+        columns["paper (published)"] = [figure and figure.pearson for figure in published]
+
+    notes = _legend(standings, marked) + _caveats(standings, results)
+    notes += [_coverage(result) for result in results if result.coverage]
+    notes += map(_signature, grouped(as_run, lambda result: result.normalizer))
+    headings, rows = [name.strip() for name in columns], zip(*columns.values(), strict=True)
+    return PrintedTable(headings, list(rows), _title(as_run[0]), list(dict.fromkeys(notes)))
+
+
+def _legend(standings: Standings, marked: bool) -> list[str]:
+    """Say what the bold type and the asterisk mean, where a table has them."""
+    fair = f" of those without {SEEN}" * any(result.seen for result in standings.results)
+    notes = [f"The best{fair} is in bold."] if marked and standings.best else []
+    if (marked or standings.baseline is not None) and standings.against_reference:
+        notes.append(
+            f"* Differs from {standings.baseline or 'the best'}: p < {LEVEL} in a paired "
+            "bootstrap, with Holm's correction."
+        )
+    return notes
+
+
+def _caveats(standings: Standings, results: Sequence[Result]) -> list[str]:
+    """Return the notes without which some figure would mislead."""
+    several = len({result.corpus_fingerprint for result in results}) > 1
+    notes, counts = [], []
+    for r in results:
+        label, where = standings.labels[r], f" on {r.corpus}" * several
+        if r.undefined:
+            notes.append(f"{label} is undefined{where}: {r.undefined}.")
+        if r.holds_for:
+            notes.append(f"The figure of {label}{where} holds only for {r.holds_for}.")
+        if r.seen is None and r.trained_on:
+            notes.append(
+                f"Whether {label} was trained on sentences of "
+                f"{'these corpora' if several else r.corpus} cannot be checked: it holds no hashes "
+                f"of the sentences of {r.trained_on}."
+            )
+        if r.n_seen:
+            counts += [
+                f" {label}: {r.n_seen:,} of {len(set(r.pooled()[0])):,} pairs of {r.corpus}."
+            ]
+    notes += [SEEN_NOTE + "".join(dict.fromkeys(counts))] * any(r.seen for r in results)
+    return list(dict.fromkeys(notes + published_notes(results)))
+
+
+def _title(result: Result) -> str:
+    n_folds, metric = len(result.folds), METRICS[result.metric]
+    extent = {
+        **dict.fromkeys(("cv", "custom"), f"{n_folds} folds"),
+        "paper": f"the paper's {n_folds} overlapping folds",
+        "split": f"the {len(result.folds[0].test_indices):,} test pairs",
+    }.get(result.protocol, "the whole corpus")
+    measure = f"{metric.title} over {extent} (chance {result.chance:.2f})"
+    if metric.kind == "graded":
+        measure = f"{'mean ' * (n_folds > 1)}{metric.short_title} over {extent}"
+    asked = result.questions
+    size = f"{result.n_pairs:,} pairs" if asked is None else f"{len(set(asked)):,} questions"
+    return f"{corpus_title(result)}: {size}, protocol {result.protocol}, {measure}"
+
+
+def _with_interval(cell: Marked, result: Result) -> Marked:
+    if not np.isfinite(result.interval).all():
+        return cell
+    return cell._replace(value="{:.3f} ({:.2f} to {:.2f})".format(result.value, *result.interval))
+
+
+def _training(result: Result) -> str:
+    if "scorer" in result.record:
+        return f"trained on {result.trained_on}"
+    if "training" in result.record:
+        return f"fitted to all of {result.trained_on}"
+    how = "fitted to its training part" if result.protocol == "split" else "cross-validated"
+    return f"on {result.corpus}, {how}"
+
+
+def _coverage(result: Result) -> str:
+    shares = ", ".join(f"{name} {share:.1%}" for name, share in result.coverage.items())
+    return f"Coverage of the tokens with {result.normalizer}: {shares}."
+
+
+def _signature(results: Sequence[Result]) -> str:
+    """Return what the results' records share, with a hash of what they do not."""
+    first = results[0].record
+    shared = [f"{k}={v}" for k, v in first.items() if all(r.record.get(k) == v for r in results)]
+    models = [f"models={short_hash([r.signature for r in results])}"] * (len(results) > 1)
+    return "Signature: " + "|".join(models + shared)
+
+
+def _class_values(params: dict[str, Any]) -> dict[str, Any]:
+    if not has_class_weights(params):
+        return {}
+    weights = {f"weight {name}": weight for name, weight in params["weights"].items()}
+    return weights | {f"pairing {names}": "forbidden" for names in params["forbidden"]}
