@@ -145,6 +145,8 @@ def reproduce(
                 cells[number] = list(Reproduction(corpus, runner, lemmatizer, files).cells(number))
         rows = [asdict(c) | {"difference": c.difference} for part in cells.values() for c in part]
         show(format, {"cells": rows}, *(paper_table(*table) for table in cells.items()))
+    for row in {cell["row"] for cell in rows if cell["not_run"]}.intersection(OUTSIDE_LEMMATIZERS):
+        note(f"Note: an outside tool's output can fill the row {row}, with --lemmas {row}=FILE.")
 
 
 @click.command("compare")

@@ -117,10 +117,8 @@ class Reproduction:
         try:
             prepared = Prepared(Preprocessor(**self._options(row)).transform(self.corpus.texts))
         except ResourceError as error:
-            outside = f" Or give an outside tool's output with `lemmas={row}=FILE`."
-            reason = f"{str(error).rstrip('.')}.{outside * (row in OUTSIDE_LEMMATIZERS)}"
             for name, figure in zip(names, figures, strict=True):
-                yield Cell(table, row, name, figure, None, not_run=reason)
+                yield Cell(table, row, name, figure, None, not_run=str(error))
             return
         plans = [make_plan(self.corpus, protocol) for protocol in protocols]
         models = [make_model(name, **_PARAMS.get(name, {})) for name in names]

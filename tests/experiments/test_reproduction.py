@@ -49,10 +49,11 @@ def test_table_6_is_as_documented_for_the_models_that_need_no_search(cli, data_d
 def test_a_row_that_cannot_be_run_says_why(cli, data_dir, monkeypatch):
     monkeypatch.setattr(published, "WHOLE_CORPUS", {"cst": published.WHOLE_CORPUS["cst"]})
     monkeypatch.setitem(sys.modules, "cstlempy", None)
-    cells = cli("reproduce", "--table", 5, "--format", "json").json["cells"]
+    run = cli("reproduce", "--table", 5, "--format", "json")
+    cells = run.json["cells"]
     assert [cell["ours"] for cell in cells] == [None] * 3
     assert "'cst' extra" in cells[0]["not_run"]
-    assert "--lemmas cst=FILE" in cells[0]["not_run"]
+    assert "--lemmas cst=FILE" in run.err
 
 
 def test_joints_scale_is_the_one_that_clss_chooses(data_dir):
