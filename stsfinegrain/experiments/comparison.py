@@ -21,7 +21,7 @@ from stsfinegrain.experiments.result import (
     told_apart,
 )
 from stsfinegrain.io.rendering import Marked, PrintedTable
-from stsfinegrain.models.base import check_param, check_seed, is_between
+from stsfinegrain.models.base import check_range, check_seed
 
 if TYPE_CHECKING:
     import pandas
@@ -117,7 +117,7 @@ def compare(
     Returns:
         The `differences`. Holm's correction covers all the tests on one corpus and folds.
     """
-    check_param("resamples", resamples, is_between(resamples, 1, np.inf, int), "1 or more")
+    check_range("resamples", resamples, 1, kind=int)
     check_seed("seed", seed)
     results = [results] if isinstance(results, Result) else list(results)
     if strays := [given for given in results if not isinstance(given, Result)]:

@@ -198,7 +198,7 @@ def run_benchmark(
         raise InputError("There is nothing to test. Give a scorer or a model.")
     chosen, sources = grid.load_corpora(tasks, corpus, group=group)
     chosen, training = chosen or _available_tasks(), None
-    if any(model.supervised for model in variants) and not all(task.n_test for task in chosen):
+    if any(m.model_tags.supervised for m in variants) and not all(t.n_test for t in chosen):
         training = training_plan(sources[0] if sources else grid.default_corpus())
     preparers = grid.preparers(preprocessors, len(chosen + sources))
     systems = [ModelSystem(model, prepare) for prepare in preparers for model in variants]
@@ -209,14 +209,14 @@ def run_benchmark(
         plan = testing_plan(task, None, folds, seed or 0)
         pending += [scorer.schedule(plan) for scorer in ready]
         for system in systems:
-            if task.n_test or not (system.model.supervised and training):
+            tags = system.model.model_tags
+            if task.n_test or not (tags.supervised and training):
                 pending.append(system.schedule(plan))
             elif task.fingerprint != training.corpus.fingerprint:
                 pending.append(system.schedule(plan, training))
             else:
                 own = system.schedule(make_plan(task, "cv", folds, seed or 0))
-                on_gold_scale = system.model.model_tags.on_gold_scale
-                pending.append(own if plan.protocol == "cv" else _pooled(own, on_gold_scale))
+                pending.append(own if plan.protocol == "cv" else _pooled(own, tags.on_gold_scale))
     results = evaluate(pending, Runner(jobs, scheduler, checkpoints, progress), baseline)
     return BenchmarkResults(results, baseline=baseline, corpora=chosen)
 

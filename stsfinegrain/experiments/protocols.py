@@ -14,7 +14,7 @@ from stsfinegrain.data.corpora.corpus import Corpus
 from stsfinegrain.errors import InputError, StsWarning
 from stsfinegrain.experiments.metrics import PEARSON, Fold, Metric, best_threshold, get_metric
 from stsfinegrain.experiments.signature import DIGITS, Record, short_hash
-from stsfinegrain.models.base import check_param, check_seed, is_between
+from stsfinegrain.models.base import check_range, check_seed
 from stsfinegrain.models.correlation import varies
 from stsfinegrain.optimization.copies import copy_groups, pair_hashes
 from stsfinegrain.optimization.splitters import (
@@ -218,7 +218,7 @@ def _check_questions(gold: np.ndarray, questions: Any) -> None:
 
 def _possible_folds(plan: Plan, folds: int) -> int:
     """Refuse more folds than the pairs can fill. Where only the groups cannot, use fewer."""
-    check_param("folds", folds, is_between(folds, 2, np.inf, int), "2 folds or more")
+    check_range("folds", folds, 2, kind=int)
     least, n_pairs = plan.metric.least_in_a_fold, len(plan.corpus)
     n_groups = n_pairs if plan.groups is None else len(np.unique(plan.groups))
     if n_groups >= least * folds:

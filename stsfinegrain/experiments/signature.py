@@ -14,7 +14,7 @@ import cloudpickle
 
 from stsfinegrain._version import __version__
 from stsfinegrain.errors import InputError
-from stsfinegrain.models.adapters import Adapter, model_name
+from stsfinegrain.models.adapters import Adapter, code_of, model_name
 from stsfinegrain.models.base import SimilarityModel
 from stsfinegrain.models.catalog import MODELS
 from stsfinegrain.plugins import blaming, foreign_code
@@ -40,7 +40,7 @@ def model_record(model: SimilarityModel) -> Record:
     """Describe a model: its parameters, and a hash of any code or files that are not ours."""
     record = {"model": model_name(model)}
     if isinstance(model, Adapter):  # no name or repr tells two lambdas apart
-        record["code"] = short_hash([_pickle_hash(model), *_sources(model.code())])
+        record["code"] = short_hash([_pickle_hash(model), *_sources(code_of(model))])
     else:
         if params := model.get_params():
             record["params"] = ",".join(f"{key}:{value}" for key, value in params.items())

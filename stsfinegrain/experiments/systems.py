@@ -24,7 +24,7 @@ from stsfinegrain.experiments.signature import (
     short_hash,
     versioned,
 )
-from stsfinegrain.models.adapters import Adapter, plain_value
+from stsfinegrain.models.adapters import plain_value
 from stsfinegrain.models.base import Blend, SimilarityModel
 from stsfinegrain.optimization.copies import pair_hashes
 from stsfinegrain.optimization.splitters import SIDES
@@ -83,15 +83,15 @@ class ModelSystem:
         """Fit in each fold of a plan or, given another corpus's `training` plan, once to that."""
         if (model := self.model.for_protocol(plan.protocol)) is not self.model:
             return replace(self, model=model).schedule(plan, training)
-        prepared, record = self.prepared(plan.corpus), self._record
+        prepared, record, tags = self.prepared(plan.corpus), self._record, model.model_tags
         about: dict[str, Any] = {"seen": False}
-        if training and (model.supervised or plan.borrows_threshold):
+        if training and (tags.supervised or plan.borrows_threshold):
             tokens = self.prepared(training.corpus).record["tokens"]
             groups = (
                 "" if training.inner_groups is None else short_hash(list(training.inner_groups))
             )
             record = record | {"training": training.corpus.fingerprint[:DIGITS] + tokens + groups}
-        if not model.supervised:
+        if not tags.supervised:
             tasks, folds = _unfitted(self._predict_all, plan, training)
         elif training:
             tasks, folds = self._fitted_once(record, plan, training)
@@ -100,18 +100,17 @@ class ModelSystem:
             tasks, folds = self._fitted_in_folds(plan)
             about |= {"trained_on": plan.corpus.name, **_leak(plan)}
 
-        reads_texts = isinstance(model, Adapter) and model.reads_texts
         result = blank_result(
             plan,
             record | prepared.record,
             training,
-            normalizer="" if reads_texts else prepared.record["normalizer"],
+            normalizer="" if tags.reads_texts else prepared.record["normalizer"],
             hyperparameters={k: plain_value(v) for k, v in model.get_params(False).items()},
             **about,
         )
 
         def finish(done: Predictions) -> Result:
-            shares = {} if reads_texts else coverage(prepared.pairs)
+            shares = {} if tags.reads_texts else coverage(prepared.pairs)
             return replace(result, folds=folds(done), coverage=shares)
 
         return Pending(result, tasks, finish)

@@ -19,10 +19,9 @@ from stsfinegrain.experiments.runner import Runner, Training, fit
 from stsfinegrain.experiments.signature import model_record
 from stsfinegrain.experiments.systems import ModelSystem, Prepared
 from stsfinegrain.io.atomic import withholding
-from stsfinegrain.models.adapters import EstimatorModel, as_model, code_of, model_name, symmetric
+from stsfinegrain.models.adapters import EstimatorModel, as_model, code_of, model_name
 from stsfinegrain.models.base import SimilarityModel, check_param, is_between
 from stsfinegrain.models.correlation import varies
-from stsfinegrain.models.ensemble.model import Ensemble
 from stsfinegrain.plugins import blaming
 from stsfinegrain.preprocessing.coverage import open_resources
 from stsfinegrain.preprocessing.preprocessor import Preprocessor
@@ -102,8 +101,7 @@ def train_and_validate(
         scale=(low, high),
         slope=slope,
         intercept=intercept,
-        # The bare regressor loads without scikit-learn, which takes seconds to import.
-        predictor=model.regressor_ if type(model) is Ensemble else symmetric(model),
+        predictor=model,
         preprocessor=preprocessor,
         seen=np.unique(plan.hashes) if store_hashes or corpus.known_as else None,
         corpus_fingerprint=corpus.fingerprint,
