@@ -83,8 +83,8 @@ def content_hash(preprocessor: Preprocessor, contents: dict[str, Any]) -> str:
     header, arrays = _encoded(preprocessor, contents)
     options = header["preprocessing"] | header["checksums"]
     digest = hashlib.sha256(json.dumps([options, header["scorer"]]).encode())
-    for array in arrays:
-        digest.update(array.tobytes())
+    for array in arrays:  # a tree's nodes as numbers, since their padding holds stray bytes
+        digest.update(repr(array.tolist()).encode() if array.dtype.names else array.tobytes())
     return digest.hexdigest()[:12]
 
 
@@ -411,11 +411,12 @@ def _estimator(owner: Any, state: dict[str, Any]) -> Any:
         if "classes_" in state and fitted._y.ndim == 1:
             _require("_y", np.isin(fitted._y, range(len(fitted.classes_))).all())
     if "_dual_coef_" in state:
-        n, k, kept = len(fitted.support_), len(fitted._n_support), fitted.support_vectors_
+        counts, kept = fitted._n_support, fitted.support_vectors_
+        n, k = len(fitted.support_), len(counts)
         pairs, (rows, width) = k * (k - 1) // 2, fitted.shape_fit_
         _require(
             "support vector machine",
-            k > 1 and fitted._n_support.min() >= 0 and fitted.n_support_.sum() == n,
+            k > 1 and ("classes_" not in state or (counts.min() >= 0 and counts.sum() == n)),
             fitted._dual_coef_.size == (k - 1) * n and len(fitted._intercept_) == pairs,
             len(fitted._probA) == len(fitted._probB) in (0, pairs),
             np.isin(fitted.support_, range(rows)).all() and width == fitted.n_features_in_,
