@@ -67,7 +67,9 @@ def gather(groups: list[Group], chance: random.Random) -> Material:
         return max(map(len, texts)) <= _MOST_TOKENS and all(keys) and banned.isdisjoint(keys)
 
     definitions, synonyms = open_sources.wiktionary()
-    synonyms += [pair for synset in open_sources.wordnet() for pair in combinations(synset[:4], 2)]
+    synonyms = synonyms + [
+        p for synset in open_sources.wordnet() for p in combinations(synset[:4], 2)
+    ]
     substitutes = Substitutes([*synonyms, *_changed_words(own, "same")], _changed_words(own, "opp"))
     parallel = [g for g in open_sources.translations() if usable(*map(tokens, g))]
     tatoeba = open_sources.tatoeba()

@@ -69,6 +69,7 @@ def novels() -> list[str]:
         return [s.strip("— ") for line in file for s in _SENTENCE_END.split(fold(line))]
 
 
+@cache
 def wiktionary() -> tuple[list[tuple[str, str]], list[tuple[str, str]]]:
     """Return (word, definition) and (word, synonym) pairs."""
     definitions, synonyms = [], []

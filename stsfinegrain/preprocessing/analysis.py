@@ -10,6 +10,7 @@ from stsfinegrain.errors import InputError
 from stsfinegrain.normalizers.base import Normalizer, form_or_word
 from stsfinegrain.normalizers.cleaning import as_word, clean
 from stsfinegrain.normalizers.diacritics import drop_digraphs, respell
+from stsfinegrain.normalizers.dialects import as_ekavian
 from stsfinegrain.normalizers.folding import fold, strip_diacritics
 from stsfinegrain.normalizers.negation import mark_negation
 from stsfinegrain.normalizers.tokenizers import is_word, tokenize
@@ -53,20 +54,21 @@ class Analyzer:
             pieces = text.split()
             return Analysis(given, text, pieces, range(len(pieces)), tuple(pieces))
         pieces = list(map(intern, tokenize(text)))  # one copy of each word, however often it comes
-        if self.folding == "full":
+        if self.folding != "basic":
             words = {i: intern(word) for i, piece in enumerate(pieces) if (word := as_word(piece))}
             return Analysis(given, text, pieces, list(words), tuple(words.values()))
         kept = [i for i, piece in enumerate(pieces) if is_word(piece)]
         return Analysis(given, text, pieces, kept, tuple([intern(pieces[i].lower()) for i in kept]))
 
     def _folded(self, given: str) -> str:
-        is_full = self.folding == "full" and not self.pretokenized
+        is_full = self.folding != "basic" and not self.pretokenized
         text = (
             clean(given, self.language) if is_full else given if self.pretokenized else fold(given)
         )
         if self.fold_diacritics and self.language == "sr":
             # Stripped first, or "šh" and "sh" would be read differently.
-            return respell(drop_digraphs(strip_diacritics(text)) if is_full else text)
+            text = drop_digraphs(strip_diacritics(text)) if is_full else text
+            return respell(as_ekavian(text) if self.folding == "ekavian" else text)
         return text
 
     def normalize(self, texts: Sequence[Analysis]) -> list[Analysis]:

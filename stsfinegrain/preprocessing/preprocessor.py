@@ -23,7 +23,7 @@ from stsfinegrain.preprocessing.token_cache import stream_tokens
 _CHOICES = {
     "tokenizer": ("reldi", "whitespace"),
     "language": ("sr", "en"),
-    "folding": ("basic", "full"),
+    "folding": ("basic", "full", "ekavian"),
     "keyed_by": ("surface", "normalized"),
 }
 
@@ -35,7 +35,8 @@ class Preprocessor:
     `normalizer` defaults to `snowball`; to `none` for tokens that are taken as they stand
     (`pretokenized`, or the `whitespace` tokenizer); and to a `conllu` file's lemmas, if it has any.
     The `basic` folding unifies scripts and look-alike letters. The `full` one also reads markup,
-    links, dates, amounts, dashes, capitals and emoji as people type them.
+    links, dates, amounts, dashes, capitals and emoji as people type them. The `ekavian` one
+    is `full` that, where diacritics are folded, also reads ijekavian words as ekavian.
     `keyed_by` says whether your own `vectors` and `frequencies` list `surface` words or
     `normalized` ones. `tags` and `conllu` are files made for the very texts that you transform.
 
