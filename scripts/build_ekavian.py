@@ -17,9 +17,9 @@ from stsfinegrain.io.atomic import write_text
 from stsfinegrain.normalizers import dialects
 from stsfinegrain.normalizers.folding import fold, strip_diacritics
 
-EKAVIAN = """laws-sr government-programmes-sr exams-wikipedia-sr exams-questions-sr petlja-sr setimes
+EKAVIAN = """laws-sr government-programmes-sr exams-wikipedia-sr exams-questions-sr petlja-sr
     parlasent-sr mozilla-support-sr mozilla-apps.sr chromium.sr gnome-help.sr android-settings.sr
-    copa.sr ntrex.sr flores.sr common-voice-sr"""
+    setimes copa.sr ntrex.sr flores.sr common-voice-sr"""
 IJEKAVIAN = """hr500k exams-wikipedia-hr exams-questions-hr parlasent-hr parlasent-bs
     mozilla-support-hr mozilla-support-bs mozilla-apps.hr mozilla-apps.bs chromium.hr gnome-help.hr
     android-settings.hr android-settings.bs copa.hr ntrex.hr ntrex.bs flores.hr flores.bs

@@ -39,8 +39,10 @@ def sentence_at(source: str, line: int) -> str:
     return fold(lines(_NAMED_BY_LINE[source])[line - 1].removeprefix(_SENTENCE_MARK))
 
 
-def setimes() -> list[str]:
-    marked = (line for line in lines(_NAMED_BY_LINE["setimes"]) if line.startswith(_SENTENCE_MARK))
+def setimes(part: str = "train") -> list[str]:
+    marked = (
+        line for line in lines(f"setimes-sr/{part}.conllu") if line.startswith(_SENTENCE_MARK)
+    )
     return [fold(line.removeprefix(_SENTENCE_MARK)) for line in marked]
 
 

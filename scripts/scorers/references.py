@@ -33,8 +33,8 @@ def source_lines(source: str) -> list[str]:
     name, _, column = source.partition(".")
     if source in _FILES:
         return open_sources.lines(_FILES[source])
-    if name == "setimes":
-        return open_sources.setimes()
+    if name in ("setimes", "setimes-dev"):
+        return open_sources.setimes("dev" if name.endswith("dev") else "train")
     if name == "tatoeba":
         return [line.split("\t")[1] for line in open_sources.lines("training/tatoeba-srp-eng.txt")]
     if name in ("definitions", "synonyms"):
