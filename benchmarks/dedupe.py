@@ -84,9 +84,9 @@ def contrast_meanings() -> dict[str, str]:
 
 
 def removals(texts: list[str], scorer: Scorer, vectors: np.ndarray) -> Iterator[tuple[str, list]]:
-    for threshold, ignore in ((4.8, False), (4.5, False), (4, False), (4, True)):
-        found = dedupe(texts, threshold, scorer=scorer, ignore_conflicts=ignore)
-        name = f"{scorer.model} at {threshold}" + ", conflicts ignored" * ignore
+    for threshold in (None, 4.8, 4):
+        found = dedupe(texts, threshold, scorer=scorer)
+        name = f"{scorer.model} at {threshold}" if threshold else f"{scorer.model}, by default"
         yield name, [row[:2] for row in found.removed]
     cosines = vectors @ vectors.T
     for threshold in (0.95, 0.9, 0.8):  # semhash's default is 0.9

@@ -11,8 +11,7 @@ from stsfinegrain.io.rendering import PrintedTable, csv_line, spreadsheet_text, 
 
 if TYPE_CHECKING:
     from stsfinegrain.io.texttables import TextRow
-    from stsfinegrain.search.findings import Duplicate, Duplicates
-    from stsfinegrain.search.removal import RowMatch
+    from stsfinegrain.search.findings import Duplicate, Duplicates, RowMatch
 
 _MOST_PAIRS_STREAMED = 20_000_000
 _MOST_PAIRS_IN_A_TABLE = 20_000
@@ -43,7 +42,9 @@ class Report:
                 [*group, a + 1, b + 1, score, self.rows[a].text, self.match_text(b)]
                 for group, (a, b, score) in self._by_group()
             ]
-            show(format, None, PrintedTable(columns, rows, self._title(), self._chains(), digits=2))
+            show(
+                format, None, PrintedTable(columns, rows, self._title(), self._remarks(), digits=2)
+            )
         else:
             note(
                 f"Note: {found.n_pairs:,} pairs are too many for a table, so the groups are shown. "
@@ -55,7 +56,7 @@ class Report:
         """Print each group's texts."""
         groups = enumerate(self.found.groups, 1)
         rows = [[n, at + 1, self.rows[at].text] for n, group in groups for at in group]
-        table = PrintedTable(["group", self.unit, "text"], rows, self._title(), self._chains())
+        table = PrintedTable(["group", self.unit, "text"], rows, self._title(), self._remarks())
         show(format, self._document(), table)
 
     def show_removal(self, format: str) -> None:
@@ -72,10 +73,7 @@ class Report:
                 show(format, document)
             return
         count = sum(bool(row.cells) for row in self.rows)
-        summary = (
-            f"Removed {len(found.removed):,} of {count:,} {self.unit}s, "
-            f"at {found.threshold:g} or more."
-        )
+        summary = f"Removed {len(found.removed):,} of {count:,} {self.unit}s, {self._rule()}."
         if found.conflicting:
             summary += f" Kept for a conflict: {len(found.conflicting):,}."
         shown = found.conflicting if format == "csv" else found.conflicting[:_MOST_REMARKS]
@@ -86,35 +84,50 @@ class Report:
         columns = [self.unit, "match", "score", "conflict", "text", "match text"]
         more = len(found.conflicting) - len(shown)
         notes = [f"And {more:,} more, which --format csv or json lists."] if more else []
+        notes += self._close()
         if rows or format == "csv":
             show(format, None, PrintedTable(columns, rows, summary, notes, digits=2))
         else:
-            stdout().write(summary + "\n")
+            stdout().write("\n".join([summary, *notes]) + "\n")
+
+    def _rule(self) -> str:
+        least = self.found.threshold
+        return "as saying the same" if least is None else f"at {least:g} or more"
 
     def _title(self) -> str:
-        found = self.found
         if self.is_against:
-            return f"Pairs of near-duplicates, at {found.threshold:g} or more: {found.n_pairs:,}"
-        return f"Groups of near-duplicates, at {found.threshold:g} or more: {len(found.groups):,}"
+            return f"Pairs of duplicates, {self._rule()}: {self.found.n_pairs:,}"
+        return f"Groups of duplicates, {self._rule()}: {len(self.found.groups):,}"
 
-    def _chains(self) -> list[str]:
+    def _remarks(self) -> list[str]:
         """Name the groups whose texts do not all match."""
         chains = [
             f"Group {n} is a chain: {self.unit}s {a + 1} and {b + 1} score only {score:.2f}."
             for n, (a, b, score) in enumerate(self.found.weakest, 1)
-            if score < self.found.threshold
+            if score < self.found.least
         ]
         more = len(chains) - _MOST_REMARKS
-        return chains[:_MOST_REMARKS] + [f"So are {more:,} more groups."] * (more > 0)
+        return (
+            chains[:_MOST_REMARKS] + [f"So are {more:,} more groups."] * (more > 0) + self._close()
+        )
+
+    def _close(self) -> list[str]:
+        if not (count := self.found.n_close):
+            return []
+        return [
+            f"Close pairs that may say something else, and are kept: {count:,}. "
+            f"To list them, give --threshold {self.found.least:g}, with no --output or --removed."
+        ]
 
     def _document(self) -> dict[str, Any]:
         found = self.found
         if self.is_against:
-            return {"complete": found.complete}
+            return {"complete": found.complete, "close_pairs": found.n_close}
         return {
             "groups": [[at + 1 for at in group] for group in found.groups],
             "lowest_scores": [pair.score for pair in found.weakest],
             "complete": found.complete,
+            "close_pairs": found.n_close,
         }
 
     def _print_json(self, document: dict[str, Any]) -> None:
@@ -133,7 +146,7 @@ class Report:
             for group, (a, b, score) in self._by_group()
         )
         stdout().writelines(chain([csv_line(columns) + "\n"], lines))
-        for remark in (self._title(), *self._chains()):
+        for remark in (self._title(), *self._remarks()):
             note(remark)
 
     def _by_group(self) -> Iterator[tuple[list[int], "Duplicate"]]:

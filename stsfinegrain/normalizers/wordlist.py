@@ -6,6 +6,7 @@ from functools import cache
 
 from rapidfuzz.distance import Prefix
 
+from stsfinegrain.data.bundled_resources import TAGGER
 from stsfinegrain.normalizers.folding import strip_diacritics
 
 
@@ -19,6 +20,25 @@ def known_letters(word: str) -> int:
     words = _sorted_words()
     at = bisect_left(words, word)
     return max(Prefix.similarity(word, near) for near in words[max(0, at - 1) : at + 1])
+
+
+def is_function_word(word: str) -> bool:
+    """Tell a pronoun, preposition, conjunction, particle or auxiliary, without diacritics."""
+    return word in _function_words()
+
+
+def is_word_of_its_own(bare: str, marked: str) -> bool:
+    """Tell a real word (koza) from another typed without its diacritics (zena), which is rare."""
+    import wordfreq
+
+    frequencies = wordfreq.get_frequency_dict("sh")
+    return frequencies.get(bare, 0) > 0.1 * frequencies.get(marked, math.inf)
+
+
+@cache
+def _function_words() -> frozenset[str]:
+    listed = TAGGER.with_name("function-words.txt").read_text("utf-8").split()
+    return frozenset(map(strip_diacritics, listed))
 
 
 @cache

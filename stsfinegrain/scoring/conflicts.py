@@ -6,13 +6,15 @@ from typing import NamedTuple
 from stsfinegrain.models.general.checks import Clash, run_checks
 from stsfinegrain.models.general.words import PREPROCESSOR
 from stsfinegrain.normalizers.cleaning import links_by_word
+from stsfinegrain.normalizers.marks import differences
 from stsfinegrain.preprocessing.pairs import Pair, Sentence
 from stsfinegrain.preprocessing.preprocessor import Preprocessor
 from stsfinegrain.scoring.scorer import Scorer
 
 
 class Conflict(NamedTuple):
-    """A `negation`, `opposites`, another `number` or date, or swapped `roles`.
+    """A `negation`, `opposites`, swapped `roles`, another `number`, `code` or `unit`, a word in
+    another `spelling` that makes it another word, or a `question` against a statement.
 
     `a` and `b` are the words behind it in each text, if any. It is `found_by` a rule `check`, or
     by the `scorer` itself.
@@ -38,13 +40,14 @@ def find_conflicts(pair: Pair, scorer: Scorer) -> list[Conflict]:
     else:
         return []
     found |= {clash.kind: (clash, "check") for clash in run_checks(pair)}
-    if not found:
-        return []
-    first, second = as_typed(pair.a, PREPROCESSOR), as_typed(pair.b, PREPROCESSOR)
-    return [
-        Conflict(kind, " ".join(first[i] for i in a), " ".join(second[j] for j in b), finder)
-        for (kind, a, b), finder in found.values()
-    ]
+    marked = differences(pair.a.given, pair.b.given)
+    conflicts = {kind: Conflict(kind, a, b, "check") for kind, a, b in marked}
+    if found:
+        first, second = as_typed(pair.a, PREPROCESSOR), as_typed(pair.b, PREPROCESSOR)
+        for (kind, a, b), finder in found.values():
+            words = " ".join(first[i] for i in a), " ".join(second[j] for j in b)
+            conflicts[kind] = Conflict(kind, *words, finder)
+    return list(conflicts.values())
 
 
 def as_typed(sentence: Sentence, preprocessor: Preprocessor) -> list[str]:

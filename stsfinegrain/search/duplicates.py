@@ -1,32 +1,26 @@
-"""Near-duplicates among many texts, or between new texts and known ones."""
+"""Duplicates among many texts, or between new texts and known ones, and which rows can go."""
 
 import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import chain, combinations
 from typing import Any
 
+from stsfinegrain._typing import Progress
 from stsfinegrain.errors import InputError, StsWarning
-from stsfinegrain.preprocessing.pairs import Pair
-from stsfinegrain.scoring.scorer import Scorer, wording
-from stsfinegrain.search.candidates import (
-    Link,
-    Progress,
-    Scores,
-    Work,
-    check_threshold,
-    connected,
-    join_within,
-)
-from stsfinegrain.search.findings import Duplicate, Duplicates, RowPairs
-from stsfinegrain.search.index import Index
-from stsfinegrain.search.neighbours import Features
-from stsfinegrain.search.removal import Removal, RowMatch
+from stsfinegrain.scoring.conflicts import find_conflicts
+from stsfinegrain.scoring.scorer import Scorer
+from stsfinegrain.search.findings import Duplicate, Duplicates, RowMatch, RowPairs
+from stsfinegrain.search.index import Index, check_threshold
+from stsfinegrain.search.links import Link, Links
+from stsfinegrain.search.neighbours import Features, Neighbours, Work
 from stsfinegrain.search.rows import as_second_table, as_table, copies, numbered_rows
+from stsfinegrain.search.sameness import are_compatible
 
-_DEFAULT_SHARE_OF_SCALE = 0.8
 _ENOUGH_TO_SPAN_A_GROUP = 10
 _MANY_TEXTS = 2000  # up to here, the encoder's own memory is enough
+_FELLOWS_CHECKED = 20
 
 
 def dedupe(
@@ -40,131 +34,164 @@ def dedupe(
     groups_only: bool = False,
     progress: Progress | None = None,
 ) -> Duplicates:
-    """Find the texts that score `threshold` or more (by default 4 of 5). Blank ones match nothing.
+    """Find the texts that say the same. Only likely pairs are judged, so some can be missed.
 
-    `texts` is a list, a data frame, dict rows or a file's `Path`. They are compared with each
-    other, or only `against` other such texts or an `Index`. Only likely pairs are scored, so some
-    can be missed. With `groups_only`, a large group's pairs are scored only as far as is needed to
-    join it. With `ignore_conflicts`, a row is removed even if it differs in a number or a negation.
+    Args:
+        texts: A list, a data frame, dict rows or a file's `Path`. A blank text matches nothing.
+        threshold: Take any two texts that reach this score for duplicates.
+        column: The table's column of texts, by name or by number from 1.
+        against: Other such texts, or an `Index`, to compare the texts with, and not each other.
+        ignore_conflicts: Remove a row that reaches `threshold` even if it conflicts with its match.
+        scorer: By default `general`, or the index's own.
+        groups_only: Judge a large group's pairs only as far as is needed to join it.
+        progress: Called with the work done and its total.
+
+    Returns:
+        The pairs, their groups, and the rows that are kept and removed.
 
     >>> found = dedupe(["Pao dinar", "Sneg u Nišu", "Пао динар"])
     >>> found.groups, found.kept
     ([[0, 2]], [0, 1])
     """
+    if ignore_conflicts and threshold is None:
+        raise InputError(
+            "`ignore_conflicts=` removes rows by their score. Give a `threshold=` too."
+        )
     if isinstance(against, Index):
         if scorer is not None and scorer.signature != against.scorer.signature:
-            raise InputError("The index was made with another scorer. Leave out `scorer`.")
+            raise InputError("The index was made with another scorer. Leave out `scorer=`.")
         scorer = against.scorer
-    scorer = scorer or Scorer.default()
-    low, high = scorer.scale
-    least = low + _DEFAULT_SHARE_OF_SCALE * (high - low) if threshold is None else threshold
-    check_threshold(least, scorer)
-
+    scorer, work = scorer or Scorer.default(), Work(progress)
+    check_threshold(threshold, scorer)
     rows = [(row.label, row.text) for row in numbered_rows(as_table(texts, column))]
     labels, exact = [label for label, _ in rows], copies((text for _, text in rows), "")
-    if against is None:
-        found = _within(exact, labels, scorer, least, ignore_conflicts, groups_only, Work(progress))
-    else:
-        if not isinstance(against, Index):
-            table, against = as_second_table(against, column), Index(scorer=scorer)
-            against.add(table, progress=progress)
-        found = _across(exact, labels, against, least, ignore_conflicts, Work(progress))
-    if not (found.complete or groups_only):
+    distinct, positions = list(exact), list(exact.values())
+    if against is not None and not isinstance(against, Index):
+        table, against = as_second_table(against, column), Index(scorer=scorer)
+        against.add(table, progress=progress)
+    if len(distinct) > _MANY_TEXTS and hasattr(scorer.predictor, "spooling"):
+        scorer = replace(scorer, predictor=scorer.predictor.spooling())
+
+    features = Features.joined(
+        [Features.of(step, scorer) for step in chain([[]], work.steps(distinct))]
+    )
+    links = Links(distinct, distinct if against is None else against.texts, scorer, threshold)
+    neighbours = Neighbours(features) if against is None else against.neighbours
+    complete = links.search(features, neighbours, work, groups_only)
+    if not (complete or groups_only):
         message = "Some texts have so many near-duplicates that only their nearest are paired."
         warnings.warn(message, StsWarning, stacklevel=2)
-    return found
 
-
-def _within(
-    exact: dict[str, list[int]],
-    labels: list[Any],
-    scorer: Scorer,
-    threshold: float,
-    ignore_conflicts: bool,
-    groups_only: bool,
-    work: Work,
-) -> Duplicates:
-    """A text, or a wording, goes by the position of its first row."""
-    if len(exact) > _MANY_TEXTS and hasattr(scorer.predictor, "spooling"):
-        scorer = replace(scorer, predictor=scorer.predictor.spooling())
-    same_text = {positions[0]: positions for positions in exact.values()}
-    sentences = dict(zip(same_text, scorer.preprocessor.sentences(exact), strict=True))
-    wordings = {first: wording(sentence) for first, sentence in sentences.items()}
-    by_wording: dict[str, list[int]] = {}
-    for first, key in wordings.items():
-        by_wording.setdefault(key, []).append(first)
-    typings = {firsts[0]: firsts for key, firsts in by_wording.items() if key}
-    same_wording = {i: sorted(at for j in typings[i] for at in same_text[j]) for i in typings}
-
-    def prepare(links: list[Link]) -> list[Pair]:
-        return [Pair(sentences[a], sentences[b]) for a, b in links]
-
-    def describe(step: list[int]) -> Features:
-        return Features.of([sentences[i] for i in step], scorer, [wordings[i] for i in step])
-
-    scores, top = Scores(scorer, threshold, prepare), float(scorer.scale[1])
-    complete = join_within(list(typings), describe, scores, work, groups_only)
-    repeated = {(i, i): top for i, positions in same_wording.items() if len(positions) > 1}
-    parts = connected(scores.close() | repeated)
-    weakest = _weakest(parts, same_wording, scores)
-    links = scores.close()
-    links |= {(b, a): score for (a, b), score in links.items()} | repeated
-
-    def judge() -> Iterator[RowMatch]:
-        removal = Removal(scores, ignore_conflicts)
-        removal.within(typings, work)
-        return removal.with_copies({j: same_text[j] for i in typings for j in typings[i]}, top)
-
-    return Duplicates(
-        threshold,
-        complete,
-        labels,
-        [sorted(at for i in part for at in same_wording[i]) for part in parts],
+    removal = _Removal(links, ignore_conflicts, work)
+    close = len(links.close()) - len(links.matches)
+    found = partial(Duplicates, threshold, links.least, complete, close, labels)
+    if against is not None:
+        known = {j: against.rows_with(j).tolist() for _, j in links.scores}
+        pairs = RowPairs(dict(enumerate(positions)), known, links.matches, is_one_table=False)
+        return found([], [], partial(removal.across, positions, known), pairs)
+    top = float(scorer.scale[1])
+    repeated = {(i, i): top for i, rows in enumerate(positions) if len(rows) > 1}
+    groups = links.groups()
+    alone = {i for i, _ in repeated}.difference(*groups)
+    groups = sorted(groups + [[i] for i in alone])
+    weakest = list(_weakest(groups, positions, links))
+    both_ways = links.matches | {(j, i): score for (i, j), score in links.matches.items()}
+    by_text = dict(enumerate(positions))
+    return found(
+        [sorted(at for i in group for at in positions[i]) for group in groups],
         weakest,
-        judge,
-        RowPairs(same_wording, same_wording, links, is_one_table=True),
+        partial(removal.within, positions),
+        RowPairs(by_text, by_text, both_ways | repeated, is_one_table=True),
     )
 
 
 def _weakest(
-    parts: Sequence[list[int]], same_wording: dict[int, list[int]], scores: Scores
-) -> list[Duplicate]:
-    """Score all pairs of each group's wordings, or of a few that are spread over a large one."""
+    groups: Sequence[list[int]], positions: list[list[int]], links: Links
+) -> Iterator[Duplicate]:
+    """Score all pairs of each group's texts, or of a few that are spread over a large one."""
     last = _ENOUGH_TO_SPAN_A_GROUP - 1
-    spans = [sorted({part[n * (len(part) - 1) // last] for n in range(last + 1)}) for part in parts]
-    scores.of(link for span in spans for link in combinations(span, 2))
-    weakest = []
+    spans = [sorted({g[n * (len(g) - 1) // last] for n in range(last + 1)}) for g in groups]
+    links.judge(link for span in spans for link in combinations(span, 2))
     for span in spans:
         if len(span) > 1:
-            a, b = min(combinations(span, 2), key=scores.known.__getitem__)
-            weakest.append(Duplicate(a, b, scores.known[a, b]))
+            i, j = min(combinations(span, 2), key=links.scores.__getitem__)
+            yield Duplicate(positions[i][0], positions[j][0], links.scores[i, j])
         else:
-            a, b = same_wording[span[0]][:2]
-            weakest.append(Duplicate(a, b, float(scores.scorer.scale[1])))
-    return weakest
+            a, b = positions[span[0]][:2]
+            yield Duplicate(a, b, float(links.scorer.scale[1]))
 
 
-def _across(
-    exact: dict[str, list[int]],
-    labels: list[Any],
-    index: Index,
-    threshold: float,
-    ignore_conflicts: bool,
-    work: Work,
-) -> Duplicates:
-    """A link is from one of the new distinct texts to one of the index's."""
-    texts, positions = list(exact), list(exact.values())
-    scores, complete = index.close_links(texts, threshold, work)
-    links = scores.close()
-    known = {j: index.rows_with(j).tolist() for _, j in links}
+class _Removal:
+    """Decides text by text. A text goes only if it matches, itself, one that stays."""
 
-    def judge() -> Iterator[RowMatch]:
-        removal = Removal(scores, ignore_conflicts)
-        best_first = sorted(links, key=lambda link: (link[0], -links[link], link[1]))
-        for i, j in chain.from_iterable(work.steps(best_first)):
-            if not removal.is_removed(positions[i][0]):
-                removal.try_match(positions[i][0], known[j][0], (i, j))
-        return removal.with_copies({rows[0]: rows for rows in positions}, None)
+    def __init__(self, links: Links, ignore_conflicts: bool, work: Work) -> None:
+        self._links, self._ignore_conflicts, self._work = links, ignore_conflicts, work
+        self._removed: dict[int, Link] = {}
+        self._spared: dict[int, tuple[Link, tuple[str, ...]]] = {}
 
-    pairs = RowPairs(dict(enumerate(positions)), known, links, is_one_table=False)
-    return Duplicates(threshold, complete, labels, [], [], judge, pairs)
+    def within(self, positions: list[list[int]]) -> Iterator[RowMatch]:
+        """Go through one table in order."""
+        links = self._links
+        near: dict[int, list[int]] = {}
+        for i, j in links.close():
+            near.setdefault(i, []).append(j)
+            near.setdefault(j, []).append(i)
+        for text in chain.from_iterable(self._work.steps(sorted(near))):
+            if text not in self._removed:
+                self._remove_around(text, near)
+        for text, (first, *more) in enumerate(positions):
+            if link := self._removed.get(text):
+                match, score = positions[link[0]][0], links.scores[link]
+                yield from (RowMatch(at, match, score) for at in (first, *more))
+                continue
+            if text in self._spared:
+                link, kinds = self._spared[text]
+                yield RowMatch(first, positions[link[0]][0], links.scores[link], kinds)
+            yield from (RowMatch(at, first, float(links.scorer.scale[1])) for at in more)
+
+    def across(self, positions: list[list[int]], known: dict[int, list[int]]) -> Iterator[RowMatch]:
+        """Try each new text against the known ones, its best match first."""
+        scores = self._links.scores
+        close = sorted(self._links.close(), key=lambda link: (link[0], -scores[link], link[1]))
+        for link in chain.from_iterable(self._work.steps(close)):
+            if link[0] not in self._removed:
+                self._try(link[0], link)
+        verdicts = self._spared | {text: (link, ()) for text, link in self._removed.items()}
+        for text, (link, kinds) in verdicts.items():
+            yield from (
+                RowMatch(at, known[link[1]][0], scores[link], kinds) for at in positions[text]
+            )
+
+    def _remove_around(self, kept: int, near: dict[int, list[int]]) -> None:
+        """Try a kept text's later neighbours against it, and then those of each that it took."""
+        seen, taken, newest = {kept}, [], [kept]
+        while newest:
+            found = {j for i in newest for j in near[i] if j > kept and j not in self._removed}
+            fresh, newest = sorted(found - seen), []
+            seen |= found
+            self._links.judge((kept, j) for j in fresh)
+            for j in fresh:
+                if self._agrees(j, taken) and self._try(j, (kept, j)):
+                    taken.append(j)
+                    newest.append(j)
+
+    def _agrees(self, text: int, fellows: list[int]) -> bool:
+        """A row with no marks matches both "kuče" and "kuće", but cannot stand for the two."""
+        texts = self._links.texts
+        return self._links.threshold is not None or all(
+            are_compatible(texts[text], texts[other]) for other in fellows[:_FELLOWS_CHECKED]
+        )
+
+    def _try(self, text: int, link: Link) -> bool:
+        """Remove a text if its link is a match, or note the conflicts for which it stays."""
+        links, is_match = self._links, link in self._links.matches
+        is_settled = is_match and (links.threshold is None or self._ignore_conflicts)
+        if not is_settled:
+            if links.scores[link] < links.least or (text in self._spared and not is_match):
+                return False
+            if conflicts := find_conflicts(links.pairs([link])[0], links.scorer):
+                self._spared.setdefault(text, (link, tuple(found.kind for found in conflicts)))
+                return False
+        if is_match:
+            self._removed[text] = link
+        return is_match

@@ -9,8 +9,7 @@ from itertools import repeat
 from typing import Any, NamedTuple
 
 from stsfinegrain.errors import InputError
-from stsfinegrain.search.candidates import Link
-from stsfinegrain.search.removal import RowMatch
+from stsfinegrain.search.links import Link
 
 _MOST_PAIRS = 2_000_000
 
@@ -23,18 +22,30 @@ class Duplicate(NamedTuple):
     score: float
 
 
+class RowMatch(NamedTuple):
+    """The row at `position` is close to the one at `match`, but stays if there are `conflicts`."""
+
+    position: int
+    match: int
+    score: float
+    conflicts: tuple[str, ...] = ()
+
+
 @dataclass(frozen=True)
 class Duplicates:
-    """The `pairs` that reach the `threshold`, the `groups` that they join, and what can go.
+    """The `pairs` of duplicates, the `groups` that they join, and the rows that can go.
 
     Rows are positions from 0, and `labels` has each one's index label. A chain of pairs makes a
     group, so its texts need not all match: `weakest` has the lowest pair found in each. A row is
-    `removed` only if it matches one that is `kept`. The `conflicting` rows do, and are kept too.
-    If the search is not `complete`, huge groups are whole but some of their pairs are left out.
+    `removed` only if it matches one that is `kept`. If the search is not `complete`, huge groups
+    are whole but some of their pairs are left out. With no `threshold`, `n_close` counts the pairs
+    of texts that were found to score `least` (4 of 5) or more, but not to say the same.
     """
 
-    threshold: float
+    threshold: float | None
+    least: float
     complete: bool
+    n_close: int
     labels: list[Any] = field(repr=False)
     groups: list[list[int]] = field(repr=False)
     weakest: list[Duplicate] = field(repr=False)
@@ -56,7 +67,7 @@ class Duplicates:
         if most is not None and self.n_pairs > most:
             raise InputError(
                 f"The duplicates make {self.n_pairs:,} pairs, and at most {most:,} can be listed. "
-                "Ask for the groups alone (--groups-only), or the table without them (--output)."
+                "Ask for the groups alone (`groups_only=True`), or for the rows that are kept."
             )
         return self._pairs.starting_at(range(len(self.labels)) if rows is None else rows)
 
@@ -72,7 +83,7 @@ class Duplicates:
 
     @cached_property
     def conflicting(self) -> list[RowMatch]:
-        """The rows that stay only because they conflict with the row that they match."""
+        """The rows that are close to one that is kept, but conflict with it, and so stay."""
         return [verdict for verdict in self._verdicts if verdict.conflicts]
 
     @cached_property

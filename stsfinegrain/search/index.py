@@ -8,24 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from stsfinegrain._typing import PathLike
+from stsfinegrain._typing import PathLike, Progress
 from stsfinegrain.data.bundled_resources import SCORERS
 from stsfinegrain.errors import InputError, StsWarning
 from stsfinegrain.io.limits import check_text
 from stsfinegrain.io.textfiles import batched
 from stsfinegrain.io.texttables import single_texts
-from stsfinegrain.preprocessing.pairs import Pair
 from stsfinegrain.scoring.scorer import Scorer
-from stsfinegrain.search.candidates import (
-    Link,
-    Progress,
-    Scores,
-    Work,
-    check_threshold,
-    join_across,
-)
 from stsfinegrain.search.index_files import Origin, read_index, resumed, write_index
-from stsfinegrain.search.neighbours import Features, Neighbours
+from stsfinegrain.search.neighbours import Features, Neighbours, Work, prepare_pairs
 from stsfinegrain.search.rows import BLANK, Rows, as_table
 
 _CANDIDATES = 100
@@ -101,16 +92,15 @@ class Index:
         """Stream the hits of many queries, which is quicker than a loop over `query`."""
         if not isinstance(top, int | np.integer) or top < 1:
             raise InputError(f"top is {top!r}. Give a whole number from 1.")
-        least = (
-            self.scorer.scale[0] if threshold is None else check_threshold(threshold, self.scorer)
-        )
+        check_threshold(threshold, self.scorer)
+        least = self.scorer.scale[0] if threshold is None else threshold
         steps = batched(single_texts(texts, column), _QUERIES_PER_STEP)
         return (hits for step in steps for hits in self._best(step, top, least))
 
     def save(self, path: PathLike) -> None:
         """Write the index file, which holds the rows and names the scorer."""
         origin = Origin(self.scorer.model, self.scorer.signature, _is_bundled(self.scorer))
-        write_index(path, origin, self._rows, self._neighbours.features)
+        write_index(path, origin, self._rows, self.neighbours.features)
 
     @classmethod
     def load(
@@ -144,11 +134,10 @@ class Index:
 
     # What `dedupe` and the commands build on. An entry is the number of a distinct text.
 
-    def close_links(self, texts: list[str], threshold: float, work: Work) -> tuple[Scores, bool]:
-        """Score the likely links from texts to entries, and tell whether that was complete."""
-        queries = Features.joined([self._describe([]), *map(self._describe, work.steps(texts))])
-        scores = self._scores(texts, threshold)
-        return scores, join_across(queries, self._neighbours, scores, work)
+    @property
+    def texts(self) -> list[str]:
+        """The distinct texts."""
+        return self._rows.texts
 
     def rows_with(self, entry: int) -> np.ndarray:
         """Return the positions of the rows that have an entry's text."""
@@ -172,21 +161,23 @@ class Index:
                 describe = partial(resumed, checkpoints, [self.scorer.signature, *step], describe)
             parts.append(describe())
         self._rows, self._parts = rows, self._parts + parts
-        for stale in ("_neighbours", "_sorted_entries"):
+        for stale in ("neighbours", "_sorted_entries"):
             vars(self).pop(stale, None)
 
     def _describe(self, texts: list[str]) -> Features:
-        return Features.of(self.scorer.preprocessor.sentences(texts), self.scorer)
+        return Features.of(texts, self.scorer)
 
     def _best(self, queries: list[str], top: int, least: float) -> list[list[Hit]]:
         asked = [query for query in dict.fromkeys(queries) if query]
         enough = _CANDIDATES_WITH_VECTORS if self.scorer.can_embed else _CANDIDATES
         found = self._candidates(asked, max(enough, 2 * top))
-        scores = self._scores(asked, least)
-        scores.of((i, j) for i, entries in enumerate(found) for j in entries)
+        texts = [(asked[i], self.texts[j]) for i, entries in enumerate(found) for j in entries]
+        scores = iter(
+            self.scorer.on_scale(prepare_pairs(texts, self.scorer)).tolist() if texts else []
+        )
         hits = {}
         for i, entries in enumerate(found):
-            scored = zip(entries, scores.of((i, j) for j in entries), strict=True)
+            scored = zip(entries, scores, strict=False)
             ranked = sorted(
                 (-score, position)
                 for entry, score in scored
@@ -199,18 +190,7 @@ class Index:
     def _candidates(self, queries: list[str], count: int) -> Sequence[Sequence[int]]:
         if len(self._rows.texts) <= max(count, _CANDIDATES) or not queries:
             return [range(len(self._rows.texts))] * len(queries)
-        return self._neighbours.nearest(self._describe(queries), count)
-
-    def _scores(self, queries: Sequence[str], threshold: float) -> Scores:
-        """Score links from queries to distinct texts, which are prepared only when needed."""
-
-        def prepare(links: list[Link]) -> list[Pair]:
-            pairs = [(queries[i], self._rows.texts[j]) for i, j in links]
-            texts = list({text: None for pair in pairs for text in pair})
-            sentences = dict(zip(texts, self.scorer.preprocessor.sentences(texts), strict=True))
-            return [Pair(sentences[a], sentences[b]) for a, b in pairs]
-
-        return Scores(self.scorer, threshold, prepare)
+        return self.neighbours.nearest(self._describe(queries), count)
 
     def _hit(self, position: int, score: float) -> Hit:
         rows, text = self._rows, self.text_at(position)
@@ -223,10 +203,18 @@ class Index:
         return order, entries[order]
 
     @cached_property
-    def _neighbours(self) -> Neighbours:
+    def neighbours(self) -> Neighbours:
+        """The search among the distinct texts."""
         if len(self._parts) > 1:
             self._parts = [Features.joined(self._parts)]
         return Neighbours(self._parts[0])
+
+
+def check_threshold(threshold: float | None, scorer: Scorer) -> None:
+    """Refuse a threshold that every pair would reach, or none."""
+    low, high = scorer.scale
+    if threshold is not None and not low < threshold <= high:
+        raise InputError(f"The threshold is {threshold:g}. Give one above {low:g}, up to {high:g}.")
 
 
 def _is_bundled(scorer: Scorer) -> bool:

@@ -2,7 +2,7 @@
 
 import hashlib
 import zlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -10,7 +10,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from stsfinegrain.preprocessing.pairs import Sentence
+from stsfinegrain._typing import Progress
+from stsfinegrain.io.textfiles import batched
+from stsfinegrain.preprocessing.pairs import Pair, Sentence
 from stsfinegrain.scoring.scorer import Scorer, wording
 
 _WORD_COLUMNS = 1 << 22  # tokens are hashed, so texts can be added without a vocabulary
@@ -18,6 +20,7 @@ _FUNCTION_WORD_RARITY = 0.33
 _LEAST_WORD_COSINE = 0.1
 _WORD_SHARE = 0.3  # of a neighbour's similarity, where there are vectors too
 _PAIRS_PER_STEP = 8192
+_ITEMS_PER_STEP = 1024
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,16 +36,15 @@ class Features:
     codes: np.ndarray
 
     @classmethod
-    def of(
-        cls, sentences: Sequence[Sentence], scorer: Scorer, wordings: Iterable[str] | None = None
-    ) -> "Features":
-        """Describe sentences that the scorer has prepared, whose `wordings` may be known."""
+    def of(cls, texts: Sequence[str], scorer: Scorer) -> "Features":
+        """Describe some texts."""
+        sentences = scorer.preprocessor.sentences(texts)
         vectors = (
             scorer.embed_sentences(sentences) if scorer.can_embed else np.zeros((len(sentences), 0))
         )
         peaks = np.abs(vectors).max(axis=1, keepdims=True, initial=1e-9)
         codes = np.rint(127 * vectors / peaks).astype(np.int8)
-        keys = list(map(_key, wordings or map(wording, sentences)))
+        keys = list(map(_key, map(wording, sentences)))
         return cls(np.array(keys, np.uint64), _word_matrix(sentences), codes)
 
     @classmethod
@@ -84,6 +86,29 @@ class Features:
         vectors[:, :-1], vectors[:, -1] = self.codes, ~self.codes.any(axis=1)
         vectors /= np.sqrt(np.einsum("ij,ij->i", vectors, vectors))[:, None]
         return vectors
+
+
+class Work:
+    """Counts texts or pairs for a progress bar, whose total grows as more work turns up."""
+
+    def __init__(self, progress: Progress | None) -> None:
+        self._progress, self._done, self._total = progress, 0, 0
+
+    def steps(self, items: Sequence) -> Iterator[list]:
+        """Cut the items into lists, and count each once it has been dealt with."""
+        self._total += len(items)
+        for step in batched(items, _ITEMS_PER_STEP):
+            yield step
+            self._done += len(step)
+            if self._progress:
+                self._progress(self._done, self._total)
+
+
+def prepare_pairs(texts: Sequence[tuple[str, str]], scorer: Scorer) -> list[Pair]:
+    """Prepare pairs of texts for the scorer, each distinct text once."""
+    distinct = list({text: None for pair in texts for text in pair})
+    sentences = dict(zip(distinct, scorer.preprocessor.sentences(distinct), strict=True))
+    return [Pair(sentences[a], sentences[b]) for a, b in texts]
 
 
 class Neighbours:

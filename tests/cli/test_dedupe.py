@@ -41,7 +41,7 @@ def test_a_table_is_compared_by_its_column_of_texts(cli):
 
 def test_the_table_is_written_without_its_duplicates_and_those_apart(cli):
     run = cli("dedupe", "news.csv", "--output", "kept.csv", "--removed", "gone.xlsx")
-    assert run.out == "Removed 1 of 4 rows, at 4 or more.\n"
+    assert run.out == "Removed 1 of 4 rows, as saying the same.\n"
     assert Path("kept.csv").read_text("utf-8").splitlines() == NEWS.splitlines()[:4]
     (gone,) = pd.read_excel("gone.xlsx", dtype=object).to_dict("records")
     assert gone == {
@@ -64,7 +64,7 @@ def test_new_texts_are_compared_with_a_table_or_an_index_and_not_each_other(cli,
 
 def test_a_chain_shows_its_lowest_score(cli):
     Path("t").write_text(CHAIN, "utf-8")
-    arguments = ("dedupe", "t", "--model", "ensemble", "--groups-only")
+    arguments = ("dedupe", "t", "--model", "ensemble", "--groups-only", "--threshold", 4)
     found = cli(*arguments, "--format", "json").json
     assert found["groups"] == [[1, 2, 3, 4, 5]]
     assert found["lowest_scores"] == [pytest.approx(0.89, abs=0.01)]
@@ -95,3 +95,19 @@ def test_a_table_of_very_many_pairs_gives_way_to_the_groups(cli):
     assert "31,125 pairs are too many for a table" in run.err
     assert run.out.count("Pao dinar") == 250
     assert len(cli("dedupe", "t", "--format", "json").json["pairs"]) == 31_125
+
+
+def test_close_pairs_that_stay_are_counted_and_can_be_listed_as_the_summary_says(cli):
+    lines = ["Crni ranac Vektor Sport", "CRNI RANAC VEKTOR SPORT", "Crni ranac Vektor Sport Plus"]
+    Path("t").write_text("".join(f"{line}\n" for line in lines), "utf-8")
+    run = cli("dedupe", "t", "--output", "kept")
+    assert Path("kept").read_text("utf-8").splitlines() == [lines[0], lines[2]]
+    assert "are kept: 2. To list them, give --threshold 4" in run.out
+    listed = cli("dedupe", "t", "--threshold", 4, "--format", "json").json
+    assert len(listed["pairs"]) == 3
+
+
+def test_conflicts_cannot_be_ignored_without_a_threshold(cli):
+    run = cli("dedupe", "news.csv", "--ignore-conflicts", "--output", "kept.csv")
+    assert (run.status, Path("kept.csv").exists()) == (2, False)
+    assert "Give a --threshold too" in run.err

@@ -70,10 +70,10 @@ def test_it_finds_what_scoring_every_pair_finds(name, news):
 
 def test_vectors_find_duplicates_that_share_no_word(stand_in, filler):
     texts = ["lekar oboleo", *filler, "doktor bolestan"]
-    assert dedupe(texts, scorer=stand_in()).groups == []
-    assert dedupe(texts, scorer=stand_in(True)).groups == [[0, 301]]
+    assert dedupe(texts, 4, scorer=stand_in()).groups == []
+    assert dedupe(texts, 4, scorer=stand_in(True)).groups == [[0, 301]]
     index = Index(texts[1:], scorer=stand_in(True))
-    found = dedupe(texts[:40], against=index)
+    found = dedupe(texts[:40], 4, against=index)
     assert found.pairs == [(0, 300, 5), *((n + 1, n, 5) for n in range(39))]
     with pytest.raises(InputError, match="another scorer"):
         dedupe(texts, against=index, scorer=stand_in())
@@ -95,15 +95,15 @@ def test_a_chain_is_one_group_that_shows_its_weakest_pair_and_keeps_its_ends(sta
 )  # fmt: skip
 def test_a_row_that_conflicts_is_kept_unless_the_user_says_otherwise(stand_in, first, second, kind):
     texts, scorer = [first, second, second], stand_in()
-    found = dedupe(texts, scorer=scorer)
+    found = dedupe(texts, 4, scorer=scorer)
     assert (found.groups, found.kept) == ([[0, 1, 2]], [0, 1])
     assert [(row.position, row.match, row.conflicts) for row in found.conflicting] == [
         (1, 0, (kind,))
     ]
     assert found.removed == [(2, 1, 5, ())]
-    assert dedupe(texts, scorer=scorer, ignore_conflicts=True).kept == [0]
-    assert dedupe(texts[1:], against=texts[:1], scorer=scorer).kept == [0, 1]
-    assert dedupe(texts[1:], against=texts[:1], scorer=scorer, ignore_conflicts=True).kept == []
+    assert dedupe(texts, 4, scorer=scorer, ignore_conflicts=True).kept == [0]
+    assert dedupe(texts[1:], 4, against=texts[:1], scorer=scorer).kept == [0, 1]
+    assert dedupe(texts[1:], 4, against=texts[:1], scorer=scorer, ignore_conflicts=True).kept == []
 
 
 def test_a_copy_that_is_typed_another_way_has_to_reach_the_threshold_itself(stand_in):
@@ -112,13 +112,13 @@ def test_a_copy_that_is_typed_another_way_has_to_reach_the_threshold_itself(stan
             return [3 if pair.a.text.isupper() or pair.b.text.isupper() else 4.5 for pair in pairs]
 
     texts = ["Pao dinar", "Dinar oslabio", "DINAR OSLABIO", "DINAR OSLABIO!", "dinar oslabio"]
-    found = dedupe(texts, scorer=stand_in(predictor=MindsCapitals()))
+    found = dedupe(texts, 4, scorer=stand_in(predictor=MindsCapitals()))
     assert [row[:3] for row in found.removed] == [(1, 0, 4.5), (3, 2, 5), (4, 0, 4.5)]
 
 
 def test_a_large_family_is_not_cut_to_the_nearest_few(stand_in):
     others = [a for a, _ in load_corpus("sample").texts[:80]]
-    found = dedupe(orders(60) + others, scorer=stand_in())
+    found = dedupe(orders(60) + others, 4, scorer=stand_in())
     assert len([pair for pair in found.pairs if pair.b < 60]) == 60 * 59 // 2
     assert found.complete
 
@@ -127,7 +127,7 @@ def test_a_large_family_is_not_cut_to_the_nearest_few(stand_in):
 def test_a_huge_family_is_joined_and_removed_by_a_few_pairs_a_text(stand_in, embeds):
     scorer = stand_in(embeds)
     with pytest.warns(StsWarning, match="only their nearest are paired"):
-        found = dedupe(orders(800), scorer=scorer, ignore_conflicts=True)
+        found = dedupe(orders(800), 4, scorer=scorer, ignore_conflicts=True)
     assert (found.groups, found.kept, found.complete) == ([list(range(800))], [0], False)
     assert scorer.predictor.n_scored < 800 * 5
 
@@ -140,7 +140,7 @@ def test_a_long_chain_is_not_taken_for_a_huge_family(stand_in, filler):
 
 
 def test_with_groups_only_a_family_is_joined_cheaply(stand_in):
-    found = dedupe(orders(120), scorer=stand_in(), groups_only=True)
+    found = dedupe(orders(120), 4, scorer=stand_in(), groups_only=True)
     assert found.groups == [list(range(120))]
     assert len(found.pairs) < 120 * 32
 

@@ -1,0 +1,207 @@
+"""Whether two texts say the same, so that one of them can go. In doubt, they do not.
+
+A high score is not enough: it allows a minor difference, and a long shared text hides a large one.
+`scripts/choose_cutoffs.py` chose the cut-offs, on pairs that the scorer has not learned from.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import combinations
+from typing import NamedTuple
+
+from rapidfuzz.distance import OSA, Indel
+
+from stsfinegrain.models.general.checks import run_checks
+from stsfinegrain.models.general.words import PREPROCESSOR
+from stsfinegrain.normalizers.marks import differences, have_same_codes
+from stsfinegrain.normalizers.negation import NEGATIONS
+from stsfinegrain.normalizers.quantities import value_of
+from stsfinegrain.normalizers.wordlist import rank
+from stsfinegrain.preprocessing.pairs import Pair, Sentence
+from stsfinegrain.scoring.scorer import Scorer
+
+LEAST_SCORE, LEAST_MATCH = 0.98, 0.7  # as shares of the scale
+_LEAST_WEIGHED = 0.85
+_CONTEXT = 5  # shared words on each side of a difference
+_SHORTEST_TYPO = 5
+# A rewording may add or drop these.
+_CLITICS = frozenset("sam si je smo ste su jesam jesi jeste jesmo jesu se da li".split())  # noqa: SIM905
+_SUBJECTS = frozenset(["ja", "ti", "on", "ona", "ono", "mi", "vi", "oni", "one"])
+_TENSES = {
+    "past": re.compile("([aeiu]o|l[aeio])$"),
+    "future": re.compile("ć(u|eš|e|emo|ete)$"),
+    "conditional": re.compile("^bi(h|smo|ste)?$"),
+}
+_SAME_PREPOSITION = {"sa": "s", "ka": "k", "nakon": "posle", "prije": "pre", "poslije": "posle"}
+
+
+class Evidence(NamedTuple):
+    """The lowest score of any part in which two texts differ, and of any word and its stand-in."""
+
+    score: float
+    match: float
+
+
+def says_the_same(pair: Pair, score: float, scorer: Scorer) -> bool:
+    """Judge a pair that the scorer has prepared and scored."""
+    found = weigh(pair, score, scorer)
+    return found is not None and found.score >= LEAST_SCORE and found.match >= LEAST_MATCH
+
+
+def weigh(pair: Pair, score: float, scorer: Scorer) -> Evidence | None:
+    """Return None where a rule finds a difference, or else what the scorer makes of the rest."""
+    a, b, (low, high) = pair.a.given, pair.b.given, scorer.scale
+    if score < (low + high) / 2 or not are_compatible(a, b):
+        return None
+    if scorer.preprocessor.get_params() != PREPROCESSOR.get_params():
+        pair = PREPROCESSOR.transform([(a, b)])[0]
+    if pair.a.words == pair.b.words:
+        return Evidence(1, 1)
+    partners = _same_words(pair)
+    is_reordered = len(partners) == len(pair.a) == len(pair.b)
+    is_high = score >= low + _LEAST_WEIGHED * (high - low)
+    if run_checks(pair) or not (is_reordered or (scorer.can_embed and is_high)):
+        return None
+    if is_reordered:
+        return None if _has_other_roles(pair, partners) else Evidence(1, 1)
+    stand_ins = _stand_ins(pair, partners, scorer)
+    partners |= stand_ins
+    words = [(pair.a.words[i], pair.b.words[j]) for i, j in stand_ins.items()]
+    if (
+        _has_word_left_over(pair.a, partners)
+        or _has_word_left_over(pair.b, partners.values())
+        or _tenses(pair.a) != _tenses(pair.b)
+        or _has_other_roles(pair, partners)
+        or scorer.predictor.clashes(pair)
+    ):
+        return None
+    # In its context any word is much like the one whose place it took, so it is scored alone.
+    parts, alone = scorer.score(list(_differing_parts(pair))), scorer.score(words)
+    return Evidence(*((min(s) - low) / (high - low) for s in ([score, *parts], [high, *alone])))
+
+
+def are_compatible(a: str, b: str) -> bool:
+    """Tell whether two texts agree in their codes and their small marks."""
+    return have_same_codes(a, b) and not differences(a, b)
+
+
+def _same_words(pair: Pair) -> dict[int, int]:
+    """Pair the positions of equal words and of typos, each word with the first that is free."""
+    a, b = pair.a.words, pair.b.words
+    partners: dict[int, int] = {}
+    places: dict[str, list[int]] = {}
+    for j, word in enumerate(b):
+        places.setdefault(word, []).append(j)
+    for i, word in enumerate(a):
+        if places.get(word):
+            partners[i] = places[word].pop(0)
+    free = sorted(set(range(len(b))) - set(partners.values()))
+    for i in (i for i in range(len(a)) if i not in partners):
+        if (j := next((j for j in free if _is_typo(a[i], b[j])), None)) is not None:
+            partners[i] = j
+            free.remove(j)
+    return partners
+
+
+def _is_typo(a: str, b: str) -> bool:
+    """Two neighbouring letters are swapped in a common word, and that gives no other word."""
+    is_swap = len(a) >= _SHORTEST_TYPO and sorted(a) == sorted(b) and OSA.distance(a, b) == 1
+    return is_swap and a.isalpha() and (rank(a) == float("inf")) != (rank(b) == float("inf"))
+
+
+def _stand_ins(pair: Pair, partners: dict[int, int], scorer: Scorer) -> dict[int, int]:
+    """Pair the remaining words as the scorer matches them. A name has no stand-in."""
+    a, b, taken = pair.a, pair.b, set(partners.values())
+    return {
+        i: j
+        for i, j, _ in scorer.predictor.match_words(pair)
+        if not (i in partners or j in taken or a.words[i] in _CLITICS or b.words[j] in _CLITICS)
+        and not ("Np" in (a.tags[i][:2], b.tags[j][:2]) and a.tokens[i] != b.tokens[j])
+        and f"ne{min(a.tokens[i], b.tokens[j], key=len)}" not in (a.tokens[i], b.tokens[j])
+    }
+
+
+def _has_word_left_over(sentence: Sentence, matched: Iterable[int]) -> bool:
+    left = (sentence.words[at] for at in set(range(len(sentence))).difference(matched))
+    return not all(word in _CLITICS or word in _SUBJECTS for word in left)
+
+
+def _tenses(sentence: Sentence) -> set[str]:
+    verbs = [word for word, tag in zip(sentence.words, sentence.tags, strict=True) if tag[0] == "V"]
+    return {tense for tense, form in _TENSES.items() if any(map(form.search, verbs))}
+
+
+def _has_other_roles(pair: Pair, partners: dict[int, int]) -> bool:
+    """Tell whether the same words do other jobs: another direction, owner, count or doer."""
+    first, second = _roles(pair.a), _roles(pair.b)
+    roles = {
+        i: (first[i], second[j]) for i, j in partners.items() if first[i].kind or second[j].kind
+    }
+    if any(x.governor != y.governor for x, y in roles.values()):
+        return True
+    inflected = [
+        i
+        for i, (x, y) in roles.items()
+        if "N" in (x.kind, y.kind) and x.word != y.word and x.word[:3] == y.word[:3]
+    ]
+    return len(inflected) > 1 or any(
+        partners[i] > partners[k] and _could_trade_places(roles[i], roles[k])
+        for i, k in combinations(sorted(roles), 2)
+    )
+
+
+class _Role(NamedTuple):
+    word: str
+    kind: str  # noun, number (M), adjective, verb or adverb (R), and "" for a function word
+    governor: str  # the preposition, number or negation before it
+    clause: str  # the conjunction that opens its clause
+
+
+def _roles(sentence: Sentence) -> list[_Role]:
+    roles, governor, clause = [], "", ""
+    for word, tag in zip(sentence.words, sentence.tags, strict=True):
+        value = value_of(word)
+        kind = "M" if value is not None else "N" if tag[0] in "NXYM" else tag[0]
+        kind = kind if kind in "NMAR" or tag.startswith("Vm") else ""
+        roles.append(_Role(word, kind, governor, clause))
+        if tag.startswith("S"):
+            governor = _SAME_PREPOSITION.get(word, word)
+        elif word in NEGATIONS["sr"] and tag.startswith("Q"):
+            governor = word
+        elif isinstance(value, float):
+            governor = f"{value:g}"
+        elif tag.startswith("C"):
+            governor, clause = "", word
+        elif not tag.startswith(("A", "Ps", "Pd")):
+            governor = ""
+    return roles
+
+
+def _could_trade_places(first: Sequence[_Role], second: Sequence[_Role]) -> bool:
+    """Tell whether only their order gives two words their jobs. Each has a role in either text."""
+    if first[0].clause != first[1].clause and second[0].clause != second[1].clause:
+        return True
+    return any(
+        x.kind
+        and (x.kind, x.governor, x.clause) == (y.kind, y.governor, y.clause)
+        and (x.kind != "N" or _is_oblique(x.word) == _is_oblique(y.word))
+        for x, y in zip(first, second, strict=True)
+    )
+
+
+def _is_oblique(word: str) -> bool:
+    return word.endswith(("u", "om", "ima", "ama")) and rank(word) < float("inf")
+
+
+def _differing_parts(pair: Pair) -> Iterator[tuple[str, str]]:
+    """Yield each stretch in which the texts differ, without the long runs that they share."""
+    a, b = pair.a.words, pair.b.words
+    starts, ends = [(0, 0)], []
+    for tag, i, end_i, j, end_j in Indel.opcodes(a, b):
+        before, after = (i, j) != (0, 0), (end_i, end_j) != (len(a), len(b))
+        if tag == "equal" and end_i - i > _CONTEXT * (before + after):
+            ends.append((i + _CONTEXT * before, j + _CONTEXT * before))
+            starts.append((end_i - _CONTEXT * after, end_j - _CONTEXT * after))
+    for (i, j), (end_i, end_j) in zip(starts, [*ends, (len(a), len(b))], strict=True):
+        if ends and a[i:end_i] != b[j:end_j]:
+            yield " ".join(a[i:end_i]), " ".join(b[j:end_j])
