@@ -3,8 +3,9 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from stsfinegrain.models.general.checks import Clash, run_checks
-from stsfinegrain.models.general.words import PREPROCESSOR
+from stsfinegrain.models.base import Clash
+from stsfinegrain.models.general.features import run_checks
+from stsfinegrain.models.general.networks import PREPROCESSOR
 from stsfinegrain.normalizers.cleaning import links_by_word
 from stsfinegrain.normalizers.marks import differences
 from stsfinegrain.preprocessing.pairs import Pair, Sentence
@@ -33,8 +34,8 @@ class Conflict(NamedTuple):
 def find_conflicts(pair: Pair, scorer: Scorer) -> list[Conflict]:
     """Return the conflicts in a pair that the scorer has prepared, at most one of each kind."""
     found: dict[str, tuple[Clash, str]] = {}
-    if hasattr(scorer.predictor, "clashes"):
-        found = {clash.kind: (clash, "scorer") for clash in scorer.predictor.clashes(pair)}
+    if scorer.tags.finds_conflicts:
+        found = {clash.kind: (clash, "scorer") for clash in scorer.predictor.conflicts(pair)}
     elif scorer.preprocessor.language == "sr":
         pair = PREPROCESSOR.transform([(pair.a.given, pair.b.given)])[0]
     else:

@@ -69,7 +69,7 @@ def dedupe(
     if against is not None and not isinstance(against, Index):
         table, against = as_second_table(against, column), Index(scorer=scorer)
         against.add(table, progress=progress)
-    if len(distinct) > _MANY_TEXTS and hasattr(scorer.predictor, "spooling"):
+    if len(distinct) > _MANY_TEXTS:
         scorer = replace(scorer, predictor=scorer.predictor.spooling())
 
     features = Features.joined(

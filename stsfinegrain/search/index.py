@@ -173,7 +173,7 @@ class Index:
         found = self._candidates(asked, max(enough, 2 * top))
         texts = [(asked[i], self.texts[j]) for i, entries in enumerate(found) for j in entries]
         scores = iter(
-            self.scorer.on_scale(prepare_pairs(texts, self.scorer)).tolist() if texts else []
+            self.scorer.score_prepared(prepare_pairs(texts, self.scorer)).tolist() if texts else []
         )
         hits = {}
         for i, entries in enumerate(found):

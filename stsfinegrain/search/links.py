@@ -45,7 +45,7 @@ class Links:
         """Score the new links. In sorted order, a text's pairs are scored together."""
         for step in batched(sorted(set(links).difference(self.scores)), _PAIRS_PER_STEP):
             pairs = self.pairs(step)
-            scores = self.scorer.on_scale(pairs).tolist()
+            scores = self.scorer.score_prepared(pairs).tolist()
             self.scores.update(zip(step, scores, strict=True))
             for link, pair, score in zip(step, pairs, scores, strict=True):
                 if self._is_match(pair, score):

@@ -13,7 +13,7 @@ from scipy import sparse
 from stsfinegrain._typing import Progress
 from stsfinegrain.io.textfiles import batched
 from stsfinegrain.preprocessing.pairs import Pair, Sentence
-from stsfinegrain.scoring.scorer import Scorer, wording
+from stsfinegrain.scoring.scorer import Scorer, canonical
 
 _WORD_COLUMNS = 1 << 22  # tokens are hashed, so texts can be added without a vocabulary
 _FUNCTION_WORD_RARITY = 0.33
@@ -44,7 +44,7 @@ class Features:
         )
         peaks = np.abs(vectors).max(axis=1, keepdims=True, initial=1e-9)
         codes = np.rint(127 * vectors / peaks).astype(np.int8)
-        keys = list(map(_key, map(wording, sentences)))
+        keys = list(map(_key, map(canonical, sentences)))
         return cls(np.array(keys, np.uint64), _word_matrix(sentences), codes)
 
     @classmethod

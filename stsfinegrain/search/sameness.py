@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import OSA, Indel
 
-from stsfinegrain.models.general.checks import run_checks
-from stsfinegrain.models.general.words import PREPROCESSOR
+from stsfinegrain.models.general.features import run_checks
+from stsfinegrain.models.general.networks import PREPROCESSOR
 from stsfinegrain.normalizers.marks import differences, have_same_codes
 from stsfinegrain.normalizers.negation import NEGATIONS
 from stsfinegrain.normalizers.quantities import value_of
@@ -72,7 +72,7 @@ def weigh(pair: Pair, score: float, scorer: Scorer) -> Evidence | None:
         or _has_word_left_over(pair.b, partners.values())
         or _tenses(pair.a) != _tenses(pair.b)
         or _has_other_roles(pair, partners)
-        or scorer.predictor.clashes(pair)
+        or scorer.predictor.conflicts(pair)
     ):
         return None
     # In its context any word is much like the one whose place it took, so it is scored alone.
@@ -114,7 +114,7 @@ def _stand_ins(pair: Pair, partners: dict[int, int], scorer: Scorer) -> dict[int
     a, b, taken = pair.a, pair.b, set(partners.values())
     return {
         i: j
-        for i, j, _ in scorer.predictor.match_words(pair)
+        for i, j, _ in scorer.match_words(pair)
         if not (i in partners or j in taken or a.words[i] in _CLITICS or b.words[j] in _CLITICS)
         and not ("Np" in (a.tags[i][:2], b.tags[j][:2]) and a.tokens[i] != b.tokens[j])
         and f"ne{min(a.tokens[i], b.tokens[j], key=len)}" not in (a.tokens[i], b.tokens[j])

@@ -4,12 +4,12 @@ import zlib
 import numpy as np
 import pytest
 
-from stsfinegrain import Preprocessor, Scorer
+from stsfinegrain import ModelTags, Preprocessor, Scorer, SimilarityModel
 
 SYNONYMS = {"automobil": "kola", "lekar": "doktor", "oboleo": "bolestan"}
 
 
-class Overlap:
+class Overlap(SimilarityModel):
     """A quick stand-in: the Jaccard overlap of two texts' words, with a few synonyms."""
 
     def __init__(self):
@@ -24,6 +24,7 @@ class Overlap:
 class Embedding(Overlap):
     """The same, with an encoder that sums a random vector for each word."""
 
+    model_tags = ModelTags(embeds=True)
     n_embedded = 0
 
     def embed(self, sentences):

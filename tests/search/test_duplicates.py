@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from stsfinegrain import Index, InputError, Scorer, StsWarning, dedupe, load_corpus
+from stsfinegrain import Index, InputError, Scorer, SimilarityModel, StsWarning, dedupe, load_corpus
 
 WORDS = ["kiša", "Kiša", "sneg", "vetar", "magla", "oluja", "ne", "7", "8", "!"]
 TEXTS = st.lists(st.lists(st.sampled_from(WORDS), max_size=5).map(" ".join), max_size=14)
@@ -107,7 +107,7 @@ def test_a_row_that_conflicts_is_kept_unless_the_user_says_otherwise(stand_in, f
 
 
 def test_a_copy_that_is_typed_another_way_has_to_reach_the_threshold_itself(stand_in):
-    class MindsCapitals:
+    class MindsCapitals(SimilarityModel):
         def predict(self, pairs):
             return [3 if pair.a.text.isupper() or pair.b.text.isupper() else 4.5 for pair in pairs]
 
