@@ -1,1 +1,4 @@
-"""Building a corpus: the annotation page, and joining the annotators' files."""
+"""Building a corpus: the page on which an annotator scores pairs, and merging annotators' files.
+
+Its interface is the commands `annotate` and `corpus`, so it exports no Python names.
+"""

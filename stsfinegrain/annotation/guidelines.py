@@ -70,7 +70,7 @@ def parse_scale(text: str) -> range:
     match = _SCALE.fullmatch(text.strip())
     if not match or match[1] >= match[2]:
         raise InputError(
-            f"--scale is '{text}'. Give the lowest and highest score, one digit each, as in 0-4."
+            f"`scale=` is '{text}'. Give the lowest and highest score, one digit each, as in 0-4."
         )
     return range(int(match[1]), int(match[2]) + 1)
 
@@ -98,14 +98,14 @@ def read_guidelines(path: PathLike, scale: range) -> Guidelines:
         if match:
             problem = (
                 f"{path}, line {number}: the score {score} is not on the scale "
-                f"{scale[0]}-{scale[-1]}. Correct it, or give your scale with --scale."
+                f"{scale[0]}-{scale[-1]}. Correct it, or give your scale with `scale=`."
             )
             if _MEANING.fullmatch(line.strip()):  # any other form may be meant as a note
                 raise InputError(problem)
             warnings.warn(problem, StsWarning, stacklevel=2)
     guidelines = Guidelines(scale, meanings, "\n".join(notes).strip())
     if not meanings and not guidelines.notes:
-        raise InputError(f"{path} is empty. Write the guidelines in it, or omit --guidelines.")
+        raise InputError(f"{path} is empty. Write the guidelines in it, or omit `guidelines=`.")
     if not meanings:
         warnings.warn(
             f"{path} describes no score, so the buttons show only digits. "

@@ -1,4 +1,4 @@
-"""The annotation page and its JSON routes, for a browser on this machine only."""
+"""The annotation page and its JSON routes."""
 
 from typing import Any
 
@@ -7,17 +7,16 @@ from flask import Flask, request
 from stsfinegrain.annotation.guidelines import Guidelines
 from stsfinegrain.annotation.session import ConflictError, Session, Snapshot
 from stsfinegrain.errors import InputError
-from stsfinegrain.web.app import page_app
+from stsfinegrain.web.server import page_app
 
 _CHANGE_FIELDS = ("document", "previous", "mark")
-_LARGEST_REQUEST = 4096
 
 Json = dict[str, Any]
 
 
-def create_app(session: Session, guidelines: Guidelines) -> Flask:
+def create_app(session: Session, guidelines: Guidelines, secrets: dict[str, str]) -> Flask:
     """Build the routes that docs/annotation.md describes."""
-    app = page_app(__name__, largest_request=_LARGEST_REQUEST)
+    app = page_app(__name__, secrets, max_request_bytes=4096)
     app.register_error_handler(ConflictError, lambda error: ({"error": str(error)}, 409))
 
     def state(snapshot: Snapshot) -> Json:

@@ -12,16 +12,18 @@ import time
 import warnings
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from contextlib import closing, contextmanager
 from itertools import count
 from pathlib import Path
+from typing import NamedTuple
+
+from filelock import FileLock, Timeout
 
 from stsfinegrain._typing import PathLike
-from stsfinegrain.annotation.files import parse_annotator_file
+from stsfinegrain.annotation.ratings import parse_entries
 from stsfinegrain.data.corpora.stsanno import SKIPPED, UNSCORED, Entry, format_line
 from stsfinegrain.errors import InputError, ResourceError, StsError, StsWarning
-from stsfinegrain.io.atomic import replacing
+from stsfinegrain.io.atomic import OWNER_ONLY, replacing
 from stsfinegrain.io.streams import HEAD_SIZE
 from stsfinegrain.io.textfiles import decode_lines
 
@@ -30,8 +32,7 @@ class ConflictError(StsError):
     """A mark was refused, as it was given without knowledge of what the file now holds."""
 
 
-@dataclass(frozen=True)
-class Snapshot:
+class Snapshot(NamedTuple):
     """The file at one moment.
 
     `document` changes with the file's path or texts, and not with its marks, so that an open page
@@ -39,28 +40,28 @@ class Snapshot:
     and differs from one edit to the next.
     """
 
+    content: bytes
     document: str
     entries: list[Entry]
+    lines: list[bytes]  # the entries as they will be saved, which halves the time of a save
     notice: str = ""
 
 
 class Session:
     """Reads and changes the marks in one file. Any thread may call it."""
 
-    def __init__(self, path: PathLike, scale: range) -> None:
-        self.path = Path(path)
+    def __init__(self, path: Path, scale: range) -> None:
+        self.path = path
         self._scale = scale
-        self._marks = {UNSCORED, SKIPPED, *map(str, scale)}
-        self._turn = threading.Lock()
-        self._copy: tuple[bytes, Path] | None = None
+        self._lock = threading.Lock()
         self._closed = False
-        self._outside_edits = 0
-        self._load(self._read())
+        self._outside_edits = count(1)
+        self._snapshot = self._parse(path.read_bytes())
 
     def snapshot(self) -> Snapshot:
         """Return what is on disk now."""
-        with self._turn:
-            self._follow_disk()
+        with self._lock:
+            self._reload()
             return self._snapshot
 
     def set_mark(self, document: str, number: int, previous: str, mark: str) -> Snapshot:
@@ -68,22 +69,24 @@ class Session:
 
         A change that is already there succeeds, so one whose answer was lost can be sent again.
         """
-        with self._turn:
+        with self._lock:
             if self._closed:
                 raise ResourceError("The server is stopping. Start it again to go on.")
-            if self._follow_disk():
+            if self._reload():
                 raise ConflictError(self._snapshot.notice)
             if document != self._snapshot.document:
                 raise ConflictError("This page showed other pairs than the file now holds.")
-            if mark not in self._marks:
-                raise InputError(f"'{mark[:40]}' is not on the scale {self._scale_name}.")
-            if not 1 <= number <= len(self._lines):
-                raise InputError(f"There is no pair {number}: the file has {len(self._lines)}.")
-            entry = self._snapshot.entries[number - 1]
+            if mark not in (UNSCORED, SKIPPED, *map(str, self._scale)):
+                raise InputError(f"'{mark[:40]}' is not on the scale.")
+            entries = self._snapshot.entries
+            if not 1 <= number <= len(entries):
+                raise InputError(f"There is no pair {number}: the file has {len(entries)}.")
+            entry = entries[number - 1]
             if entry.mark not in (previous, mark):
+                now = {UNSCORED: "unscored", SKIPPED: "skipped"}.get(entry.mark)
                 raise ConflictError(
                     f"Pair {number} was changed in another tab or program, "
-                    f"and is now {_described(entry.mark)}."
+                    f"and is now {now or f'scored {entry.mark}'}."
                 )
             if entry.mark != mark:
                 self._save(number - 1, entry._replace(mark=mark))
@@ -91,42 +94,24 @@ class Session:
 
     def close(self) -> None:
         """Wait for a save that is under way, and look once more for an outside edit."""
-        with self._turn:
+        with self._lock:
             self._closed = True
             try:
-                self._follow_disk()
+                self._reload()
             except ResourceError as error:
                 warnings.warn(str(error), StsWarning, stacklevel=2)
 
-    @property
-    def _scale_name(self) -> str:
-        return f"{self._scale[0]}-{self._scale[-1]}"
-
-    def _read(self) -> bytes:
-        try:
-            return self.path.read_bytes()
-        except OSError as error:
-            raise InputError(f"{self.path} cannot be read: {error.strerror}.") from error
-
-    def _load(self, content: bytes) -> None:
+    def _parse(self, content: bytes) -> Snapshot:
         stream: io.BufferedReader = io.BufferedReader(io.BytesIO(content), HEAD_SIZE)
-        file = parse_annotator_file(decode_lines(stream, self.path), self.path)
-        digest = hashlib.sha256(os.fsencode(self.path.resolve()))
-        for index, entry in enumerate(file.entries):
-            if entry.mark not in self._marks:
-                raise InputError(
-                    f"{file.where(index)}: the score {entry.mark} is not on the scale "
-                    f"{self._scale_name}. Correct it, or give your scale with --scale."
-                )
-            digest.update(f"\n{entry.a}\t{entry.b}".encode())
-        self._content = content
-        self._lines = [_encoded(entry) for entry in file.entries]
-        self._snapshot = Snapshot(digest.hexdigest()[:32], file.entries)
+        entries = parse_entries(decode_lines(stream, self.path), self.path, self._scale).values()
+        texts = "".join(f"\n{entry.a}\t{entry.b}" for entry in entries)
+        digest = hashlib.sha256(os.fsencode(self.path.resolve()) + texts.encode())
+        return Snapshot(content, digest.hexdigest()[:32], list(entries), [*map(_line, entries)])
 
     def _save(self, index: int, entry: Entry) -> None:
         _check_writable(self.path)
-        lines, entries = self._lines.copy(), self._snapshot.entries.copy()
-        lines[index], entries[index] = _encoded(entry), entry
+        entries, lines = self._snapshot.entries.copy(), self._snapshot.lines.copy()
+        entries[index], lines[index] = entry, _line(entry)
         content = b"".join(lines)
         with replacing(self.path) as temporary:
             with temporary.open("wb") as file:
@@ -134,78 +119,66 @@ class Session:
                 file.flush()
                 os.fsync(file.fileno())
             # Writing is the slow part, and an editor may have saved the file meanwhile.
-            if self._follow_disk():
+            if self._reload():
                 raise ConflictError(self._snapshot.notice)
-        self._content, self._lines = content, lines
-        self._snapshot = replace(self._snapshot, entries=entries)
+        self._snapshot = self._snapshot._replace(content=content, entries=entries, lines=lines)
 
-    def _follow_disk(self) -> bool:
-        """Take over an outside edit, keeping a copy of any scores that it would cost."""
-        known, before = self._content, self._snapshot.entries
+    def _reload(self) -> bool:
+        """Take over an outside edit, if there is one, after a backup of any scores that it cost."""
         try:
-            if (content := self._read()) == known:
+            if (content := self.path.read_bytes()) == self._snapshot.content:
                 return False
-            self._load(content)
-        except InputError as error:
+            edited = self._parse(content)
+        except (InputError, OSError) as error:
             raise ResourceError(
-                f"Another program has changed the file. {error} "
-                f"The earlier version is kept in {self._keep_copy(known)}."
+                f"Another program has changed the file. {str(error).rstrip('.')}. "
+                f"The earlier version is kept in {self._back_up()}."
             ) from error
+        lost = Counter(entry for entry in self._snapshot.entries if entry.mark != UNSCORED)
+        cost = ""
+        if n_lost := (lost - Counter(edited.entries)).total():
+            cost = f" Marks changed or removed: {n_lost:,}. They are kept in {self._back_up()}."
         notice = (
             f"{self.path} was changed by another program, and has been read again "
-            f"(change {self._outside_edits + 1}, at {time.strftime('%H:%M:%S')})."
+            f"(change {next(self._outside_edits)}, at {time.strftime('%H:%M:%S')}).{cost}"
         )
-        if lost := (_marked(before) - _marked(self._snapshot.entries)).total():
-            try:
-                copy = self._keep_copy(known)
-            except ResourceError:
-                self._load(known)  # memory holds the only copy, so try again next time
-                raise
-            notice += f" Marks changed or removed: {lost:,}. The earlier ones are kept in {copy}."
-        self._outside_edits += 1
-        self._snapshot = replace(self._snapshot, notice=notice)
+        self._snapshot = edited._replace(notice=notice)
         warnings.warn(notice, StsWarning, stacklevel=2)
         return True
 
-    def _keep_copy(self, content: bytes) -> Path:
-        if self._copy is None or self._copy[0] != content:
-            # The name ends in a number, so that `merge *.txt` does not take it for an annotator.
-            names = (self.path.with_name(f"{self.path.name}.saved-{n}") for n in count(1))
-            path = next(name for name in names if not name.exists())
-            with replacing(path) as temporary:
-                temporary.write_bytes(content)
-            self._copy = content, path
-        return self._copy[1]
+    def _back_up(self) -> Path:
+        """The name ends in a number, so that `merge *.txt` does not take it for an annotator."""
+        paths = (self.path.with_name(f"{self.path.name}.saved-{n}") for n in count(1))
+        path = next(p for p in paths if not p.exists() or _holds(p, self._snapshot.content))
+        if not path.exists():
+            with replacing(path, OWNER_ONLY) as temporary:
+                temporary.write_bytes(self._snapshot.content)
+        return path
 
 
 @contextmanager
 def open_session(path: PathLike, scale: range) -> Iterator[Session]:
     """Hold a file for this process alone. The system drops the lock however the process ends."""
-    from filelock import FileLock, Timeout
-
     target = Path(path).resolve()
     if not target.is_file():
         raise InputError(f"{path}: no such file. Name a file with a pair of texts on each line.")
     _check_writable(Path(path))
-    lock = FileLock(target.with_name(f".{target.name}.lock"))
     try:
-        lock.acquire(blocking=False)
+        lock = FileLock(target.with_name(f".{target.name}.lock")).acquire(blocking=False)
     except Timeout as error:
         raise ResourceError(
             f"{path} is open in another `stsfinegrain annotate`. Use that one's page, or stop it."
         ) from error
-    except OSError as error:
-        raise ResourceError(
-            f"Cannot lock {path}: {error.strerror}. Copy it to a folder that you may write to."
-        ) from error
-    try:
-        session = Session(path, scale)
-        try:
-            yield session
-        finally:
-            session.close()
-    finally:
-        lock.release()
+    with lock, closing(Session(Path(path), scale)) as session:
+        yield session
+
+
+def _line(entry: Entry) -> bytes:
+    return f"{format_line(entry)}\n".encode()
+
+
+def _holds(path: Path, content: bytes) -> bool:
+    return os.access(path, os.R_OK) and path.read_bytes() == content
 
 
 def _check_writable(path: Path) -> None:
@@ -216,15 +189,3 @@ def _check_writable(path: Path) -> None:
                 f"{place} is read-only, so scores cannot be saved. "
                 "Make it writable, or work on a copy elsewhere."
             )
-
-
-def _encoded(entry: Entry) -> bytes:
-    return f"{format_line(entry)}\n".encode()
-
-
-def _marked(entries: list[Entry]) -> Counter[Entry]:
-    return Counter(entry for entry in entries if entry.mark != UNSCORED)
-
-
-def _described(mark: str) -> str:
-    return {UNSCORED: "unscored", SKIPPED: "skipped"}.get(mark, f"scored {mark}")

@@ -12,10 +12,21 @@ from stsfinegrain.errors import InputError
 from stsfinegrain.io.rendering import PrintedTable
 
 if TYPE_CHECKING:
-    from stsfinegrain.experiments.agreement import Agreement, SelfAgreement
+    from stsfinegrain.experiments.corpus_statistics import Agreement
 
 _DEFAULT_CORPUS = "sts.news.sr"
 _TEXT_WIDTH = 45
+
+
+def _parse_scale(context: click.Context, option: click.Parameter, text: str | None) -> range | None:
+    from stsfinegrain.annotation.guidelines import parse_scale
+
+    return None if text is None else parse_scale(text)
+
+
+_scale_option = click.option(
+    "--scale", metavar="LOW-HIGH", callback=_parse_scale, help="The scale of all annotators' files."
+)
 
 
 @click.group("corpus")
@@ -61,31 +72,46 @@ def stats(corpus: str, format: str, **reading: Any) -> None:
     metavar="FILE SUBSET",
     help="An annotator's file and a subset that they scored again, for self-agreement.",
 )
+@_scale_option
 @skip_unscored_option
 @format_option
 def agreement(
-    sources: tuple[str, ...], repeats: tuple[tuple[str, str], ...], skip_unscored: bool, format: str
+    sources: tuple[str, ...],
+    repeats: tuple[tuple[str, str], ...],
+    scale: range | None,
+    skip_unscored: bool,
+    format: str,
 ) -> None:
     """Measure how far annotators agree, with each other and with themselves.
 
     Give a corpus that has each annotator's ratings (sts.news.sr by default), or two or more
     annotators' files.
     """
-    from stsfinegrain.annotation.merging import join_passes
-    from stsfinegrain.experiments.agreement import measure_self_agreement
+    from stsfinegrain.annotation.ratings import join_files, join_passes
+    from stsfinegrain.data.corpora.corpus import load_corpus
+    from stsfinegrain.experiments.corpus_statistics import measure_agreement, measure_self_agreement
 
     sources = sources or (() if repeats else (_DEFAULT_CORPUS,))
-    between = _between(sources, skip_unscored) if sources else None
-    within = [
-        measure_self_agreement(join_passes(file, subset), Path(file).stem)
-        for file, subset in repeats
-    ]
-    document = asdict(between) if between else {}
-    tables = [_between_table(between)] if between else []
-    if within:
+    between = None
+    if len(sources) > 1:
+        annotations = join_files(sources, scale)
+        between = measure_agreement(annotations.ratings, annotations.annotators)
+    elif sources:
+        corpus = load_corpus(sources[0], skip_unscored=skip_unscored)
+        if corpus.ratings is None:
+            raise InputError(
+                f"{corpus.name} has one score a pair, and no column for each annotator. "
+                "Name a merged corpus, or two or more annotators' files."
+            )
+        between = measure_agreement(corpus.ratings)
+    document, tables = (asdict(between), [_agreement_table(between)]) if between else ({}, [])
+    if within := [measure_self_agreement(join_passes(r, scale), Path(r[0]).stem) for r in repeats]:
         mean = sum(result.pearson for result in within) / len(within)
         document |= {"self_agreement": list(map(asdict, within)), "self_agreement_mean": mean}
-        tables.append(_within_table(within, mean))
+        rows = [(x.annotator, x.n_pairs, x.pearson, x.alpha) for x in within]
+        notes = [reason for result in within for reason in result.undefined]
+        columns, last = ["annotator", "scored twice", "r", "alpha"], ("mean", None, mean, None)
+        tables.append(PrintedTable(columns, [*rows, last], "Self-agreement", notes))
     show(format, document, *tables)
 
 
@@ -93,12 +119,13 @@ def agreement(
 @click.argument("files", nargs=-1, required=True, metavar="FILE FILE...")
 @click.option("--output", required=True, metavar="FILE", help="Where to write the corpus.")
 @click.option("--top", type=click.IntRange(0), default=10, help="How many disputed pairs to list.")
+@_scale_option
 @format_option
-def merge(files: tuple[str, ...], output: str, top: int, format: str) -> None:
+def merge(files: tuple[str, ...], output: str, top: int, scale: range | None, format: str) -> None:
     """Join annotators' files into a corpus, and list the widest disagreements."""
-    from stsfinegrain.annotation.merging import join_files, write_corpus
+    from stsfinegrain.annotation.ratings import join_files, write_corpus
 
-    annotations = join_files(files)
+    annotations = join_files(files, scale)
     n_pairs = write_corpus(annotations, output)
     disputed = annotations.disagreements()
     note(f"Wrote {output}. Pairs: {n_pairs:,}; annotators: {len(files)}.")
@@ -107,35 +134,18 @@ def merge(files: tuple[str, ...], output: str, top: int, format: str) -> None:
         "n_pairs": n_pairs,
         "annotators": annotations.annotators,
         "left_out_lines": annotations.unrated_lines(),
-        "disagreements": [asdict(pair) for pair in disputed[:top]],
+        "disagreements": disputed[:top],
     }
-    fitted = _shortened if format == "table" else str
+    cut = _shortened if format == "table" else str
     table = PrintedTable(
         ["line", "spread", *annotations.annotators, "first text", "second text"],
-        [(p.line, p.spread, *p.ratings, fitted(p.a), fitted(p.b)) for p in disputed[:top]],
+        [(p["line"], p["spread"], *p["ratings"], cut(p["a"]), cut(p["b"])) for p in disputed[:top]],
         title=f"Pairs whose ratings differ: {len(disputed):,}. The widest, by line in {files[0]}:",
     )
     show(format, document, table)
 
 
-def _between(sources: tuple[str, ...], skip_unscored: bool) -> "Agreement":
-    from stsfinegrain.annotation.merging import join_files
-    from stsfinegrain.data.corpora.corpus import load_corpus
-    from stsfinegrain.experiments.agreement import measure_agreement
-
-    if len(sources) > 1:
-        annotations = join_files(sources)
-        return measure_agreement(annotations.ratings, annotations.annotators)
-    corpus = load_corpus(sources[0], skip_unscored=skip_unscored)
-    if corpus.ratings is None:
-        raise InputError(
-            f"{corpus.name} has one score a pair, and no column for each annotator. "
-            "Name a merged corpus, or two or more annotators' files."
-        )
-    return measure_agreement(corpus.ratings)
-
-
-def _between_table(found: "Agreement") -> PrintedTable:
+def _agreement_table(found: "Agreement") -> PrintedTable:
     columns = ["annotator", "scored", "r with others", *(f"r with {n}" for n in found.annotators)]
     rows = zip(found.annotators, found.n_ratings, found.against_others, found.pairwise, strict=True)
     blank = [None] * len(found.annotators)
@@ -148,18 +158,6 @@ def _between_table(found: "Agreement") -> PrintedTable:
         ],
         title=f"Agreement between annotators (pairs: {found.n_pairs:,})",
         notes=found.undefined,
-    )
-
-
-def _within_table(results: "list[SelfAgreement]", mean: float) -> PrintedTable:
-    return PrintedTable(
-        ["annotator", "scored twice", "r", "alpha"],
-        [
-            *((x.annotator, x.n_pairs, x.pearson, x.alpha) for x in results),
-            ("mean", None, mean, None),
-        ],
-        title="Self-agreement",
-        notes=[reason for result in results for reason in result.undefined],
     )
 
 

@@ -58,12 +58,12 @@ class Server:
         )
         self.url = self.process.stdout.readline().strip()
         assert self.url, self.process.communicate()[1]
-        self.port = urlsplit(self.url).port
+        self.port, self.secret = urlsplit(self.url).port, urlsplit(self.url).fragment
 
     def call(self, method, route, body=None):
         connection = HTTPConnection("127.0.0.1", self.port, timeout=30)
         try:
-            headers = {"Content-Type": "application/json"}
+            headers = {"Content-Type": "application/json", "Authorization": f"Bearer {self.secret}"}
             connection.request(method, f"/api/v1/{route}", body and json.dumps(body), headers)
             response = connection.getresponse()
             return response.status, json.load(response)

@@ -1,12 +1,17 @@
 import pytest
 
-from stsfinegrain.annotation.files import read_annotator_file
+from stsfinegrain.annotation.ratings import parse_entries
 from stsfinegrain.data.corpora.stsanno import format_line
 from stsfinegrain.errors import InputError
+from stsfinegrain.io.textfiles import read_lines
+
+
+def read(path):
+    return parse_entries(read_lines(path), path)
 
 
 def test_the_stored_sample_opens_and_is_written_back_the_same(formats):
-    entries = read_annotator_file(formats / "stsanno.txt").entries
+    entries = read(formats / "stsanno.txt").values()
 
     assert [entry.mark for entry in entries] == ["5", "1", "?", ""]
     written = "".join(format_line(entry) + "\n" for entry in entries)
@@ -18,9 +23,8 @@ def test_a_file_saved_on_windows_reads_the_same(formats, tmp_path, encoding):
     text = (formats / "stsanno.txt").read_text(encoding="utf-8")
     (tmp_path / "ana.txt").write_bytes(text.replace("\n", "\r\n\r\n").encode(encoding))
 
-    file = read_annotator_file(tmp_path / "ana.txt")
-    assert file.entries == read_annotator_file(formats / "stsanno.txt").entries
-    assert file.lines == [1, 3, 5, 7]
+    entries = read(formats / "stsanno.txt").values()
+    assert read(tmp_path / "ana.txt") == dict(zip([1, 3, 5, 7], entries, strict=True))
 
 
 @pytest.mark.parametrize(
@@ -36,4 +40,4 @@ def test_a_file_saved_on_windows_reads_the_same(formats, tmp_path, encoding):
 def test_a_bad_file_is_refused_with_its_line(tmp_path, text, message):
     (tmp_path / "ana.txt").write_text(text, encoding="utf-8")
     with pytest.raises(InputError, match=message):
-        read_annotator_file(tmp_path / "ana.txt")
+        read(tmp_path / "ana.txt")

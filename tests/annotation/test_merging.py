@@ -1,11 +1,14 @@
+import sys
 import unicodedata
 
 import numpy as np
 import pytest
 
-from stsfinegrain.annotation.merging import join_files, join_passes, write_corpus
+from stsfinegrain.annotation.ratings import join_files, join_passes, write_corpus
 from stsfinegrain.data.corpora.corpus import load_corpus
 from stsfinegrain.errors import InputError, StsWarning
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*different scales")  # the files are tiny
 
 PAIRS = ["Pada kiša\tLije", "Veje sneg\tVedro je", "Duva vetar\tKošava", "Magla\tIzmaglica"]
 
@@ -41,7 +44,7 @@ def test_the_stored_sample_opens_and_is_what_merging_writes(formats, tmp_path, a
 def test_a_merged_file_loads_for_any_number_of_annotators(tmp_path, annotator, count):
     marks = ["????", "?053", "4132", "5?43", "3021", "41?5", "5040", "2233"][:count]
     marks[1] = "4053"
-    joined = join_files([annotator(f"{n}.txt", own) for n, own in enumerate(marks)])
+    joined = join_files([annotator(f"{n}.txt", own) for n, own in enumerate(marks)], range(6))
     write_corpus(joined, tmp_path / "corpus.txt")
 
     corpus = load_corpus(tmp_path / "corpus.txt")
@@ -103,32 +106,121 @@ def test_no_corpus_is_written_without_any_score(tmp_path, annotator):
     assert not (tmp_path / "corpus.txt").exists()
 
 
-def test_the_output_may_replace_a_corpus_but_no_annotators_file(tmp_path, annotator, marks_in):
-    joined = join_files([annotator("a.txt", "0123"), annotator("b.txt", "1234")])
-    assert [write_corpus(joined, tmp_path / "corpus.txt") for _ in range(2)] == [4, 4]
+def test_the_output_replaces_an_earlier_corpus(tmp_path, annotator):
+    for marks in ("1234", "1?31"):
+        joined = join_files([annotator("a.txt", "0123"), annotator("b.txt", marks)])
+        write_corpus(joined, tmp_path / "corpus.txt")
+    assert load_corpus(tmp_path / "corpus.txt").scores.tolist() == [0.5, 1, 2.5, 2]
 
-    with pytest.raises(InputError, match="would be lost"):
-        write_corpus(joined, annotator("c.txt", "55?."))
-    assert marks_in(tmp_path / "c.txt") == "55?."
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        b"5\tLed\tGrad\n?\tSneg\tMraz\nRosa\tInje\n",
+        b"5\tLed\tGrad\n4 Sneg Mraz\n",
+        b"sentence1\tsentence2\nLed\tGrad\n",
+        b"Citajte polako.\n0: Razlicito\n5: Isto\n",
+        b"2.5\tLed\tGrad\n",
+        b"2.5\t2\t3\tLed\tGrad\n4.0\t0\t4\tSneg\tMraz\n",
+        b"2.5\t?\t?\tLed\tGrad\n",
+        b"PK\x03\x04\0\0",
+    ],
+    ids=["scores", "bad line", "header", "guidelines", "gold", "adjudicated", "no rating", "zip"],
+)
+def test_the_output_replaces_no_other_file(tmp_path, annotator, content):
+    joined = join_files([annotator("a.txt", "0123"), annotator("b.txt", "0123")])
+    (output := tmp_path / "work.txt").write_bytes(content)
+    with pytest.raises(InputError, match=r"work\.txt"):
+        write_corpus(joined, output)
+    assert output.read_bytes() == content
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs file modes")
+def test_the_corpus_is_as_private_as_its_most_private_input(tmp_path, annotator):
+    files = annotator("a.txt", "0123"), annotator("b.txt", "0123")
+    files[1].chmod(0o600)
+    write_corpus(join_files(files), tmp_path / "corpus.txt")
+    assert (tmp_path / "corpus.txt").stat().st_mode & 0o077 == 0
+
+
+@pytest.fixture
+def on_scales(annotator):
+    """Write 30 pairs, scored evenly from 0 to 5 in one file and on another scale in a second."""
+
+    def write(low, high):
+        pairs, scores = [f"Kiša {n}\tSneg {n}" for n in range(30)], [n % 6 for n in range(30)]
+        others = [round(low + score * (high - low) / 5) for score in scores]
+        return annotator("a.txt", scores, pairs), annotator("b.txt", others, pairs)
+
+    return write
+
+
+@pytest.mark.parametrize(("low", "high"), [(0, 4), (1, 5), (0, 1), (1, 7)])
+def test_files_on_different_scales_are_refused(cli, on_scales, tmp_path, low, high):
+    files, output = on_scales(low, high), tmp_path / "corpus.txt"
+    for command in (["merge", "--output", output], ["agreement"], ["agreement", "--repeat"]):
+        run = cli("corpus", *command, *files)
+        assert run.status == 2
+        assert f"from {low} to {high}" in run.err
+        assert "--scale 0-5" in run.err
+    assert not output.exists()
+
+
+@pytest.mark.parametrize(
+    ("n_pairs", "low", "high", "allowed"),
+    [
+        (10, 0, 5, range(3)),
+        (200, 0, 5, [0]),
+        (10, 0, 9, range(27, 31)),
+        (200, 0, 4, [30]),
+        (200, 1, 5, [30]),
+    ],
+)
+def test_how_often_peoples_ratings_are_refused(news, annotator, n_pairs, low, high, allowed):
+    pairs, random, refused = [f"a{n}\tb{n}" for n in range(n_pairs)], np.random.default_rng(0), 0
+    for _ in range(30):
+        columns = random.permutation(random.choice(news.ratings, n_pairs, replace=False).T)
+        columns[0] = np.round(low + columns[0] * (high - low) / 5)
+        try:
+            join_files([annotator(f"{n}.txt", c.astype(int), pairs) for n, c in enumerate(columns)])
+        except InputError:
+            refused += 1
+    assert refused in allowed
+
+
+def test_a_stated_scale_settles_it_and_is_checked(cli, on_scales, tmp_path):
+    merge = ["corpus", "merge", *on_scales(0, 4), "--output", tmp_path / "corpus.txt", "--scale"]
+    run = cli(*merge, "0-5")
+    assert (run.status, "different scales" in run.err) == (0, False)
+    assert "a.txt, line 6: the score 5 is not on the scale 0-4" in cli(*merge, "0-4").err
+
+
+def test_too_few_scores_to_tell_the_scale_give_a_note(cli, annotator, tmp_path):
+    merge = ["corpus", "merge", "--output", tmp_path / "corpus.txt", annotator("a.txt", "0325")]
+    run = cli(*merge, annotator("b.txt", "0324"))
+    assert (run.status, "from 0 to 4" in run.err) == (0, True)
+    assert "scales" not in cli(*merge, annotator("b.txt", ".32.")).err, (
+        "unscored pairs tell nothing"
+    )
 
 
 def test_disagreements_go_by_spread_then_by_variance(annotator):
     files = [
         annotator(f"{n}.txt", marks) for n, marks in enumerate(["1030", "213?", "3235", "323?"])
     ]
-    found = join_files(files).disagreements()
+    found = join_files(files, range(6)).disagreements()
 
-    assert [(pair.line, pair.spread) for pair in found] == [(4, 5), (1, 2), (2, 2)]
-    assert found[0].ratings == [0, None, 5, None]
+    assert [(pair["line"], pair["spread"]) for pair in found] == [(4, 5), (1, 2), (2, 2)]
+    assert found[0]["ratings"] == [0, None, 5, None]
 
     files = [annotator(f"{n}.txt", marks) for n, marks in enumerate(["0033", "1033", "2233"])]
-    assert [pair.line for pair in join_files(files).disagreements()] == [2, 1]
+    assert [pair["line"] for pair in join_files(files).disagreements()] == [2, 1]
 
 
 def test_a_repeated_subset_is_found_by_its_texts_whichever_file_is_named_first(annotator):
     whole, subset = annotator("a.txt", "0123"), annotator("again.txt", "41", [PAIRS[3], PAIRS[0]])
 
-    assert join_passes(whole, subset).tolist() == [[3, 4], [0, 1]]
-    assert join_passes(subset, whole).tolist() == [[3, 4], [0, 1]]
+    assert join_passes([whole, subset]).tolist() == [[3, 4], [0, 1]]
+    assert join_passes([subset, whole]).tolist() == [[3, 4], [0, 1]]
     with pytest.raises(InputError, match=r"other\.txt, line 1"):
-        join_passes(whole, annotator("other.txt", "4", ["Grad\tLed"]))
+        join_passes([whole, annotator("other.txt", "4", ["Grad\tLed"])])

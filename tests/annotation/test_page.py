@@ -18,9 +18,9 @@ def visit(browser):
     faults = []
 
     def open_tab(server):
-        page = context.new_page()
+        page, origin = context.new_page(), server.url.partition("#")[0]
         page.on("pageerror", faults.append)
-        page.on("request", lambda sent: sent.url.startswith(server.url) or faults.append(sent.url))
+        page.on("request", lambda sent: sent.url.startswith(origin) or faults.append(sent.url))
         page.goto(server.url)
         wait_until_saved(page)
         return page

@@ -1,11 +1,14 @@
 """`stsfinegrain annotate` as a real process, which is killed, interrupted and short of room."""
 
+import os
 import signal
 import subprocess
 import sys
 import threading
 from contextlib import suppress
 from http.client import HTTPException
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
 
 import pytest
 
@@ -73,6 +76,44 @@ def test_a_second_process_on_the_file_is_refused(serve, pairs_file, cli):
     assert give(server, 1, "4")[0] == 200
 
 
+def test_each_file_has_its_own_secret_which_outlives_a_restart(serve, pairs_file, private_cache):
+    ana, bora = serve(path := pairs_file()), serve(pairs_file("bora.txt"))
+    assert give(ana, 1, "4")[0] == 200
+    assert len(ana.secret) >= 20
+    bora.secret = ana.secret
+    assert bora.call("GET", "file")[0] == 403
+
+    ana.kill()
+    assert serve(path).secret == ana.secret
+    kept = [file for file in private_cache.rglob("*.json") if ana.secret in file.read_text()]
+    assert [file.stat().st_mode & 0o077 for file in kept] == [0]
+
+
+def test_the_browser_is_opened_without_the_secret_on_its_command_line(pairs_file, tmp_path):
+    (browser := tmp_path / "browser").write_text('#!/bin/sh\necho "$1"\n')
+    browser.chmod(0o700)
+    command = [sys.executable, "-m", "stsfinegrain", "annotate", pairs_file(), "--port=0"]
+    environment = os.environ | {"BROWSER": str(browser)}
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment) as server:
+        try:
+            link, opened = (server.stdout.readline().strip() for _ in range(2))
+            page = Path(unquote(urlsplit(opened).path))
+            assert urlsplit(link).fragment not in opened
+            assert f"url={link}" in page.read_text()
+            assert page.parent.stat().st_mode & 0o077 == 0
+        finally:
+            server.terminate()
+    assert not page.parent.exists()
+
+
+def test_a_busy_port_is_named_with_the_option_that_changes_it(serve, pairs_file, cli):
+    server = serve(pairs_file())
+    run = cli("annotate", pairs_file("bora.txt"), "--no-browser", "--port", server.port)
+    assert run.status == 2
+    assert f"127.0.0.1, port {server.port}" in run.err
+    assert "--port 0" in run.err
+
+
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_ctrl_c_ends_cleanly(serve, pairs_file, marks_in, stop):
     inherited = signal.signal(signal.SIGINT, signal.default_int_handler)  # ignored in a job
@@ -121,7 +162,7 @@ def test_a_mistake_gives_status_2_and_its_cause(cli, pairs_file, monkeypatch, ar
 
 def test_the_other_commands_do_not_import_the_web_framework():
     script = (
-        "import sys, stsfinegrain.cli.annotate, stsfinegrain.annotation.merging;"
+        "import sys, stsfinegrain.cli.pages, stsfinegrain.annotation.ratings;"
         "sys.exit('flask' in sys.modules or 'filelock' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0

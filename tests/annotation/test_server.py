@@ -3,8 +3,6 @@ import pytest
 from stsfinegrain.annotation.guidelines import read_guidelines
 from stsfinegrain.annotation.server import create_app
 from stsfinegrain.annotation.session import open_session
-from stsfinegrain.errors import ResourceError
-from stsfinegrain.web.listening import listen
 
 
 @pytest.fixture
@@ -15,12 +13,15 @@ def path(pairs_file):
 @pytest.fixture
 def app(path, formats):
     with open_session(path, range(3)) as session:
-        yield create_app(session, read_guidelines(formats / "guidelines-v1.txt", range(3)))
+        guidelines = read_guidelines(formats / "guidelines-v1.txt", range(3))
+        yield create_app(session, guidelines, {"": "secret"})
 
 
 @pytest.fixture
 def client(app):
-    return app.test_client()
+    client = app.test_client()
+    client.environ_base["HTTP_AUTHORIZATION"] = "Bearer secret"
+    return client
 
 
 @pytest.fixture
@@ -78,36 +79,21 @@ def test_a_body_that_is_no_json_object_is_refused(client, body, kind, status):
     assert client.put("/api/v1/marks/1", data=body, content_type=kind).status_code == status
 
 
-@pytest.mark.parametrize(
-    "headers",
-    [
-        {"Host": "other.test"},
-        {"Host": "127.0.0.1.other.test:8765", "Origin": "http://127.0.0.1.other.test:8765"},
-        {"Origin": "http://other.test"},
-        {"Origin": "http://localhost:3000"},
-        {"Origin": "null"},
-        {"Sec-Fetch-Site": "cross-site"},
-        {"Sec-Fetch-Site": "same-site"},
-    ],
-    ids=str,
-)
-def test_other_sites_can_neither_read_nor_write(client, change, path, marks_in, headers):
-    for route in [
-        "/",
-        "/static/app.js",
-        "/static/shared/base.css",
-        "/api/v1/file",
-        "/api/v1/marks",
-    ]:
-        assert client.get(route, headers=headers).status_code == 403
-    assert client.put("/api/v1/marks/1", json=change, headers=headers).status_code == 403
+@pytest.mark.parametrize("sent", [None, "", "Bearer ", "Bearer secre", "Bearer secrets", "secret"])
+def test_without_the_secret_nothing_is_read_or_written(app, change, path, marks_in, sent):
+    stranger, headers = app.test_client(), {} if sent is None else {"Authorization": sent}
+    for route in ["/api/v1/file", "/api/v1/marks"]:
+        assert stranger.get(route, headers=headers).status_code == 403
+    assert stranger.put("/api/v1/marks/1", json=change, headers=headers).status_code == 403
     assert marks_in(path) == ".."
+    with stranger.get("/", headers=headers) as page:
+        assert (page.status_code, "secret" in page.text) == (200, False)
 
 
-@pytest.mark.parametrize("host", ["127.0.0.1:8765", "localhost:9000"])
-def test_the_pages_own_requests_pass(client, change, host):
-    headers = {"Host": host, "Origin": f"http://{host}", "Sec-Fetch-Site": "same-origin"}
-    assert client.put("/api/v1/marks/1", json=change, headers=headers).status_code == 200
+def test_no_other_site_is_allowed_to_send_the_secret_or_read_an_answer(client):
+    asking = {"Origin": "http://other.test", "Access-Control-Request-Headers": "authorization"}
+    for ask in (client.options, client.get):
+        assert "Access-Control" not in str(ask("/api/v1/file", headers=asking).headers)
 
 
 def test_the_page_may_load_nothing_from_elsewhere_nor_be_framed(client):
@@ -115,10 +101,3 @@ def test_the_page_may_load_nothing_from_elsewhere_nor_be_framed(client):
         policy = response.headers["Content-Security-Policy"]
     assert "default-src 'self'" in policy
     assert "frame-ancestors 'none'" in policy
-
-
-def test_it_listens_on_loopback_and_says_when_the_port_is_taken(app):
-    with listen(app, 0) as server:
-        assert server.socket.getsockname()[0] == "127.0.0.1"
-        with pytest.raises(ResourceError, match=f"port {server.port}.*--port"):
-            listen(app, server.port)

@@ -56,7 +56,7 @@ def test_a_file_from_windows_is_left_alone_until_it_is_saved_as_utf8(tmp_path):
 def test_a_score_off_the_scale_is_named(tmp_path):
     (tmp_path / "ana.txt").write_text("3\tLed\tGrad\n7\tSneg\tLed\n")
     with (
-        pytest.raises(InputError, match=r"line 2: the score 7 is not on the scale 0-5.*--scale"),
+        pytest.raises(InputError, match=r"line 2: the score 7 is not on the scale 0-5.*`scale=`"),
         open_session(tmp_path / "ana.txt", SCALE),
     ):
         pass
@@ -119,6 +119,7 @@ def test_scores_that_an_editor_saves_over_are_kept_in_a_copy(session, give, path
             assert copy in session.snapshot().notice
     assert marks_in(path.with_name("ana.txt.saved-1")) == "43..."
     assert marks_in(path.with_name("ana.txt.saved-2")) == "01..."
+    assert path.with_name("ana.txt.saved-1").stat().st_mode & 0o077 == 0
 
 
 def test_an_edit_just_before_closing_is_noticed_and_no_save_follows(session, give, path, marks_in):
@@ -144,7 +145,7 @@ def test_after_pairs_are_inserted_an_old_page_cannot_score_the_wrong_one(session
 
 
 @pytest.mark.parametrize("damage", [os.remove, lambda path: path.write_text("no tab here")])
-def test_a_broken_or_deleted_file_stops_saving_until_it_is_mended(give, path, marks_in, damage):
+def test_a_broken_or_deleted_file_stops_saving_until_it_is_fixed(give, path, marks_in, damage):
     give(1, "4")
     damage(path)
     for _ in range(2):

@@ -1,10 +1,11 @@
 import json
 import shutil
+import socket
 from pathlib import Path
 
 import pytest
 
-from stsfinegrain.senses.crowd.files import sole_use
+from stsfinegrain.senses.crowd.files import locked
 from stsfinegrain.senses.wordsets import read_reference_clusters
 
 SAMPLES = Path(__file__).parents[1] / "formats"
@@ -107,8 +108,29 @@ def test_a_running_job_is_not_spoilt_by_mistake(arguments, message, crowd, task)
     assert message in run.err
 
 
+def test_every_file_of_a_job_is_as_private_as_its_sets(crowd, write):
+    (sets := write("sets", "t.n :: a1 a2")).chmod(0o600)
+    crowd("--start", sets)
+    crowd("--output", "gold", "--batch", "next")
+    modes = {
+        Path(name).stat().st_mode & 0o077
+        for name in ("job.json", "job.batch.jsonl", "gold", "next")
+    }
+    assert modes == {0}
+
+
+def test_a_start_that_fails_leaves_no_job_behind(crowd, write):
+    start = ["--start", write("sets", "t.n :: a1 a2"), "--workers", 1]
+    with socket.create_server(("127.0.0.1", 0)) as busy:
+        serve = ["--serve", "--port", busy.getsockname()[1]]
+        for mistake in (serve, [*serve, "--invite", "Ana"], ["--output", "."], ["--batch", "."]):
+            assert crowd(*start, *mistake).status == 2
+            assert list(Path().glob("job*")) == []
+    assert crowd(*start).status == 0
+
+
 def test_a_second_run_is_refused(crowd, task):
-    with sole_use("job.json"):
+    with locked("job.json"):
         assert "Another run" in crowd().err
 
 

@@ -162,11 +162,11 @@ def test_a_merge_round_on_a_phone_and_a_worker_who_is_too_slow(begin, serve, vis
 
 def test_an_invited_workers_answers_outlive_a_reload_and_a_kill(begin, serve, visit, state):
     begin("novine papir", workers=3)
-    options = ["--host", "127.0.0.1", "--invite", "Ana", "--invite", "Bora"]
+    options = ["--host", "127.0.0.1", "--invite", "Ana", "--invite", "Bora", "--invite", "Cveta"]
     server, link = serve(*options)
     bora = visit(server.stdout.readline().split()[-1])
     stranger = visit(link.partition("#")[0])
-    expect(stranger.locator("#banner")).to_contain_text("needs your own link")
+    expect(stranger.locator("#banner")).to_contain_text("needs its whole link")
     expect(stranger.locator(".word")).to_have_count(0)
 
     ana = visit(link)

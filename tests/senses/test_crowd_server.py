@@ -8,12 +8,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from stsfinegrain.senses.crowd import dispatch
+from stsfinegrain.senses.crowd import server
 from stsfinegrain.senses.crowd.files import load_job, save_job
 from stsfinegrain.senses.crowd.job import Job
-from stsfinegrain.senses.crowd.names import invite
-from stsfinegrain.senses.crowd.server import create_app
-from stsfinegrain.web.listening import page_address
+from stsfinegrain.web.server import page_link, personal_secrets
 
 GOOD = {"worker": "", "target": "t.n", "round": 1, "new": [["a", "b"]], "trash": ["x"]}
 CARELESS = GOOD | {"new": [["a", "b", "x"]], "trash": []}
@@ -35,9 +33,15 @@ def start(state, reports):
         job = Job(["x"], workers=workers)
         job.add_targets({target: ["a", "b"] for target in targets})
         save_job(job, state)
-        return create_app(dispatch.Dispatcher(state, reports.append), secrets).test_client()
+        return client_of(server.create_app(state, secrets or {"": "shared"}, reports.append))
 
     return start
+
+
+def client_of(app):
+    client = app.test_client()
+    client.environ_base["HTTP_AUTHORIZATION"] = "Bearer shared"
+    return client
 
 
 def task_of(client, worker, **query):
@@ -81,7 +85,7 @@ def test_the_page_and_answer_files_leave_the_same_state(start, state, cli, write
 def test_answers_sent_at_once_all_arrive(start, state):
     app = start(workers=20).application
     with ThreadPoolExecutor(8) as pool:
-        replies = list(pool.map(lambda n: send(app.test_client(), f"w{n}"), range(16)))
+        replies = list(pool.map(lambda n: send(client_of(app), f"w{n}"), range(16)))
     assert [reply.status_code for reply in replies] == [200] * 16
     assert len(load_job(state).targets["t.n"].accepted) == 16
 
@@ -110,7 +114,7 @@ def test_workers_are_spread_over_the_rounds_that_have_room(start, monkeypatch):
 
     client = start(workers=1, targets=["t.n", "u.n"])
     task_of(client, "gone")
-    monkeypatch.setattr(dispatch, "_ABSENT_AFTER_SECONDS", -1)
+    monkeypatch.setattr(server, "_ABSENT_AFTER_SECONDS", -1)
     assert task_of(client, "ana")["target"] == "t.n"
 
 
@@ -157,9 +161,11 @@ def test_a_damaged_state_is_explained_once_and_only_to_the_organizer(start, stat
     assert "job.json" in reports[0]
 
 
-@pytest.mark.parametrize("headers", [{"Host": "other.test"}, {"Origin": "http://other.test"}])
-def test_without_links_other_sites_are_refused(start, headers):
-    assert send(start(), "ana", headers=headers).status_code == 403
+def test_without_invitations_the_printed_secret_is_still_needed(start, state):
+    stranger = start().application.test_client()
+    assert stranger.get("/api/task?worker=ana").status_code == 403
+    assert send(stranger, "ana").status_code == 403
+    assert load_job(state).records == {}
 
 
 def test_with_links_only_a_secret_admits_and_it_names_the_worker(start, state):
@@ -179,20 +185,20 @@ def test_with_links_only_a_secret_admits_and_it_names_the_worker(start, state):
 
 
 def test_links_are_private_and_outlive_a_restart(tmp_path):
-    first = invite(["Ana", "Bora"], path := tmp_path / "job.links.json")
+    first = personal_secrets(["Ana", "Bora"], path := tmp_path / "job.links.json")
     assert first["Ana"] != first["Bora"]
-    assert invite(["bora"], path) == {"Bora": first["Bora"]}
-    assert invite(["Ana", "Bora"], path) == first
+    assert personal_secrets(["bora"], path) == {"Bora": first["Bora"]}
+    assert personal_secrets(["Ana", "Bora"], path) == first
     assert sys.platform == "win32" or path.stat().st_mode & 0o077 == 0
 
 
 def test_links_of_version_1_still_work(formats, tmp_path):
     path = shutil.copy(formats / "crowd-links-v1.json", tmp_path / "job.links.json")
-    assert invite(["Ana"], path) == {"Ana": "a-sample-and-no-real-secret"}
+    assert personal_secrets(["Ana"], path) == {"Ana": "a-sample-and-no-real-secret"}
 
 
 def test_a_link_to_every_interface_has_the_machines_name():
-    assert page_address("0.0.0.0", 8766) == f"http://{socket.gethostname()}:8766/"
+    assert page_link("0.0.0.0", 8766, "s") == f"http://{socket.gethostname()}:8766/#s"
 
 
 @pytest.mark.parametrize(

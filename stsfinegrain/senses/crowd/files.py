@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 from filelock import FileLock, Timeout
@@ -17,26 +17,25 @@ from stsfinegrain.io.textfiles import read_lines
 from stsfinegrain.io.versions import check_version
 from stsfinegrain.senses.crowd.job import BOGUS_WORDS, Job
 from stsfinegrain.senses.crowd.votes import Answer
-from stsfinegrain.senses.wordsets import filled_lines, read_paraphrase_sets
-
-Parsed = TypeVar("Parsed")
+from stsfinegrain.senses.wordsets import (
+    filled_lines,
+    read_paraphrase_sets,
+    write_reference_clusters,
+)
 
 _FORMAT = "stsfinegrain-crowd"
 _VERSION = 1
 _LOCK_SECONDS = 2  # a server takes the lock for a moment at every request
 _COPIED_FROM_THE_BATCH = ("version", "phase", "clusters", "words")
+_STATE_HINT = "Name the job's file, or begin with `start=`."
 _ANSWER_HINT = (
     'Write an answer as in {"worker": "ana", "target": "list.n", "round": 1, "existing": '
     '{"1": ["magazin"]}, "new": [["drvo", "cvet"]], "trash": ["kuća"]}, or with "merge": [[1, 3]].'
 )
 
 
-class _State(msgspec.Struct):
-    job: Job
-
-
 @contextmanager
-def sole_use(path: PathLike) -> Iterator[None]:
+def locked(path: PathLike) -> Iterator[None]:
     """Keep other runs off a state file, since the later one would undo the earlier's answers."""
     state = Path(path).resolve()
     try:
@@ -48,10 +47,8 @@ def sole_use(path: PathLike) -> Iterator[None]:
 
 def start_job(sets: PathLike, *, language: str, bogus_words: PathLike | None, **rules: Any) -> Job:
     """Begin a job on a file of paraphrase sets, with bogus words from a file or built in."""
-    lines = (
-        [line for _, line in filled_lines(bogus_words)] if bogus_words else [BOGUS_WORDS[language]]
-    )
-    job = Job(" ".join(lines).split(), **rules)
+    lines = filled_lines(bogus_words) if bogus_words else [(1, BOGUS_WORDS[language])]
+    job = Job([word for _, line in lines for word in line.split()], **rules)
     job.add_targets(read_paraphrase_sets(sets))
     return job
 
@@ -64,41 +61,39 @@ def save_job(job: Job, path: PathLike) -> None:
 
 def load_job(path: PathLike) -> Job:
     """Read a state file."""
-    return read_document(path, _FORMAT, _State, "Name the job's file, or begin with --start.").job
-
-
-def read_document(path: PathLike, format: str, kind: type[Parsed], hint: str) -> Parsed:
-    """Read a file that is one JSON object, with its `format` and `version`."""
     text = "\n".join(line for _, line in read_lines(path))
-    with _explained(path, hint):
+    with _explained(path, _STATE_HINT):
         document = msgspec.json.decode(text, type=dict[str, Any])
-        if document.get("format") != format:
-            raise InputError(f"{path}: it is not a {format} file. {hint}")
-        check_version(document.get("version", _VERSION), _VERSION, path)
-        return msgspec.convert(document, kind)
+        if document.get("format") != _FORMAT:
+            raise InputError(f"{path}: it is not a {_FORMAT} file. {_STATE_HINT}")
+        check_version(document.get("version", 1), _VERSION, path)
+        return msgspec.convert(document.get("job"), Job)
 
 
-def write_batch(job: Job, path: PathLike) -> None:
-    """Write the open task of each unfinished target, one JSON object a line."""
+def write_files(job: Job, state: PathLike, batch: PathLike, output: PathLike | None) -> None:
+    """Write the clusters and the open tasks, and only if that succeeds, the state."""
+    if output:
+        write_reference_clusters({name: s.clusters for name, s in job.targets.items()}, output)
     tasks = (
         {"version": _VERSION, "target": target, **sorting.task()}
         for target, sorting in job.targets.items()
-        if sorting.phase != "done"
+        if sorting.open_round
     )
-    write_text(path, "".join(to_json(task) + "\n" for task in tasks))
+    write_text(batch, "".join(to_json(task) + "\n" for task in tasks))
+    save_job(job, state)
 
 
-def receive_answers(job: Job, path: PathLike) -> Counter[str]:
-    """Hand the job each answer in a JSON Lines file, in order, and count their fates."""
-    fates: Counter[str] = Counter()
+def receive_answers(job: Job, path: PathLike) -> str:
+    """Hand the job each answer in a JSON Lines file, and say how many were accepted, and so on."""
+    statuses: Counter[str] = Counter()
     for number, line in filled_lines(path):
         where = f"{path}, line {number}"
         answer = parse_answer(line, where)
         try:
-            fates[job.receive(answer)] += 1
+            statuses[job.receive(answer)] += 1
         except InputError as error:
             raise InputError(f"{where}: {error}") from None
-    return fates
+    return ", ".join(f"{n} {status}" for status, n in sorted(statuses.items())) or "no answers"
 
 
 def parse_answer(text: str | bytes, where: str) -> Answer:

@@ -1,17 +1,19 @@
 // Requests, browser storage and drawing, for both pages.
 
 const PATIENCE_MS = 20000;
+const SECRET = location.hash.slice(1); // after the #, which keeps it out of proxies' logs
+addEventListener("hashchange", () => location.reload()); // another link was pasted
 
 /** The server will not take this request, however often it is sent. */
 export class Refusal extends Error {}
 
 /** Returns a route's JSON. `silence` is the error's message if no answer comes. */
-export async function request(url, { method, body, headers, silence }) {
+export async function request(url, { method, body, silence }) {
   let response, answer;
   try {
     response = await fetch(url, {
       method,
-      headers: { "Content-Type": "application/json", ...headers },
+      headers: { "Content-Type": "application/json", Authorization: `Bearer ${SECRET}` },
       body: JSON.stringify(body),
       signal: AbortSignal.timeout(PATIENCE_MS),
     });

@@ -94,7 +94,6 @@ enableDragging((card, bin, { ctrlKey, altKey }) => {
   change((board) => board.move(placeOf(bin), { asCopy: ctrlKey || altKey }), card);
 });
 
-window.addEventListener("hashchange", () => location.reload()); // another worker's link
 window.addEventListener("beforeunload", (event) => {
   if (session.isSending) event.preventDefault();
 });

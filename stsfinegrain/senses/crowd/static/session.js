@@ -8,13 +8,11 @@ const REFRESH_MS = 3000;
 const SILENCE = "The server does not answer.";
 
 const NAME = new URLSearchParams(location.search).get("worker") ?? "";
-const SECRET = location.hash.slice(1); // after the #, which keeps it out of proxies' logs
-const DRAFT = `draft ${NAME} ${SECRET.slice(0, 4)}`;
+const DRAFT = `draft ${NAME} ${location.hash.slice(1, 5)}`;
 
 function call(route, query, options) {
   const url = `api/${route}?${new URLSearchParams({ worker: NAME, ...query })}`;
-  const headers = { Authorization: `Bearer ${SECRET}` };
-  return request(url, { ...options, headers: SECRET ? headers : {}, silence: SILENCE });
+  return request(url, { ...options, silence: SILENCE });
 }
 
 export class Session {
