@@ -28,9 +28,9 @@ _LINE_BREAKS = ("br", "p")
 _PAUSE = re.compile(r"\s*[,;:.!?…]|\s+-\s")
 _ENDS_CLAUSE = re.compile(r"\s*(?:[,;.!?)]|$)")
 _FINAL_MARK = re.compile(r"(\?|[^.]\.|!)[!\s\"'”“»)]*$")
-_ASKS = re.compile(
-    r"\bli\b|(?:^|[,.!?] )(?:\w{1,3} )?(?:zar|jel|t?ko|kom[eu]?|koga|kim|st[ao]|cega|cemu|cime?"
-    r"|gdj?e|kuda?|kamo|odakle|otkud|dokle|kada?|kako|zasto|kolik\w*|koj\w+|kak\w+|cij\w+)\b"
+_QUESTION_WORD = re.compile(
+    r"(?:^|[,.!?] )(?:\w{1,3} )?(?:zar|jel|t?ko|kom[eu]?|koga|kim|st[ao]|cega|cemu|cime?|gdj?e"
+    r"|kuda?|kamo|odakle|otkud|dokle|kada?|kako|zasto|kolik\w*|koj\w+|kak\w+|cij\w+)\b[^.!?,]*\W*$"
 )
 _SIGNS = {"€": "evr|eur", "$": "dol|usd", "£": "funt|gbp", "%": "odsto|posto|procen", "°": "step"}
 _LONGEST_UNIT = 3  # letters, when it is abbreviated
@@ -47,7 +47,7 @@ class Atom(NamedTuple):
 
 
 class Marks(NamedTuple):
-    """What one text has. `asks` is None where only a final mark could tell, and there is none."""
+    """What one text has. `asks` is None where it may be a question that lacks its mark."""
 
     atoms: list[Atom]
     links: frozenset[str]
@@ -71,10 +71,12 @@ def read_marks(text: str) -> Marks:
     targets = {a or b for a, b in _TARGET.findall(folded)} | set(links_by_word(text))
     tags = Counter((bool(closes), name.lower()) for closes, name in _TAG.findall(folded))
     lone = {name for _, name in tags if tags[False, name] != tags[True, name]}
-    final = _FINAL_MARK.search(_TAG.sub("", folded))
-    asks = True if _ASKS.search(bare_spelling(text)) else final and final[1] == "?"
+    atoms, final = list(_atoms(clean(text))), _FINAL_MARK.search(_TAG.sub("", folded))
+    asks: bool | None = (final and final[1] == "?") or any(atom.key == "li" for atom in atoms)
+    if not asks and (not final or _QUESTION_WORD.search(bare_spelling(text))):
+        asks = None
     return Marks(
-        list(_atoms(clean(text))),
+        atoms,
         frozenset(targets),
         frozenset(name for _, name in tags),
         frozenset(lone),
@@ -94,19 +96,22 @@ def differences(a: str, b: str) -> list[Difference]:
     found = [*_exchanged_codes(first.atoms, second.atoms), *_other_markup(first, second)]
     found += _other_pauses(first.atoms, second.atoms)
     found += _other_diacritics(first.atoms, second.atoms)
-    if _has_other_mood(a, b):
+    words = ({atom.key for atom in m.atoms} - {"da", "li"} for m in (first, second))
+    if {first.asks, second.asks} == {True, False} and next(words) == next(words):
         found.append(Difference("question", *("?" if m.asks else "." for m in (first, second))))
     return list({difference.kind: difference for difference in reversed(found)}.values())[::-1]
 
 
-def have_same_codes(a: str, b: str) -> bool:
-    """Tell whether each text has all the other's numbers, codes, units, symbols and links."""
+def have_same_marks(a: str, b: str) -> bool:
+    """Tell whether nothing conflicts, and neither text has a number, code or link of its own."""
     first, second = read_marks(a), read_marks(b)
     if first.links != second.links or (first.lone_tags ^ second.lone_tags).difference(_LINE_BREAKS):
         return False
+    if {first.asks, second.asks} == {True, False}:
+        return False
     codes = {atom.key for atom in first.atoms + second.atoms if atom.is_code}
     counts = [Counter(atom.key for atom in m.atoms if atom.key in codes) for m in (first, second)]
-    return counts[0] == counts[1]
+    return counts[0] == counts[1] and not differences(a, b)
 
 
 def _atoms(text: str) -> Iterator[Atom]:
@@ -207,7 +212,3 @@ def _other_diacritics(first: list[Atom], second: list[Atom]) -> Iterator[Differe
                 *((word, other) if 1 in added else (other, word))
             ):
                 yield Difference("spelling", word, other)
-
-
-def _has_other_mood(a: str, b: str) -> bool:
-    return {read_marks(a).asks, read_marks(b).asks} == {True, False}

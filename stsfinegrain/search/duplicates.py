@@ -9,6 +9,7 @@ from typing import Any
 
 from stsfinegrain._typing import Progress
 from stsfinegrain.errors import InputError, StsWarning
+from stsfinegrain.normalizers.marks import have_same_marks
 from stsfinegrain.scoring.conflicts import find_conflicts
 from stsfinegrain.scoring.scorer import Scorer
 from stsfinegrain.search.findings import Duplicate, Duplicates, RowMatch, RowPairs
@@ -16,7 +17,6 @@ from stsfinegrain.search.index import Index, check_threshold
 from stsfinegrain.search.links import Link, Links
 from stsfinegrain.search.neighbours import Features, Neighbours, Work
 from stsfinegrain.search.rows import as_second_table, as_table, copies, numbered_rows
-from stsfinegrain.search.sameness import are_compatible
 
 _ENOUGH_TO_SPAN_A_GROUP = 10
 _MANY_TEXTS = 2000  # up to here, the encoder's own memory is enough
@@ -164,7 +164,8 @@ class _Removal:
 
     def _remove_around(self, kept: int, near: dict[int, list[int]]) -> None:
         """Try a kept text's later neighbours against it, and then those of each that it took."""
-        seen, taken, newest = {kept}, [], [kept]
+        seen, newest = {kept}, [kept]
+        taken: list[int] = []
         while newest:
             found = {j for i in newest for j in near[i] if j > kept and j not in self._removed}
             fresh, newest = sorted(found - seen), []
@@ -179,7 +180,7 @@ class _Removal:
         """A row with no marks matches both "kuče" and "kuće", but cannot stand for the two."""
         texts = self._links.texts
         return self._links.threshold is not None or all(
-            are_compatible(texts[text], texts[other]) for other in fellows[:_FELLOWS_CHECKED]
+            have_same_marks(texts[text], texts[other]) for other in fellows[:_FELLOWS_CHECKED]
         )
 
     def _try(self, text: int, link: Link) -> bool:

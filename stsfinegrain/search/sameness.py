@@ -13,7 +13,7 @@ from rapidfuzz.distance import OSA, Indel
 
 from stsfinegrain.models.general.features import run_checks
 from stsfinegrain.models.general.networks import PREPROCESSOR
-from stsfinegrain.normalizers.marks import differences, have_same_codes
+from stsfinegrain.normalizers.marks import have_same_marks
 from stsfinegrain.normalizers.negation import NEGATIONS
 from stsfinegrain.normalizers.quantities import value_of
 from stsfinegrain.normalizers.wordlist import rank
@@ -51,7 +51,7 @@ def says_the_same(pair: Pair, score: float, scorer: Scorer) -> bool:
 def weigh(pair: Pair, score: float, scorer: Scorer) -> Evidence | None:
     """Return None where a rule finds a difference, or else what the scorer makes of the rest."""
     a, b, (low, high) = pair.a.given, pair.b.given, scorer.scale
-    if score < (low + high) / 2 or not are_compatible(a, b):
+    if score < (low + high) / 2 or not have_same_marks(a, b):
         return None
     if scorer.preprocessor.get_params() != PREPROCESSOR.get_params():
         pair = PREPROCESSOR.transform([(a, b)])[0]
@@ -78,11 +78,6 @@ def weigh(pair: Pair, score: float, scorer: Scorer) -> Evidence | None:
     # In its context any word is much like the one whose place it took, so it is scored alone.
     parts, alone = scorer.score(list(_differing_parts(pair))), scorer.score(words)
     return Evidence(*((min(s) - low) / (high - low) for s in ([score, *parts], [high, *alone])))
-
-
-def are_compatible(a: str, b: str) -> bool:
-    """Tell whether two texts agree in their codes and their small marks."""
-    return have_same_codes(a, b) and not differences(a, b)
 
 
 def _same_words(pair: Pair) -> dict[int, int]:
@@ -197,9 +192,10 @@ def _differing_parts(pair: Pair) -> Iterator[tuple[str, str]]:
     """Yield each stretch in which the texts differ, without the long runs that they share."""
     a, b = pair.a.words, pair.b.words
     starts, ends = [(0, 0)], []
-    for tag, i, end_i, j, end_j in Indel.opcodes(a, b):
+    for i, j, size in Indel.editops(a, b).as_matching_blocks():
+        end_i, end_j = i + size, j + size
         before, after = (i, j) != (0, 0), (end_i, end_j) != (len(a), len(b))
-        if tag == "equal" and end_i - i > _CONTEXT * (before + after):
+        if size > _CONTEXT * (before + after):
             ends.append((i + _CONTEXT * before, j + _CONTEXT * before))
             starts.append((end_i - _CONTEXT * after, end_j - _CONTEXT * after))
     for (i, j), (end_i, end_j) in zip(starts, [*ends, (len(a), len(b))], strict=True):

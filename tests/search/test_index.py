@@ -47,7 +47,7 @@ def test_the_hits_are_those_of_scoring_every_text(stand_in, filler, embeds):
 
 def test_the_neighbours_are_those_of_plain_cosines(stand_in, filler):
     scorer = stand_in()
-    features = Features.of(scorer.preprocessor.sentences(filler), scorer)
+    features = Features.of(filler, scorer)
     cosines = (features.words @ features.words.T).toarray()
     for row, found in zip(cosines, Neighbours(features).nearest(features, 4), strict=True):
         assert row[found] == pytest.approx(np.sort(row)[::-1][:4], abs=1e-6)
@@ -176,7 +176,7 @@ def test_an_index_of_version_1_opens_and_its_words_still_match(stand_in, formats
     assert (hit.position, hit.label, hit.text, hit.fields) == (2, "c", "Doktor bolestan", {"n": 3})
     with np.load(formats / "index-v1.stsindex") as stored:
         texts = ["Pao dinar", "Doktor bolestan"]
-        today = Features.of(scorer.preprocessor.sentences(texts), scorer).to_arrays()
+        today = Features.of(texts, scorer).to_arrays()
         for name, array in today.items():
             np.testing.assert_allclose(stored[name], array, atol=0.01, rtol=0)
 
