@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from stsfinegrain.cli import indexes
+from stsfinegrain.cli import tables
 from stsfinegrain.cli.output import column_option, format_option, note, progress, show, stdout
 from stsfinegrain.cli.scorers import check_decoded, scorer_options
 from stsfinegrain.errors import InputError
 from stsfinegrain.io.rendering import PrintedTable, to_json
 
 if TYPE_CHECKING:
-    from stsfinegrain.io.texttables import TextRow, TextTable
+    from stsfinegrain.data.texts import TextRow, TextTable
     from stsfinegrain.search.index import Hit, Index
 
 Results = Iterable[tuple["TextRow", list["Hit"]]]
@@ -26,6 +26,7 @@ Results = Iterable[tuple["TextRow", list["Hit"]]]
 @click.option("--queries", metavar="FILE", help="A table of queries, or - for standard input.")
 @click.option("--in", "source", required=True, metavar="FILE|INDEX", help="The texts to search.")
 @column_option
+@tables.table_options
 @click.option("--query-column", metavar="NAME|N", help="The column of queries, if it is another.")
 @click.option("--top", type=click.IntRange(1), default=5, help="The most hits for a query.")
 @click.option("--threshold", type=float, help="The least score of a hit.")
@@ -50,33 +51,34 @@ def command(
     **chosen: Any,
 ) -> None:
     """Find the texts of a table or an index that best match a QUERY, or each of many."""
+    from stsfinegrain.data.texts import open_table
     from stsfinegrain.io.atomic import refuse_overwriting
-    from stsfinegrain.io.texttables import open_table
+    from stsfinegrain.io.tables import named_format
     from stsfinegrain.search.index_files import is_index
 
     if (query is None) == (queries is None):
         raise click.UsageError("Give one query, in quotes, or else --queries FILE.")
-    if output and (format != "table" or output.suffix.lower() == ".json"):
+    if output and (format != "table" or named_format(output) == "json"):
         raise click.UsageError(
             "--output writes a table, in the format that its name gives. "
             "For JSON, give --format json alone and redirect it."
         )
     if queries and is_index(queries):
         raise click.UsageError(f"{queries} is an index. Give a table, and the index to --in.")
-    indexes.check_one_pipe(queries, source)
+    tables.check_one_pipe(queries, source)
+    reading = tables.take(chosen)
     refuse_overwriting([output], [queries, source, *chosen.values()])
     if queries is None:
         asked = open_table([_checked(query or "")])
     else:
-        asked = indexes.second_table(queries, query_column, column, "--query-column")
-    if is_index(source):
-        index = indexes.load_index(source, chosen)
-    else:
-        index = indexes.index_table(open_table(source, column), chosen)
+        asked = tables.second_table(
+            queries, query_column, "query_column", column, header=reading["header"]
+        )
+    index = tables.open_index(source, chosen, lambda: open_table(source, column, **reading))
 
     results = _results(index, asked, top, threshold)
     if output:
-        _write(results, asked, index.field_names(), output)
+        _write(results, asked, index.field_names(), output, top)
     elif format == "json":
         _print_json(results)
     else:
@@ -84,8 +86,7 @@ def command(
 
 
 def _checked(query: str) -> str:
-    from stsfinegrain.io.cells import is_blank
-    from stsfinegrain.io.limits import check_text
+    from stsfinegrain.io.cells import check_text, is_blank
 
     if is_blank(query):
         raise InputError("The query is empty. Give a text, in quotes.")
@@ -126,6 +127,8 @@ def _print_json(results: Results) -> None:
 
 
 def _table(results: Results, fields: list[str], has_queries: bool, format: str) -> PrintedTable:
+    from stsfinegrain.io.columns import added_names
+
     rows: list[list[Any]] = []
     for row, hits in results:
         query = [row.text] if has_queries else []
@@ -135,28 +138,29 @@ def _table(results: Results, fields: list[str], has_queries: bool, format: str) 
             remark = None if format == "csv" else "(no match)"
             rows.append([*query, None, None, remark, *_cells(None, fields)])
     own = ["query"] * has_queries + ["row", "score", "text"]
-    return PrintedTable(indexes.with_added(own, fields), rows, digits=2)
+    return PrintedTable(own + added_names(own, fields), rows, digits=2)
 
 
-def _write(results: Results, asked: "TextTable", fields: list[str], output: Path) -> None:
+def _write(results: Results, asked: "TextTable", fields: list[str], output: Path, top: int) -> None:
     from stsfinegrain.io.cells import as_cell, number_cell
-    from stsfinegrain.io.textfiles import look_ahead
-    from stsfinegrain.io.writers import writing_rows
+    from stsfinegrain.io.tables import write_table
 
-    first, results = look_ahead(results, 1)
-    names = indexes.column_names(asked, len(first[0][0].cells) if first else 1)
     added = ["similarity", *(f"match_{name}" for name in ("row", "text", *fields))]
-    header, format = indexes.with_added(names, added), indexes.table_format(output, asked)
-    count = matched = 0
-    with writing_rows(output, header, format) as write:
+    table, matched = tables.with_header(asked), []
+    if table.format == "xlsx" and top > 1:  # a row may be repeated, so this is a new workbook
+        table.saved = None
+
+    def edits() -> Iterator[Any]:
         for row, hits in results:
-            count, matched = count + 1, matched + bool(hits)
+            matched.append(bool(hits))
             for hit in hits:
                 match = [number_cell(hit.score), as_cell(hit.position + 1), hit.text]
-                write([*row.cells, *match, *_cells(hit, fields)], row.where)
+                yield row.row, [*match, *_cells(hit, fields)]
             if not hits:
-                write([*row.cells, *[as_cell(None)] * len(added)], row.where)
-    click.echo(f"{output}: {matched:,} of {count:,} queries have a match.")
+                yield row.row, [as_cell(None)] * len(added)
+
+    write_table(table, edits(), output, added)
+    click.echo(f"{output}: {sum(matched):,} of {len(matched):,} queries have a match.")
 
 
 def _cells(hit: "Hit | None", fields: list[str]) -> list[str]:

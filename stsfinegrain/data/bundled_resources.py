@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from stsfinegrain.data.lexical.vectors import Vectors
+    from stsfinegrain.data.vectors import Vectors
 
 _FOLDER = Path(__file__).with_name("bundled")
 VECTORS = _FOLDER / "vectors.npz"
@@ -29,7 +29,7 @@ def bundled_vectors() -> "Vectors":
     """Return the Serbian word vectors: about unit length, the most frequent word first."""
     import numpy as np
 
-    from stsfinegrain.data.lexical.vectors import Vectors
+    from stsfinegrain.data.vectors import Vectors
 
     with np.load(VECTORS) as stored:
         words = stored["words"].tobytes().decode().split("\n")

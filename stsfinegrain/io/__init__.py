@@ -1,1 +1,1 @@
-"""Bytes, lines and tables in and out, whatever they hold."""
+"""Bytes to a table and back, atomic files and downloads. It knows no Serbian and no corpus."""

@@ -25,7 +25,7 @@ def withheld(*inputs: object) -> int:
         with suppress(OSError, TypeError, ValueError):
             status = os.stat(source)  # type: ignore[arg-type]  # noqa: PTH116
             if stat.S_ISREG(status.st_mode) and not status.st_mode & stat.S_IROTH:
-                is_for_our_group = status.st_mode & stat.S_IRGRP and status.st_gid == os.getegid()
+                is_for_our_group = status.st_mode & stat.S_IRGRP and _is_our_group(status.st_gid)
                 bits |= stat.S_IRWXO if is_for_our_group else OWNER_ONLY
     return bits
 
@@ -45,21 +45,22 @@ def withholding(bits: int) -> Iterator[None]:
 def replacing(path: PathLike, withhold: int = 0) -> Iterator[Path]:
     """Yield a temporary path with the same suffix, and move it onto `path` once it is on disk.
 
-    A file that is replaced keeps its mode, less the permission bits to `withhold`.
+    A file that is replaced keeps its mode and group, less the permission bits to `withhold`.
     """
     if Path(path).exists() and not Path(path).is_file():
         raise ResourceError(f"Cannot write {path}: it is a folder or a device. Name a file.")
     target = Path(path).resolve()  # through a link, not over it
-    temporary = target.with_name(f".{secrets.token_hex(6)}.partial{target.suffix}")
+    temporary = target.with_name(f".{secrets.token_hex(6)}.partial{Path(path).suffix.lower()}")
+    withhold |= _withheld_from_all
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
-        is_new, allowed = not target.exists(), ~(withhold | _withheld_from_all)
-        temporary.touch(0o666 & allowed if is_new else 0o600)
+        temporary.touch(0o600 if target.exists() else 0o666 & ~withhold)
+        mode = _mode_for(target, temporary, withhold)
+        temporary.chmod(mode | stat.S_IRUSR | stat.S_IWUSR)  # before it holds anything
         yield temporary
         with temporary.open("rb+") as file:
             os.fsync(file.fileno())
-        if not is_new:
-            temporary.chmod(stat.S_IMODE(target.stat().st_mode) & allowed)
+        temporary.chmod(mode)
         temporary.replace(target)
         _sync_folder(target.parent)
     except OSError as error:
@@ -70,6 +71,21 @@ def replacing(path: PathLike, withhold: int = 0) -> Iterator[Path]:
     finally:
         with suppress(OSError):
             temporary.unlink()
+
+
+def _mode_for(target: Path, temporary: Path, withhold: int) -> int:
+    """Return the mode of the new file. The group's bits hold only for the group that had them."""
+    status = (target if target.exists() else temporary).stat()
+    with suppress(OSError, AttributeError):  # Windows has no groups
+        os.chown(temporary, -1, status.st_gid)
+    group = temporary.stat().st_gid
+    if group != status.st_gid or (withhold and not _is_our_group(group)):
+        withhold |= stat.S_IRWXG
+    return stat.S_IMODE(status.st_mode) & ~withhold
+
+
+def _is_our_group(group: int) -> bool:
+    return os.name == "nt" or group == os.getegid()
 
 
 def write_text(path: PathLike, text: str, withhold: int = 0) -> None:
@@ -88,7 +104,9 @@ def refuse_overwriting(outputs: PathLike | Iterable[object], inputs: Iterable[ob
                 f"{output} is itself an input, and would be written over. Choose another name."
             )
         if output.resolve() in map(Path.resolve, written[:at]):
-            raise InputError(f"{output} would be written over by another output. Name each apart.")
+            raise InputError(
+                f"{output} would be written over by another output. Give each its own name."
+            )
 
 
 def _paths(values: Iterable[object]) -> list[Path]:

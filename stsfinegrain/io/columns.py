@@ -1,127 +1,204 @@
-"""Finding a table's columns by name, by number or by what they hold."""
+"""Telling a table's header from its rows, and finding its columns by name, number or content."""
 
 import re
 import statistics
 import unicodedata
-from collections.abc import Sequence
+import warnings
+from collections.abc import Callable, Sequence
 
-from stsfinegrain.errors import InputError
-from stsfinegrain.io.numerals import parse_number
+from stsfinegrain.errors import InputError, StsWarning
+from stsfinegrain.io.cells import is_blank, parse_number
 
 Rows = Sequence[Sequence[str]]
 
-ROWS_ABOVE_HEADER = 20
-TEXT_NAME = (
-    "(sentence|sent|text|string|phrase|question|headline|recenica|tekst|pitanje|naslov"
-    "|реченица|текст|питање|наслов)"
-)
+_ROWS_ABOVE_HEADER = 20
+_MISSING = ("?", "-", "nan", "na", "n/a", "null", "none", "inf")
+_LETTER = re.compile(r"[^\W\d_]")
+
+
+def find_header(
+    rows: Rows,
+    where: Callable[[int], str],
+    wanted: Sequence[str] = (),
+    known: str = "",
+    header: bool | None = None,
+) -> int | None:
+    """Return the position of the header among a table's first rows, which may hold a title.
+
+    `wanted` are the columns that the user chose, `known` is a pattern for the usual plain names,
+    and `header` is the user's own answer. A header that only its look gives away is named in a
+    note, and a row that could be either is an error. `where` names a position.
+    """
+    if header is False and all(map(str.isdecimal, wanted)):
+        return None
+    if (position := named_header(rows, wanted, known)) is not None:
+        return position
+    position = _first_full_row(rows)
+    first, below = rows[position], [row for row in rows[position + 1 :] if row != rows[position]]
+    if header or not all(map(str.isdecimal, wanted)):
+        return position
+
+    signs = [_sign(cell, _column(below, at)) for at, cell in enumerate(first)]
+    n_values = signs.count("value") + signs.count("figures")
+    filled = list(filter(None, first))
+    is_numbered = len(filled) > 1 and filled == list(map(str, range(len(filled))))  # by pandas
+    subject = f"{where(position)} ({listed(first)})"
+    if signs.count("name") > n_values or (is_numbered and "" in signs):
+        message = f"{subject} is read as a header. If it is a row, give `header=False`."
+        warnings.warn(message, StsWarning, stacklevel=2)
+        return position
+    named = {signs[at] for at in columns_matching(known, first)}
+    is_named = "short" in named or ("" in named and "figures" not in signs)
+    if "name" in signs or is_named or ("short" in signs and not n_values):
+        raise InputError(
+            f"{subject} may be a header or a row. "
+            "Give `header=True` if it is a header, and `header=False` if it is a row."
+        )
+    if below and not n_values:
+        message = f"{subject} is read as a row. If it is a header, give `header=True`."
+        warnings.warn(message, StsWarning, stacklevel=2)
+    return None
+
+
+def named_header(rows: Rows, wanted: Sequence[str], known: str) -> int | None:
+    """Find the row that has the wanted columns' names, or else names that are known."""
+    top = list(enumerate(rows[:_ROWS_ABOVE_HEADER]))
+    if names := [name for name in wanted if not name.isdecimal()]:
+        return next((at for at, row in top if all(columns_named(n, row) for n in names)), None)
+    for at, row in top:
+        filled, found = [cell for cell in row if cell.strip()], columns_matching(known, row)
+        has_number = any(parse_number(cell) is not None for cell in filled)
+        is_first = at == _first_full_row(rows) and "sentence" not in map(_shape, filled)
+        if len(found) > (0 if is_first else 1) and not has_number:
+            below = _column([other for other in rows[at:] if other != row], found[0])
+            if row[found[0]] not in below:  # or else it is a category, such as "question"
+                return at
+        if has_number and len(filled) > 2:
+            break  # the data have begun
+    return None
+
+
+def _first_full_row(rows: Rows) -> int:
+    """Skip a title, which fills fewer cells than the rows do. pandas gives its index no name."""
+    usual = min(3, statistics.mode(sum(map(bool, row)) for row in rows))
+    top = enumerate(rows[:_ROWS_ABOVE_HEADER])
+    return next((at for at, row in top if 1 + sum(map(bool, row[1:])) >= usual), 0)
+
+
+def _sign(cell: str, below: Sequence[str]) -> str:
+    """Say what a first cell looks like above the rest of its column.
+
+    A `name` has letters above figures. `figures` and a `value` are like the cells below. A `short`
+    one has far fewer words than they do. Where nothing shows, the sign is "".
+    """
+    shape, shapes = _shape(cell), list(map(_shape, below))
+    is_above_figures = 2 * shapes.count("figures") > len(shapes)
+    if is_blank(cell) or (shape == "figures" and below and not is_above_figures):
+        return ""
+    if shape == "figures" or (is_above_figures and cell.strip().lower() in _MISSING):
+        return "figures"
+    if _masked(cell) in map(_masked, below):
+        return "value"
+    if is_above_figures:
+        return "name"
+    if shape == "sentence":
+        return "value"
+    if 5 * sum(other in (shape, "word") for other in shapes) < len(shapes):
+        return "short"
+    return "value" if shape == "phrase" else ""
+
+
+def _shape(cell: str) -> str:
+    words = len(cell.split(maxsplit=5))
+    if not _LETTER.search(cell):
+        return "figures"
+    if words > 4 or cell.rstrip().endswith((".", "!", "?")):
+        return "sentence"
+    return "phrase" if words > 1 else "word"
+
+
+def _masked(cell: str) -> str:
+    return re.sub(r"\d+", "0", cell.strip()[:100])
+
+
+def _column(rows: Rows, at: int) -> list[str]:
+    cells = (row[at] for row in rows if at < len(row))
+    return [cell for cell in cells if not is_blank(cell) and cell.strip().lower() not in _MISSING]
 
 
 def plain_name(name: str) -> str:
     """Drop case, diacritics, spaces, punctuation and a remark in brackets, such as (0-5)."""
-    name = re.sub(r"(?<=\S)\s*[(\[].{2,}[)\]]\s*$", "", name)
+    name = re.sub(r"(?<=\S)\s*[(\[].{2,}[)\]]\s*$", "", name[:200])
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", name).casefold()))
 
 
 def columns_matching(pattern: str, header: Sequence[str]) -> list[int]:
     """Return the columns whose plain name is that pattern."""
-    return [i for i, name in enumerate(header) if re.fullmatch(pattern, plain_name(name))]
+    return [at for at, name in enumerate(header) if re.fullmatch(pattern, plain_name(name) or "-")]
 
 
 def columns_named(name: str, header: Sequence[str]) -> list[int]:
     """Return the columns of exactly that name, or else of that name however it is written."""
-    exact = [i for i, cell in enumerate(header) if cell.strip() == name]
-    plain = plain_name(name)
-    return exact or [i for i, cell in enumerate(header) if plain_name(cell) == plain != ""]
-
-
-def find_column(
-    column: str, header: Sequence[str] | None, width: int, where: str, advice: str
-) -> int:
-    """Return the position of a column that is given by its name or by its number from 1."""
-    if column.isdecimal() and 1 <= int(column) <= width:
-        return int(column) - 1
-    found = columns_named(column, header or [])
-    if len(found) == 1:
-        return found[0]
-    if column.isdecimal():
-        raise InputError(f"{where}: there is no column {column}. Choose from 1 to {width}.")
-    choices = f"The columns are {listed(header)}." if header else "No header has this name."
-    raise InputError(
-        f"{where}: {'several columns are' if found else 'no column is'} named '{column}'. "
-        f"{choices} {advice}"
-    )
+    exact = [at for at, cell in enumerate(header) if cell.strip() == name]
+    return exact or columns_matching(plain_name(name), header)
 
 
 def text_columns(rows: Rows, width: int) -> list[int]:
     """Go by the majority, so that one bad score is an error at its line and not a third text."""
-
-    def holds_text(column: int) -> bool:
-        cells = [row[column].strip() for row in rows if column < len(row)]
-        kinds = [parse_number(cell) is None for cell in cells if cell not in ("", "?")]
-        return 2 * sum(kinds) > len(kinds)
-
-    return list(filter(holds_text, range(width)))
+    return _mostly(lambda cell: parse_number(cell) is None, rows, width)
 
 
 def worded_columns(rows: Rows, width: int) -> list[int]:
-    """Return the text columns, without those of dates, telephone numbers and the like."""
-    numeric = re.compile(r"[\W_]*\d[\W\d_]*")
-    return text_columns([["0" if numeric.fullmatch(c) else c for c in row] for row in rows], width)
+    """Return the text columns, without those of dates, telephone numbers, codes and the like."""
+    code = re.compile(r"\W*\d[\W\d]*|[^\s\d]*\d\S*")
+    return _mostly(lambda cell: not code.fullmatch(cell.strip()[:100]), rows, width)
 
 
-def table_width(header: Sequence[str] | None, rows: Rows) -> int:
-    """Count the columns, without those that a spreadsheet adds on the right and leaves empty."""
-    usual = len(header) if header else statistics.mode(map(len, rows))
-    whole = [header] if header else [row for row in rows if len(row) == usual]
-    return 1 + max((i for row in whole for i, cell in enumerate(row) if cell.strip()), default=0)
+def _mostly(holds: Callable[[str], bool], rows: Rows, width: int) -> list[int]:
+    columns = (_column(rows, at) for at in range(width))
+    return [at for at, cells in enumerate(columns) if 2 * sum(map(holds, cells)) > len(cells)]
 
 
 def fitted(cells: list[str], width: int, where: str) -> list[str]:
-    """Return a row without its empty cells past the table's width, or refuse it."""
-    has_more = "".join(cells[width:]).strip()
-    if len(cells) < width or has_more:
-        advice = (
-            "Remove the extra field, or the separator inside a text."
-            if has_more
-            else "Fill in what is missing, or remove the line if it is a title or a comment."
-        )
-        raise InputError(f"{where}: {field_count(cells)} against {width} in the file. {advice}")
-    return cells[:width]
+    """Return a row without its empty cells past that width, or refuse it."""
+    if len(cells) == width:
+        return cells
+    if len(cells) > width and not "".join(cells[width:]).strip():
+        return cells[:width]
+    advice = (
+        "Remove the extra field, or the separator inside a text."
+        if len(cells) > width
+        else "Fill in what is missing, or remove the line if it is a title or a comment."
+    )
+    fields = "1 field" if len(cells) == 1 else f"{len(cells)} fields"
+    raise InputError(f"{where}: {fields} against {width} in the table. {advice}")
 
 
-def field_count(cells: Sequence[str]) -> str:
-    """Say how many fields a row has, for a message."""
-    return "1 field" if len(cells) == 1 else f"{len(cells)} fields"
+def added_names(header: Sequence[str], names: Sequence[str]) -> list[str]:
+    """Return names for added columns that are not among the table's own.
+
+    >>> added_names(["id", "Similarity"], ["similarity"])
+    ['new_similarity']
+    """
+    taken = list(header)
+    for name in names:
+        while name.lower() in map(str.lower, taken):
+            name = f"new_{name}"
+        taken.append(name)
+    return taken[len(header) :]
+
+
+def distinct_names(header: Sequence[str]) -> list[str]:
+    """Give each column a name of its own, for a format that keys its cells by name."""
+    names: dict[str, None] = {}
+    for number, given in enumerate(header, 1):
+        name = given or f"column{number}"
+        while name in names:
+            name = f"{name}_{number}"
+        names[name] = None
+    return list(names)
 
 
 def listed(names: Sequence[str]) -> str:
     """Quote some names or cells, for a message."""
-    return ", ".join(f"'{name[:40]}'" for name in names if name.strip())
-
-
-def new_name(name: str, header: Sequence[str]) -> str:
-    """Return a name for an added column that is not among the table's own.
-
-    >>> new_name("similarity", ["id", "Similarity"])
-    'new_similarity'
-    """
-    while name in map(str.lower, header):
-        name = f"new_{name}"
-    return name
-
-
-def is_like_a_name(cell: str) -> bool:
-    """Tell whether a cell could name a column: it is a few words, and no sentence or number."""
-    text = cell.strip()
-    is_sentence = len(text.split()) > 4 or (" " in text and text.endswith((".", "!", "?")))
-    return not is_sentence and any(map(str.isalpha, text))
-
-
-def may_be_header(row: Sequence[str], below: Rows) -> bool:
-    """Tell whether a row of unknown names has one word in each cell, above longer texts."""
-
-    def is_words(cells: Sequence[str]) -> bool:
-        return all(re.fullmatch(r"[^\W\d][\w-]*", cell.strip()) for cell in cells if cell.strip())
-
-    return is_words(row) and 2 * sum(map(is_words, below)) < len(below)
+    return ", ".join(f"'{name[:40]}'" for name in names[:30] if name.strip())

@@ -2,24 +2,22 @@
 
 import hashlib
 import os
+import stat
 import tempfile
-import threading
 import warnings
 from collections.abc import Callable, Iterator
-from concurrent import futures
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
 
 from stsfinegrain.errors import InputError, ResourceError, StsWarning
-from stsfinegrain.io.atomic import replacing
-from stsfinegrain.io.numerals import parse_number
+from stsfinegrain.io.atomic import OWNER_ONLY, replacing
+from stsfinegrain.io.cells import parse_number
 
 _DEFAULT_MIRROR = "https://raw.githubusercontent.com"
-_SECONDS_OF_SILENCE = 30.0
-_RETRIES = 2
-_SECONDS_IN_A_HURRY = 5.0
+_PATIENT_TRY, _QUICK_TRY = (30.0, 2), (5.0, 0)  # seconds of silence, and retries
+_LEFT_OPEN = ("folds", "encodings-v1")  # by earlier releases, in a shared cache
 _is_in_a_hurry = ContextVar("is_in_a_hurry", default=False)
 
 
@@ -34,7 +32,33 @@ def giving_up_quickly() -> Iterator[None]:
 
 
 def cache_dir() -> Path:
-    """Return `$STSFINEGRAIN_CACHE`, or else the user's cache folder. It may not exist yet."""
+    """Return a folder that only its owner can read, for what may be private. Make it if need be.
+
+    That is the cache itself, unless others share the cache: then it is a folder inside.
+    """
+    folder = _cache_root()
+    with suppress(OSError):  # where nothing can be written, nothing can leak
+        folder.mkdir(stat.S_IRWXU, parents=True, exist_ok=True)
+        if os.name == "nt" or not (status := folder.stat()).st_mode & OWNER_ONLY:
+            return folder
+        is_shared = (
+            status.st_uid != os.geteuid()
+            or status.st_mode & (stat.S_IWOTH | stat.S_ISGID | stat.S_ISVTX)
+            or (status.st_mode & stat.S_IWGRP and status.st_gid != os.getegid())
+            or not status.st_mode & stat.S_IWUSR
+            or any(path.is_relative_to(folder.resolve()) for path in (Path.home(), Path.cwd()))
+        )
+        if is_shared:
+            for name in _LEFT_OPEN:
+                with suppress(OSError):
+                    (folder / name).chmod(stat.S_IRWXU)
+            folder /= f"private-{os.geteuid()}"
+            folder.mkdir(stat.S_IRWXU, exist_ok=True)
+        folder.chmod(stat.S_IRWXU)
+    return folder
+
+
+def _cache_root() -> Path:
     if folder := os.environ.get("STSFINEGRAIN_CACHE"):
         return Path(folder).expanduser()
 
@@ -86,7 +110,7 @@ class Download:
                     f"{given} is not the published file: its SHA-256 should be {self.sha256}. "
                     "Restore it or move it away. An edited corpus can be given by its path."
                 )
-        cached = cache_dir() / self.name
+        cached = _cache_root() / self.name
         return cached if self.is_stored_at(cached) else None
 
     def is_stored_at(self, path: Path) -> bool:
@@ -103,20 +127,19 @@ class Download:
     def _download(self) -> Path:
         if is_offline():
             raise self._unavailable("STSFINEGRAIN_OFFLINE forbids downloads")
-        expected, seconds = self.source_sha256 or self.sha256, _seconds_to_wait()
+        seconds, retries = _QUICK_TRY if _is_in_a_hurry.get() else _PATIENT_TRY
+        seconds = _seconds_to_wait() or seconds
         try:
-            if _is_in_a_hurry.get():
-                content = _receive_within(self.url, expected, seconds or _SECONDS_IN_A_HURRY)
-            else:
-                content = _receive(self.url, expected, seconds or _SECONDS_OF_SILENCE, _RETRIES)
+            content = _receive(self.url, self.source_sha256 or self.sha256, seconds, retries)
         except OSError as error:
             raise self._unavailable(f"the download failed ({_reason(error)})") from error
         except ValueError as error:
             raise self._unavailable("the download has the wrong checksum") from error
         if self.extract and _sha256(content := self.extract(content)) != self.sha256:
             raise self._unavailable("what was taken out of the download has the wrong checksum")
+        cache_dir()  # makes the cache, and closes it to others
         # Processes that share a cache each move a whole, checked file into place: no lock needed.
-        target = cache_dir() / self.name
+        target = _cache_root() / self.name
         with replacing(target) as temporary:
             temporary.write_bytes(content)
         warnings.warn(
@@ -127,7 +150,7 @@ class Download:
         return target
 
     def _unavailable(self, reason: str) -> ResourceError:
-        state = "damaged in the cache" if (cache_dir() / self.name).exists() else "not here"
+        state = "damaged in the cache" if (_cache_root() / self.name).exists() else "not here"
         by_hand = "" if self.extract else f", or save {self.url} there yourself"
         return ResourceError(
             f"{self.name} is {state}, and {reason}. Run `stsfinegrain fetch` with a network, "
@@ -153,24 +176,6 @@ def _receive(url: str, sha256: str, seconds: float, retries: int) -> bytes:
         files = pooch.Pooch(folder, "", {"file": sha256}, {"file": url}, retry_if_failed=retries)
         fetched = files.fetch("file", downloader=pooch.HTTPDownloader(timeout=seconds))
         return Path(fetched).read_bytes()
-
-
-def _receive_within(url: str, sha256: str, seconds: float) -> bytes:
-    """Download in a thread, since no socket timeout covers a name look-up that hangs."""
-    import pooch  # noqa: F401  (before the clock starts)
-
-    result: futures.Future[bytes] = futures.Future()
-
-    def download() -> None:
-        try:
-            result.set_result(_receive(url, sha256, seconds, retries=0))
-        except Exception as error:
-            result.set_exception(error)
-
-    threading.Thread(target=download, daemon=True).start()
-    if not futures.wait([result], seconds).done:
-        raise TimeoutError(f"timed out after {seconds:g} seconds")
-    return result.result()
 
 
 def _reason(error: BaseException) -> str:

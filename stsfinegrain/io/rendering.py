@@ -12,7 +12,8 @@ UNDEFINED = "undefined"
 _NUMBER = re.compile(r"[-+]?\d[\d,]*(\.\d+)?([eE][-+]?\d+)?%?")
 # What a terminal acts on, or what reorders the text around it; not tabs and line feeds.
 _CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
-_NEEDS_QUOTES = re.compile(r'[,;"\t\r\n]|^ ')
+# A spreadsheet runs these, but not a signed number, a telephone number or a lone sign.
+_FORMULA = re.compile(r"\s*(?![-+=@]+\s*$|[-+][-\d\s.,/()]*([eE][-+]?\d+|[%€$£])?\s*$)[-+=@]")
 _MARKDOWN_SYNTAX = re.compile(r"[\\|*_`<>~$\[]|&(?=#?\w+;)|^[#+-](?=[# ])", re.MULTILINE)
 _LATEX_TEXT = str.maketrans(
     {character: "\\" + character for character in "&%$#_{}"}
@@ -123,15 +124,18 @@ def printable(text: str) -> str:
 
 def spreadsheet_text(cell: str) -> str:
     """Put an apostrophe before text that a spreadsheet would run as a formula."""
-    bare = cell.lstrip()  # some trim a cell first
-    is_formula = bare.startswith(("=", "+", "-", "@")) and not _NUMBER.fullmatch(bare)
-    return "'" + cell if is_formula or cell.startswith(("\t", "\r")) else cell
+    return "'" + cell if _FORMULA.match(cell) else cell
+
+
+def csv_cell(text: str, separator: str = ",", always: bool = False) -> str:
+    """Quote a cell if it needs that. So does one with a semicolon, for Excel in Europe."""
+    is_plain = not (always or separator in text or re.search(r'[;"\t\r\n]|^ ', text))
+    return text if is_plain else '"' + text.replace('"', '""') + '"'
 
 
 def csv_line(cells: Iterable[str]) -> str:
-    """Return a row of CSV without its end. Semicolons are quoted too, for Excel in Serbia."""
-    quoted = ['"' + c.replace('"', '""') + '"' if _NEEDS_QUOTES.search(c) else c for c in cells]
-    return '""' if quoted == [""] else ",".join(quoted)
+    """Return a row of CSV without its end."""
+    return ",".join(map(csv_cell, cells)) or '""'
 
 
 def _escaped(text: str, format: str) -> str:

@@ -6,14 +6,15 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from stsfinegrain._typing import PathLike, Progress
-from stsfinegrain.data.lexical.frequencies import Frequencies
-from stsfinegrain.errors import InputError, StsWarning
-from stsfinegrain.io.atomic import refuse_overwriting, replacing
-from stsfinegrain.io.limits import MAX_TOKEN_CHARACTERS
-from stsfinegrain.io.texttables import open_table
+from stsfinegrain.data.frequencies import Frequencies
+from stsfinegrain.data.texts import open_table
+from stsfinegrain.errors import InputError, StsWarning, import_extra
+from stsfinegrain.io.atomic import refuse_overwriting, replacing, withheld
+from stsfinegrain.io.cells import MAX_TOKEN_CHARACTERS
+from stsfinegrain.io.tables import check_output, named_format
 from stsfinegrain.preprocessing.preprocessor import Preprocessor
 from stsfinegrain.preprocessing.token_cache import count_tokens
 
@@ -39,13 +40,16 @@ def count_frequencies(
     output: PathLike,
     preprocessor: Preprocessor,
     *,
-    column: str | None = None,
     progress: Progress = _silent,
+    **reading: Any,
 ) -> Size:
-    """Write how often each token occurs. Memory follows the vocabulary, not the text."""
-    refuse_overwriting(output, paths)
-    with replacing(output) as temporary:  # first, so that a bad path does not cost the whole run
-        counts = count_tokens(preprocessor._resources().analyzer, _texts(paths, column), progress)
+    """Write how often each token occurs. Memory follows the vocabulary, not the text.
+
+    `reading` goes to `open_table`: a table's `column`, `sheet` and `header`.
+    """
+    _check_output(output, paths)
+    with replacing(output, withheld(*paths)) as temporary:  # first: a bad path costs nothing
+        counts = count_tokens(preprocessor._resources().analyzer, _texts(paths, reading), progress)
         if counts.total() < 2:
             raise InputError(f"{_listed(paths)}: fewer than two words. Give a file of text.")
         Frequencies(dict(counts)).save(temporary)
@@ -57,7 +61,6 @@ def train_vectors(
     output: PathLike,
     preprocessor: Preprocessor,
     *,
-    column: str | None = None,
     dimensions: int = 100,
     window: int = 10,
     min_count: int = 5,
@@ -65,19 +68,19 @@ def train_vectors(
     seed: int = 1,
     jobs: int = -1,
     progress: Progress = _silent,
+    **reading: Any,
 ) -> Size:
     """Write skip-gram vectors in word2vec's format, which is binary for a name with `.bin`.
 
     The defaults are the paper's. The text is prepared once, into a scratch file beside the output.
     Only with one job is the result the same each time.
     """
-    from gensim.models import Word2Vec
     from joblib import effective_n_jobs
 
-    refuse_overwriting(output, paths)
+    _check_output(output, paths)
     if jobs == 0:
         raise InputError("There cannot be 0 jobs. Give their number, or -1 for one on each core.")
-    model = Word2Vec(
+    model = import_extra("gensim.models", "vectors").Word2Vec(
         sg=1,
         vector_size=dimensions,
         window=window,
@@ -85,13 +88,16 @@ def train_vectors(
         seed=seed,
         workers=effective_n_jobs(jobs),
     )
-    with replacing(output) as temporary, _Sentences(temporary.parent) as sentences:
-        counts = _count(sentences.record(preprocessor.tokenize(_texts(paths, column))), progress)
+    with (
+        replacing(output, withheld(*paths)) as temporary,
+        _Sentences(temporary.parent) as sentences,
+    ):
+        counts = _count(sentences.record(preprocessor.tokenize(_texts(paths, reading))), progress)
         tokens = counts.total()
         if max(counts.values(), default=0) < min_count:
             raise InputError(
                 f"{_listed(paths)}: no word occurs {min_count} times in {tokens:,} tokens. "
-                "Give more text, or lower --min-count."
+                "Give more text, or lower `min_count=`."
             )
         model.build_vocab_from_freq(counts)
         del counts
@@ -99,8 +105,16 @@ def train_vectors(
         model.train(sentences, total_words=tokens, epochs=epochs)
         if sentences.failure:
             raise sentences.failure
-        model.wv.save_word2vec_format(str(temporary), binary=".bin" in Path(output).suffixes)
+        is_binary = ".bin" in map(str.lower, Path(output).suffixes)
+        model.wv.save_word2vec_format(str(temporary), binary=is_binary)
     return Size(len(model.wv), tokens)
+
+
+def _check_output(output: PathLike, paths: Sequence[PathLike]) -> None:
+    refuse_overwriting(output, paths)
+    check_output(output)
+    if named_format(output) not in (None, "tsv"):
+        raise InputError(f"{output}: this is written as plain text. Choose a suffix such as .txt.")
 
 
 class _Sentences:
@@ -151,11 +165,11 @@ def _reported(sentences: Iterable[Tokens], progress: Progress, done: int = 0) ->
     progress(done, None)
 
 
-def _texts(paths: Sequence[PathLike], column: str | None) -> Iterator[str]:
+def _texts(paths: Sequence[PathLike], reading: dict[str, Any]) -> Iterator[str]:
     """Stream the texts. Overlong tokens, as on the web, are left out, not refused hours in."""
     for path in paths:
         left_out, first = 0, ""
-        for row in open_table(path, column, prefer_lines=True, limits=False).rows:
+        for row in open_table(path, guess=False, **reading).rows:
             line = row.text
             if len(line) > MAX_TOKEN_CHARACTERS:
                 pieces = line.split()

@@ -43,7 +43,8 @@ def test_the_output_takes_the_format_of_its_name(score, tmp_path):
     score("--input", "in.tsv", "--output", "out.jsonl", in_tsv="Kiša→Киша\n")
     written = json.loads((tmp_path / "out.jsonl").read_bytes())
     assert written == {"column1": "Kiša", "column2": "Киша", "similarity": 5}
-    assert "itself an input" in score("--input", "out.xlsx", "--output", "out.xlsx").err
+    in_place = ("--input", "in.tsv", "--output", "in.tsv")
+    assert "itself an input" in score(*in_place, "--format", "csv").err
 
 
 @pytest.mark.parametrize("plain_rows", [1, 600])
@@ -53,11 +54,13 @@ def test_the_sts_benchmarks_scores_stand_in_one_column(score, plain_rows):
     assert {line.split("\t")[9] for line in run.out.splitlines()} == {"5.00"}
 
 
-def test_a_first_line_that_may_be_a_header_is_said(score):
+def test_a_first_line_that_may_be_a_header_stops_the_run(score):
     run = score("--input", "in.csv", in_csv="original,prevod\nGori šuma.,Šuma gori.\n")
-    assert "If it is a header, give --columns original,prevod" in run.err
-    run = score("--input", "in.csv", "--columns", "original,prevod")
-    assert run.out.startswith("original,prevod,similarity\n")
+    assert (run.status, run.out) == (2, "")
+    assert "may be a header or a row. Give --header" in run.err
+    for answer in (("--columns", "original,prevod"), ("--header",)):
+        assert score("--input", "in.csv", *answer).out.startswith("original,prevod,similarity\n")
+    assert score("--input", "in.csv", "--no-header", "--format", "json").json["scores"][1] > 4
 
 
 def test_a_missing_text_column_is_named_as_the_cause(score):

@@ -121,6 +121,8 @@ def test_a_formula_stays_text(cli, tmp_path):
         ("dedupe cut", "is an index"),
         ("dedupe faq.csv --output faq.csv", "itself an input"),
         ("dedupe faq.csv --output a.csv --removed a.csv", "another output"),
+        ("dedupe faq.csv --column 2 --output a.xls", ".xls files are not written"),
+        ("dedupe faq.csv --sheet 2", "Leave out --sheet"),
         ("dedupe faq.csv --against faq.csv --groups-only", "no groups"),
     ],
 )
@@ -130,3 +132,19 @@ def test_a_mistake_is_named_and_leaves_no_file(cli, tmp_path, formats, arguments
     assert (run.status, run.out) == (2, "")
     assert message in run.err
     assert sorted(path.name for path in tmp_path.iterdir()) == ["asked.csv", "cut", "faq.csv"]
+
+
+def test_dedupe_asks_between_two_texts_and_search_says_which_it_took(cli, tmp_path):
+    run = cli("dedupe", "faq.csv", "--output", "kept.csv")
+    assert (run.status, (tmp_path / "kept.csv").exists()) == (2, False)
+    assert "Choose with --column" in run.err
+    against = cli("dedupe", "asked.csv", "--against", "faq.csv")
+    assert "Choose with --against-column" in against.err
+    assert "from the column 'pitanje'" in cli("search", "šalter", "--in", "faq.csv").err
+
+
+def test_dedupe_writes_the_users_own_table(cli, tmp_path):
+    rows = ["Izvoz;;", "id;tekst;tel", "1; Pada kiša u Čačku;+381 64", "", "2;Pada kiša u Čačku;-"]
+    (tmp_path / "t.csv").write_bytes("\r\n".join([*rows, ""]).encode("cp1250"))
+    cli("dedupe", "t.csv", "--output", "kept.csv")
+    assert (tmp_path / "kept.csv").read_bytes() == "\r\n".join([*rows[:4], ""]).encode("cp1250")

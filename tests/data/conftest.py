@@ -17,8 +17,9 @@ def write(tmp_path):
 
 
 @pytest.fixture
-def peak_bytes():
+def peak_bytes(monkeypatch):
     """Return the most memory that Python held while a function ran."""
+    monkeypatch.setattr("stsfinegrain.io.files.HEAD_SIZE", 1 << 14)  # so that small files stream
 
     def measure(function):
         tracemalloc.start()

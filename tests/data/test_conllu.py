@@ -1,6 +1,6 @@
 import pytest
 
-from stsfinegrain.data.corpora.conllu import Token, read_conllu
+from stsfinegrain.data.conllu import Token, read_conllu
 from stsfinegrain.errors import InputError
 
 

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from stsfinegrain.data.corpora.corpus import load_corpus
+from stsfinegrain.data.corpus import load_corpus
 from stsfinegrain.errors import InputError, ResourceError, StsWarning
-from stsfinegrain.io.limits import check_text
+from stsfinegrain.io.cells import check_text
 
 TEXTS = "Pada kiša→Lije\n\nSneg veje→Raste dinar\n"
 

@@ -11,8 +11,8 @@ from types import SimpleNamespace
 import pooch
 import pytest
 
-from stsfinegrain.data.corpora.corpus import CORPORA, load_corpus
-from stsfinegrain.data.lexical.stemmer_tables import STEMMER_TABLES, extract_tables, load_tables
+from stsfinegrain.data import CORPORA, load_corpus
+from stsfinegrain.data.published import STEMMER_TABLES, extract_tables, load_tables
 from stsfinegrain.errors import InputError, ResourceError, StsWarning
 from stsfinegrain.experiments.grid import default_corpus
 from stsfinegrain.io.downloads import Download, giving_up_quickly
@@ -114,7 +114,7 @@ def test_a_download_that_breaks_off_is_tried_again(mirror):
 
 
 def test_only_a_run_with_a_fallback_gives_a_slow_server_up(mirror, monkeypatch):
-    monkeypatch.setattr("stsfinegrain.io.downloads._SECONDS_IN_A_HURRY", 0.1)
+    monkeypatch.setattr("stsfinegrain.io.downloads._QUICK_TRY", (0.1, 0))
     mirror.before_answering = lambda: threading.Event().wait(0.5)
     with giving_up_quickly(), pytest.raises(ResourceError, match=r"timed out.*_TIMEOUT"):
         FILE.fetch()

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from stsfinegrain.data.lexical.frequencies import Frequencies
+from stsfinegrain.data.frequencies import Frequencies
 from stsfinegrain.errors import InputError, StsWarning
 
 

@@ -2,7 +2,7 @@ import pytest
 
 from stsfinegrain.errors import InputError
 from stsfinegrain.io.atomic import refuse_overwriting
-from stsfinegrain.io.versions import check_version
+from stsfinegrain.io.files import check_version
 
 
 def test_an_output_may_be_neither_an_input_nor_another_output(write, tmp_path):

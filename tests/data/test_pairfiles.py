@@ -11,7 +11,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from stsfinegrain.data.corpora.pairfiles import read_pairs
+from stsfinegrain.data.pairs import read_pairs, read_scored
 from stsfinegrain.errors import InputError, StsWarning
 
 pytestmark = pytest.mark.filterwarnings("ignore::stsfinegrain.errors.StsWarning")
@@ -24,8 +24,11 @@ PAIRS = [
 HEADER = ("sentence1", "sentence2", "score")
 
 
-def read(path, **options):
-    rows = read_pairs(path, **{"scored": True, **options}).rows
+def read(path, scored=True, columns=None, scores=None, skip_unscored=False, **reading):
+    if scored:
+        rows = read_scored(path, columns, scores, skip_unscored, **reading)
+    else:
+        _, rows = read_pairs(path, columns, **reading)
     return [(row.a, row.b, row.score) for row in rows]
 
 
@@ -158,12 +161,12 @@ def test_a_bad_row_is_an_error_with_the_file_and_line(write, score, good_lines, 
         ("", "is empty"),
         ("sentence1,sentence2,score\n", "a header and no pairs"),
         ("4.0→Sneg→Led\n2.0→Pada kiša→Lije→izvor\n", "line 2: 4 fields against 3"),
-        ("nan→Sneg→Led\n1.5→Kiša→Lije\n2.5→Grad→Led\n", "line 1: 'nan' is not a number"),
+        ("nan→Sneg→Led\n1.5→Kiša→Lije\n2.5→Grad→Led\n", "line 1: the score 'nan' is not a number"),
         ("Pada kiša\nSneg veje\n", "one column only"),
         ("Pada kiša, lije\nSneg veje, zima je\n", "may be part of a sentence"),
-        (lines("{a}→{b}"), "no scores.*--scores"),
+        (lines("{a}→{b}"), "no scores.*`scores=`"),
         (lines("{i}→{a}→{b}"), "which column holds the scores"),
-        (lines("{i}→{s}→{a}→{b}"), "--columns"),
+        (lines("{i}→{s}→{a}→{b}"), "`columns="),
         ("datum→text2→score\n" + lines("2024-02-{i}→{b}→{s}"), "which two of 'datum'"),
         ("id→recenica→ocena\n" + lines("p{i}→{b}→{s}"), "which two of 'id'"),
         ("a→b→score→label\n" + lines("{a}→{b}→{s}→1"), "which column among"),
@@ -212,21 +215,25 @@ def test_an_stsanno_file_may_be_partly_scored(write, padding):
         ("Sneg", "Led", None),
         ("Grad", "Oluja", None),
     ]
-    with pytest.raises(InputError, match="line 2: the pair has no score yet"):
+    with pytest.raises(InputError, match="line 2: the score is missing"):
         read(write(f"3→Kiša→Lije\nGrad→Oluja{padding}\n"))
 
 
 def test_rows_keep_their_ratings_and_their_other_fields(write):
-    (row,) = read_pairs(write("2.5→2→?→3→→2.5→Kiša→Lije\n"), scored=True).rows
+    (row,) = read_pairs(write("2.5→2→?→3→→2.5→Kiša→Lije\n"))[1]
     assert [None if math.isnan(r) else r for r in row.ratings] == [2, None, 3, None, 2.5]
-    header, (row,) = read_pairs(write("id,text1,text2\n007,Kiša,Lije\n"), scored=False)
-    assert (header, row.fields, row.line) == (["id", "text1", "text2"], ["007", "Kiša", "Lije"], 2)
+    table, (row,) = read_pairs(write("id,text1,text2\n007,Kiša,Lije\n"))
+    assert (table.header, row.row.cells, row.line) == (
+        ["id", "text1", "text2"],
+        ["007", "Kiša", "Lije"],
+        2,
+    )
 
 
 def test_memory_does_not_follow_the_number_of_pairs(write, peak_bytes):
     def peak(repeats):
         path = write(LAYOUTS["score first"] * repeats)
-        return peak_bytes(lambda: deque(read_pairs(path, scored=True).rows, 0))
+        return peak_bytes(lambda: deque(read_pairs(path)[1], 0))
 
     assert peak(3000) < 1.2 * peak(300)
 
@@ -255,14 +262,14 @@ def test_a_jumble_gives_whole_pairs_or_a_clear_error(tmp_path_factory, parts):
     path = tmp_path_factory.getbasetemp() / "jumble"
     path.write_bytes("".join(parts).encode())
     with suppress(InputError):
-        assert all(a and b for a, b, _ in read(path, scored=False))
+        assert all(a and b for a, b, _ in read(path))
 
 
 @pytest.mark.parametrize("blank_rows", [1, 600])
 def test_unscored_rows_are_an_error_that_names_the_option_or_are_skipped(write, blank_rows):
     assert read(write("nan→Sneg→Led\n" + LAYOUTS["score first"]), skip_unscored=True) == PAIRS
     path = write("→Sneg→Led\n" * blank_rows + LAYOUTS["score first"] + "nan→Sneg→Led\n2→→b\n")
-    with pytest.raises(InputError, match=r"line 1: the score is missing.*--skip-unscored"):
+    with pytest.raises(InputError, match=r"line 1: the score is missing.*skip_unscored=True"):
         read(path)
     with pytest.warns(StsWarning, match=f"{blank_rows + 2} of {blank_rows + 5} rows lack"):
         assert read(path, skip_unscored=True) == PAIRS
@@ -270,7 +277,7 @@ def test_unscored_rows_are_an_error_that_names_the_option_or_are_skipped(write, 
 
 def test_a_blank_line_among_the_scores_stands_for_its_pair(write):
     path, gold = write(lines("{a}→{b}")), write("3.5\n\n4.25\n\n", "gold")
-    with pytest.raises(InputError, match=r"gold, line 2: the score is missing.*--skip-unscored"):
+    with pytest.raises(InputError, match=r"gold, line 2: the score is missing.*skip_unscored=True"):
         read(path, scores=gold)
     assert read(path, scores=gold, skip_unscored=True) == PAIRS[::2]
     assert read(path, scores=write("\nscore\n3.5\n\n0\n4.25\n", "gold")) == PAIRS

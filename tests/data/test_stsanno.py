@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from stsfinegrain.data.corpora.stsanno import MARKS, Entry, format_line, parse_line
+from stsfinegrain.data.stsanno import MARKS, Entry, format_line, parse_line
 from stsfinegrain.errors import InputError
 
 

@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 
 from stsfinegrain import InputError, ResourceError, load_corpus
-from stsfinegrain.data.corpora import qrev, tatoeba, xnli, xsid
-from stsfinegrain.data.corpora.corpus import CORPORA, source_texts
+from stsfinegrain.data import CORPORA, source_texts, tasks
 
 
 @pytest.mark.parametrize(
@@ -34,7 +33,7 @@ def test_the_test_part_of_the_paraphrases_is_the_published_file(data_dir):
 
 
 def test_a_task_that_comes_out_differently_is_refused(data_dir, monkeypatch):
-    changed = replace(CORPORA["xsid.sr"], build=lambda *files: xsid.build(*files)[15:])
+    changed = replace(CORPORA["xsid.sr"], build=lambda *files: tasks.build_xsid(*files)[15:])
     monkeypatch.setitem(CORPORA, "xsid.sr", changed)
     with pytest.raises(ResourceError, match="came out differently"):
         load_corpus("xsid.sr")
@@ -51,7 +50,7 @@ def test_tatoeba_joins_scripts_and_takes_wrong_answers_from_other_groups():
         ("It is cold.", "Hladno je sad.", "srp_Latn"),
         *((word, word, "srp_Latn") for word in ("Hlad", "Sunce", "Oblak", "Vetar")),
     ]
-    items = tatoeba.build(*map(list, zip(*rows, strict=True)))
+    items = tasks.build_tatoeba(*map(list, zip(*rows, strict=True)))
     assert {item.a for item in items} == {"Hladno mi je."}
     assert [item.b for item in items] == ["Zebem.", "Hladno je.", "Hlad", "Sunce", "Oblak"]
     assert [item.score for item in items] == [1, 0, 0, 0, 0]
@@ -60,16 +59,16 @@ def test_tatoeba_joins_scripts_and_takes_wrong_answers_from_other_groups():
 def test_xnli_sets_the_entailed_hypothesis_against_the_contradicting_one():
     rows = ["Ne lije,contradiction", "Hladno je,neutral", "Mokro je,entailment"]
     lines = ["premise,hypo,label", *(f'"Lije, opet",{row}' for row in rows)]
-    assert [item[1:4] for item in xnli.build(lines)] == [
+    assert [item[1:4] for item in tasks.build_xnli(lines)] == [
         ("Lije, opet", "Mokro je", 1),
         ("Lije, opet", "Ne lije", 0),
     ]
-    assert "Hladno je" in xnli.source_texts(lines)
+    assert "Hladno je" in CORPORA["xnli.hr"].source_texts(lines)
 
 
 def test_qrev_averages_two_peoples_costs():
     marked = ["Good|x|None soap|x|None"], ["a|x|Major b|x|None"], ["a|x|Minor b|x|None"]
-    (item,) = qrev.build(
+    (item,) = tasks.build_qrev(
         ["No.", "Good soap!"], ["Ne.", "Dobar sapun"], ["-", "Dobra supa"], *marked
     )
     assert item[1:4] == ("Dobar sapun", "Dobra supa", (2.5 + 3.75) / 2)

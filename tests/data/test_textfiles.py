@@ -10,9 +10,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from stsfinegrain.data import load_corpus
 from stsfinegrain.errors import InputError, StsWarning
-from stsfinegrain.io import textfiles
-from stsfinegrain.io.textfiles import read_lines
+from stsfinegrain.io import files
+from stsfinegrain.io.files import read_lines
 
 LATIN = "Đoković je pobedio u četvrtfinalu.\nŠta ćeš, žuri se.\n"
 CYRILLIC = "Ђоковић је победио у четвртфиналу.\nШта ћеш, жури се.\n"
@@ -62,8 +63,7 @@ def test_utf16_needs_no_mark(write, text, encoding):
         (LATIN, "Windows-1250"),
         ("Pada kiša\n", "Windows-1250"),
         ("plain\n" * 20_000 + LATIN, "Windows-1250"),
-        (LATIN, "ISO-8859-2"),
-        ("kiša 12\nžetva 3\n", "ISO-8859-2"),
+        ("\n".join(a for a, _ in load_corpus("sample").texts[:20] if max(a) < "ǅ"), "ISO-8859-2"),
         ("kiša 12\n", "Windows-1250"),
         (CYRILLIC, "Windows-1251"),
         ("Пада киша\n", "Windows-1251"),
@@ -82,7 +82,7 @@ def test_a_code_page_is_guessed_and_said(write, text, encoding):
         ("Kiša\nsneg\n".encode() + b"\xff\xc5\n", "line 3: broken bytes"),
         (
             f"a\n{LATIN[:34]}\n".encode("cp1250") + "ćup".encode(),
-            "line 2: .* though line 3 is UTF-8",
+            "line 2: broken bytes, or mixed encodings",
         ),
         ("a\nb\nc".encode("utf-16")[:-1], "line 3: broken bytes"),
         (b"first line\nsecond\0line\n", "line 2: a zero byte"),
@@ -120,7 +120,7 @@ def test_a_stray_carriage_return_does_not_shift_line_numbers(write):
 
 
 def test_an_endless_line_is_refused(write, monkeypatch):
-    monkeypatch.setattr(textfiles, "MAX_LINE_CHARACTERS", 50)
+    monkeypatch.setattr(files, "MAX_LINE_CHARACTERS", 50)
     with pytest.raises(InputError, match="line 2: more than 50 characters"):
         lines_of(write("short\n" + "x" * 51))
 

@@ -3,7 +3,7 @@ import datetime as dt
 import gzip
 import io
 import json
-from collections import Counter, deque, namedtuple
+from collections import Counter, namedtuple
 from contextlib import suppress
 from decimal import Decimal
 
@@ -14,11 +14,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from stsfinegrain.data.corpora.pairobjects import text_pairs
+from stsfinegrain.data.pairs import text_pairs
+from stsfinegrain.data.texts import open_table, single_texts, within_limits
 from stsfinegrain.errors import InputError, StsWarning
-from stsfinegrain.io.frames import labels_of
-from stsfinegrain.io.texttables import open_table, single_texts
-from stsfinegrain.io.writers import output_format, writing_rows
+from stsfinegrain.io.tables import write_table
 
 pytestmark = pytest.mark.filterwarnings("ignore::stsfinegrain.errors.StsWarning")
 
@@ -35,14 +34,13 @@ def arrow():
 
 
 def read(source, column=None, **options):
-    return [(row.number, row.text) for row in open_table(source, column, **options).rows]
+    numbered = within_limits(open_table(source, column, **options).rows)
+    return [(row.number, row.text) for row in numbered]
 
 
 def copy(source, output, column=None):
-    table = open_table(source, column)
-    with writing_rows(output, table.header, output_format(output, table.format)) as write:
-        for row in table.rows:
-            write(row.cells, row.where)
+    table, _, rows = open_table(source, column)
+    write_table(table, ((row.row, []) for row in rows), output)
     return output
 
 
@@ -85,12 +83,12 @@ def test_a_plain_file_is_numbered_by_line(write, lines):
     assert read(write("\n".join(lines))) == list(enumerate(lines, 1))
 
 
-def test_lines_that_look_like_a_table_are_read_whole_with_a_note(write):
-    with pytest.warns(StsWarning, match="looks like a table.*--column"):
-        assert read(write(TABS))[0] == (1, "007\tGori deponija, opet")
-    assert read(write(TABS), 2) == NUMBERED
-    with pytest.warns(StsWarning, match="looks like a table"):
-        assert read(write("id,text\n" + BODY, "t.csv"), prefer_lines=True)[0] == (1, "id,text")
+def test_lines_that_are_a_table_are_read_whole_only_if_asked(write):
+    with pytest.warns(StsWarning, match="taken from column 2"):
+        assert read(write(TABS)) == NUMBERED
+    assert read(write(TABS), "all")[0] == (1, "007\tGori deponija, opet")
+    amounts = ["3,5 kg brašna", "4,5 kg brašna"]
+    assert read(write("\n".join(amounts))) == list(enumerate(amounts, 1))
 
 
 def test_a_known_name_decides_among_text_columns_and_is_said(write):
@@ -103,7 +101,7 @@ def test_a_known_name_decides_among_text_columns_and_is_said(write):
 @pytest.mark.parametrize(
     ("content", "column", "message"),
     [
-        ("id,title,body\n1,Rode,Stigle su\n", None, "are 'id', 'title', 'body'.*--column"),
+        ("id,title,body\n1,Rode,Stigle su\n", None, "are 'id', 'title', 'body'.*`column=`"),
         ("id,text\n1,Rode\n", "tekst", "no column is named 'tekst'. The columns are 'id', 'text'"),
         ("id,text\n1,Rode\n", 3, "no column 3"),
         ("id,text\n1,Rode\n2,Sneg,led\n3,Led\n", None, "line 3: 3 fields against 2"),
@@ -132,7 +130,7 @@ def test_what_is_not_evident_is_an_error(write, content, column, message):
 )
 def test_python_objects_give_their_texts_and_labels(data, labels):
     assert list(single_texts(data)) == TEXTS
-    assert [row.label for row in open_table(data).rows] == labels_of(data) == labels
+    assert [row.label for row in open_table(data).rows] == labels
 
 
 PAIRS = [("Kiša", "Lije"), ("Sneg", None)]
@@ -196,8 +194,7 @@ def test_cells_are_read_back_as_they_were_written(tmp_path_factory, suffix, othe
         others = ["x" + cell.replace("\r", "\rx") for cell in others]
     rows = [["Kiša", cell] for cell in others]
     path = tmp_path_factory.getbasetemp() / f"cells.{suffix}"
-    with writing_rows(path, ["text", "other"], output_format(path, "tsv")) as write:
-        deque(map(write, rows), 0)
+    copy([{"text": text, "other": other} for text, other in rows], path, "text")
     assert [row.cells for row in open_table(path, "text").rows] == rows
 
 

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from stsfinegrain.data.lexical.vectors import Vectors
+from stsfinegrain.data.vectors import Vectors
 from stsfinegrain.errors import InputError, StsWarning
 
 WORDS = ["</s>", "kiša", "2020", "Љубав", "a\xa0b", "\ufeff"]

@@ -2,13 +2,14 @@ import gzip
 import json
 import lzma
 import random
+import sys
 
 import numpy as np
 import pytest
 from gensim.models import KeyedVectors, Word2Vec
 
-from stsfinegrain.data.lexical.frequencies import Frequencies
-from stsfinegrain.data.lexical.vectors import Vectors
+from stsfinegrain.data.frequencies import Frequencies
+from stsfinegrain.data.vectors import Vectors
 from stsfinegrain.preprocessing.preprocessor import Preprocessor
 from stsfinegrain.preprocessing.resource_building import count_frequencies, train_vectors
 
@@ -110,7 +111,30 @@ def test_the_text_is_never_overwritten(cli, text, command):
     assert "itself" in cli(*command, text, "--output", text).err
 
 
-def test_a_column_of_a_table_is_counted(cli, tmp_path):
-    (tmp_path / "t.csv").write_text("id,vest\n7,sneg\n8,sneg\n")
-    cli("frequencies", "count", tmp_path / "t.csv", "--column", "vest", "--output", tmp_path / "c")
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("t.csv", "id,vest\n7,sneg\n8,sneg\n"),
+        ("t.txt", "7\tsneg\n8\tsneg\n"),
+        ("t.txt", "T-7;2024-02-01;sneg\nT-8;2024-02-02;sneg\n"),
+    ],
+)
+def test_only_the_text_of_a_table_is_counted(cli, tmp_path, name, content):
+    (tmp_path / name).write_text(content)
+    cli("frequencies", "count", tmp_path / name, "--output", tmp_path / "c")
     assert Frequencies.load(tmp_path / "c").counts == {"sneg": 2}
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_a_table_with_two_texts_needs_a_choice(cli, tmp_path, command):
+    (tmp_path / "t.csv").write_text("naslov,vest\n" + "Pada sneg,Veje od jutra\n" * 5)
+    arguments = *command, tmp_path / "t.csv", "--output", tmp_path / "c", "--format", "json"
+    assert "Choose with --column" in cli(*arguments).err
+    assert cli(*arguments, "--column", "vest").json["tokens"] == 15
+
+
+def test_without_gensim_only_training_is_refused(cli, text, tmp_path, monkeypatch):
+    for name in ("gensim", "gensim.models"):
+        monkeypatch.setitem(sys.modules, name, None)
+    assert "the 'vectors' extra" in cli("vectors", "train", text, "--output", tmp_path / "v").err
+    assert cli("frequencies", "count", text, "--output", tmp_path / "c").status == 0

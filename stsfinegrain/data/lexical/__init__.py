@@ -1,1 +1,1 @@
-"""What is known about words: vectors, frequencies and suffix tables."""
+# moved

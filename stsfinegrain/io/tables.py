@@ -1,0 +1,362 @@
+"""The one way in and out for tables, whatever their format."""
+
+import os
+import statistics
+import tempfile
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import chain
+from pathlib import Path
+from typing import IO, Any
+
+from xopen import xopen
+
+from stsfinegrain._typing import PathLike
+from stsfinegrain.errors import InputError, ResourceError, StsWarning
+from stsfinegrain.io import columns
+from stsfinegrain.io.atomic import refuse_overwriting, replacing, withheld
+from stsfinegrain.io.cells import ABSENT, Edits, Row, sampled
+from stsfinegrain.io.delimited import Dialect, edited_lines, new_lines, read_text, with_slot
+from stsfinegrain.io.files import BOM, HEAD_SIZE, can_reread, decode, look_ahead, open_bytes
+from stsfinegrain.io.frames import Parquet, read_object, write_parquet
+from stsfinegrain.io.workbooks import Workbook, write_workbook
+
+_FORMATS = {".tsv": "tsv", ".tab": "tsv", ".csv": "csv", ".jsonl": "jsonl", ".ndjson": "jsonl"}
+_FORMATS |= {".xlsx": "xlsx", ".parquet": "parquet", ".pq": "parquet", ".json": "json"}
+_COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
+_UNWRITABLE = (
+    ".xls .xlsm .xlsb .ods .numbers .zip .7z .rar .tar .tgz .xml .html .htm .pdf .doc .docx .odt "
+    ".feather .arrow .orc .avro .pkl .pickle .db .sqlite .sav .dta .rds"
+)
+
+
+@dataclass
+class Table:
+    """A table whose `rows` can be read once, and which remembers how it was `saved`.
+
+    `format` is lines, tsv, csv, jsonl, xlsx, parquet or python. `sample` holds the cells of the
+    first rows. `width` leaves out empty columns on the right, and `span` does not. `withhold` are
+    the permission bits that an output must lack if it quotes the table.
+    """
+
+    name: str
+    format: str
+    header: list[str] | None
+    width: int
+    span: int
+    sample: list[list[str]]
+    rows: Iterator[Row]
+    saved: Dialect | Workbook | Parquet | None = None
+    withhold: int = 0
+    headers: list[Row] = field(default_factory=list)  # the header, and its repeats so far
+    start: int = 0  # the line of the header, or of the first row
+
+    def where(self, line: int | None = None) -> str:
+        """Name a row's place for a message, or else the top of the table."""
+        line = self.start if line is None else line
+        unit = "row" if self.format in ("parquet", "python") else "line"
+        return f"{self.name}, {unit} {line}" if line else self.name
+
+    def cells(self, row: Row) -> list[str]:
+        """Return a row without its empty cells past the table's width, or refuse it."""
+        return columns.fitted(row.cells, self.width, self.where(row.line))
+
+    def column(self, name: str, advice: str) -> int:
+        """Return the position of a column that is given by its name or by its number from 1."""
+        if name.isdecimal() and 1 <= int(name) <= self.width:
+            return int(name) - 1
+        if len(found := columns.columns_named(name, self.header or [])) == 1:
+            return found[0]
+        if name.isdecimal():
+            raise InputError(
+                f"{self.where()}: there is no column {name}. Choose from 1 to {self.width}."
+            )
+        choices = (
+            f"The columns are {columns.listed(self.header)}."
+            if self.header
+            else "There is no header."
+        )
+        subject = "several columns are" if found else "no column is"
+        raise InputError(f"{self.where()}: {subject} named '{name}'. {choices} {advice}")
+
+
+def read_table(
+    source: Any,
+    wanted: Sequence[str] = (),
+    *,
+    known: str = "",
+    header: bool | None = None,
+    sheet: str | int | None = None,
+    lines: bool | None = False,
+) -> Table:
+    """Open a path, "-" or a Python object. A file's content tells its format, and it streams.
+
+    `wanted` are the columns that the user chose, and `known` is a pattern for usual plain names:
+    both help to find the header and the sheet, unless `header` or `sheet` says. `lines` tells
+    whether a text file is plain lines, and with None the file decides.
+    """
+    if not isinstance(source, str | os.PathLike):
+        return object_table(source)
+    stream = _saved_and_rows(source, wanted, known, sheet, lines)
+    format, saved = next(stream)
+    if sheet is not None and format != "xlsx":
+        raise InputError(f"{source} is no workbook, so it has no sheets. Leave out `sheet=`.")
+    bits = withheld(0 if os.fspath(source) == "-" else source)
+    table = Table(str(source), format, None, 1, 1, [], stream, saved, bits)
+    sample, rows = sampled(stream)
+    if sample := [row for row in sample if not row.line or "".join(row.cells).strip()]:
+        cells = [row.cells for row in sample]
+        if format == "lines" and not named_format(source) and all(map(str.isdecimal, wanted)):
+            header = bool(header)
+        is_named = format in ("jsonl", "parquet")
+        at = (
+            0
+            if is_named
+            else columns.find_header(
+                cells, lambda at: table.where(sample[at].line), wanted, known, header
+            )
+        )
+        _set_header(table, sample, at)
+    elif format != "lines":
+        raise InputError(f"{source} is empty. Give a table with texts in each row.")
+    table.rows = _body(table, rows)
+    return table
+
+
+def object_table(data: Any) -> Table:
+    """Open a Python object. Here a string is no path, and is refused."""
+    names, rows = read_object(data)
+    sample, rows = sampled(rows)
+    cells = [row.cells for row in sample]
+    width = len(names) if names else max(map(len, cells), default=1)
+    return Table("The table", "python", names, width, width, cells, rows)
+
+
+def _saved_and_rows(
+    path: PathLike, wanted: Sequence[str], known: str, sheet: str | int | None, lines: bool | None
+) -> Iterator[Any]:
+    """Yield the format and how it was saved, then the rows. The file is open for that long."""
+
+    def has_names(rows: list[list[str]]) -> bool:
+        return columns.named_header(rows, wanted, known) is not None
+
+    with open_bytes(path) as stream:
+        head = stream.peek()
+        if head.startswith(b"PK\x03\x04"):  # a zip is read from its end, which a pipe cannot do
+            workbook = Workbook(stream.read(), path)
+            workbook.sheet = _sheet(workbook, sheet, has_names)
+            yield "xlsx", workbook
+            yield from workbook.rows(workbook.sheet)
+        elif head.startswith(b"PAR1") and b"\0" in head:
+            parquet = Parquet(
+                path, None if can_reread(path) and stream.seekable() else stream.read()
+            )
+            yield "parquet", parquet
+            yield from parquet.rows()
+        else:
+            mode = {True: "lines", False: "table", None: "columns" if wanted else "either"}[lines]
+            dialect, rows = read_text(
+                *decode(stream, path), path, named_format(path), mode, has_names
+            )
+            yield dialect.format, dialect
+            yield from rows
+
+
+def _sheet(workbook: Workbook, chosen: str | int | None, has_names: Any) -> str:
+    """Return the chosen sheet, or the first with the wanted or known names, or with two columns."""
+    titles, path = workbook.titles, workbook.path
+    if chosen is not None:
+        numbers = {str(number): title for number, title in enumerate(titles, 1)}
+        if title := (numbers | {t.lower(): t for t in titles}).get(str(chosen).lower()):
+            return title
+        raise InputError(f"{path} has no sheet '{chosen}'. Choose from {columns.listed(titles)}.")
+    if len(workbook.visible) == 1:
+        return workbook.visible[0]
+    tops = {t: [row.cells for row in sampled(workbook.rows(t))[0]] for t in workbook.visible}
+    if not (filled := [title for title, rows in tops.items() if rows]):
+        return titles[0]
+    title = max(filled, key=lambda title: (has_names(tops[title]), len(tops[title][0]) > 1))
+    if len(filled) > 1:
+        message = f"{path} has {len(filled)} sheets, and '{title}' is read. Choose with `sheet=`."
+        warnings.warn(message, StsWarning, stacklevel=2)
+    return title
+
+
+def _set_header(table: Table, sample: list[Row], at: int | None) -> None:
+    table.start = sample[at or 0].line
+    table.sample = [row.cells for row in sample[0 if at is None else at + 1 :]]
+    top = table.sample if at is None else [sample[at].cells]
+    usual = statistics.mode(map(len, top))
+    filled = (i for row in top if len(row) == usual for i, cell in enumerate(row) if cell.strip())
+    table.width = 1 + max(filled, default=0)
+    table.span = max(map(len, [*top, *table.sample]))
+    if at is not None:
+        table.header = [name.strip() for name in sample[at].cells[: table.width]]
+    if at:
+        lines = f"line {sample[0].line}" if at == 1 else f"lines up to {sample[at - 1].line}"
+        message = f"{table.name}: {lines} above the header skipped as a title."
+        warnings.warn(message, StsWarning, stacklevel=3)
+
+
+def _body(table: Table, rows: Iterable[Row]) -> Iterator[Row]:
+    """Set aside the title, the header, and the copies of it that joining files leaves."""
+    above, header = "", table.header
+    may_repeat = table.width > 1 and table.format not in ("jsonl", "parquet")
+    for row in rows:
+        is_repeat = (
+            header and may_repeat and row.cells[0].strip() == header[0]
+            and [cell.strip() for cell in row.cells[: len(header)]] == header
+        )  # fmt: skip
+        if header and row.line < table.start:
+            above += row.above + row.text
+        elif header and (row.line == table.start or is_repeat):
+            if table.headers:
+                message = f"{table.where(row.line)} repeats the header: skipped."
+                warnings.warn(message, StsWarning, stacklevel=2)
+            table.headers.append(row)
+            above += row.above + with_slot(row.text)
+        else:
+            yield row._replace(above=above + row.above) if above else row
+            above = ""
+    if isinstance(table.saved, Dialect):
+        table.saved.tail = above + table.saved.tail
+
+
+def named_format(path: PathLike) -> str | None:
+    """Return the format that a file's name gives, under any suffix for compression.
+
+    >>> named_format("Vesti.CSV.gz"), named_format("vesti.txt")
+    ('csv', None)
+    """
+    return _FORMATS.get(_suffix(path))
+
+
+def check_output(output: PathLike) -> None:
+    """Refuse a name whose suffix promises a format that is not written, or a closed folder."""
+    folder = next(filter(Path.exists, Path(output).resolve().parents), Path())
+    if Path(output).is_dir() or not (folder.is_dir() and os.access(folder, os.W_OK)):
+        raise ResourceError(
+            f"Cannot write {output}. Name a file in a folder that you may write to."
+        )
+    suffix, outer = _suffix(output), Path(output).suffix.lower()
+    if suffix in _UNWRITABLE.split():
+        raise InputError(
+            f"{output}: {suffix} files are not written. Choose another suffix, such as .csv."
+        )
+    if suffix != outer and named_format(output) in ("xlsx", "parquet"):
+        raise InputError(f"{output}: {suffix} is compressed already. Leave out {outer}.")
+
+
+def _suffix(path: PathLike) -> str:
+    suffixes = Path(Path(path).name.lower() or "-").suffixes
+    return next((suffix for suffix in suffixes[::-1] if suffix not in _COMPRESSED), "")
+
+
+def write_table(
+    table: Table,
+    edits: Edits,
+    output: PathLike | IO[str],
+    added: Sequence[str] = (),
+    *,
+    format: str | None = None,
+) -> None:
+    """Write a table's rows, each with its cells for the `added` columns, or None to drop it.
+
+    The format is the one that the output's name gives, or else the table's own. A file in the
+    table's own format is the table as it was saved, but for those edits and the guard on formulas.
+    A file is replaced once it is whole. An open stream gets plain text in the given `format`.
+    """
+    names, saved = columns.added_names(table.header or [], added), table.saved
+    if not isinstance(output, str | os.PathLike):
+        _, edits = look_ahead(edits, 1)  # so that an early error prints nothing
+        output.writelines(_new_lines(table, edits, names, _dialect(format or "tsv")))
+        return
+    check_output(output)
+    format = format or output_format(table, output, bool(names))
+    is_copy = format == table.format and saved is not None
+    if isinstance(saved, Dialect):
+        is_copy &= not (names and saved.has_one_column)  # whose commas would have to be quoted
+    if isinstance(saved, Workbook):
+        is_copy &= saved.is_xlsx
+    if not is_copy:
+        refuse_overwriting(output, [table.name])
+
+    with replacing(output, table.withhold) as temporary:
+        if is_copy and isinstance(saved, Workbook):
+            saved.write_back(temporary, edits, names, table.span + 1, table.headers)
+        elif is_copy and isinstance(saved, Parquet):
+            saved.write_back(temporary, edits, names)
+        elif is_copy and isinstance(saved, Dialect):
+            _, edits = look_ahead(edits, 1)  # which reads the header
+            widths = len(table.headers[0].cells) if table.headers else 0, table.span
+            _encode(
+                edited_lines(saved, edits, names, widths, table.where), saved, temporary, output
+            )
+        elif format == "parquet":
+            rows = (cells for _, cells in _new_rows(table, edits))
+            write_parquet(temporary, _keys(table, names), rows)
+        elif format == "xlsx":
+            top = [("The header", table.header + names)] if table.header else []
+            write_workbook(temporary, chain(top, _new_rows(table, edits)))
+        else:
+            dialect = _dialect(format)
+            if isinstance(saved, Dialect) and format == table.format:
+                dialect = replace(
+                    dialect, encoding=saved.encoding, bom=saved.bom, newline=saved.newline
+                )
+            _encode(_new_lines(table, edits, names, dialect), dialect, temporary, output)
+
+
+def output_format(table: Table, output: PathLike, adds_columns: bool = False) -> str:
+    """Return the format in which a table would be written there, or refuse the output."""
+    check_output(output)
+    named = named_format(output)
+    if named == "json" and table.format != "jsonl":
+        raise InputError(f"{output}: a table is written as JSON Lines. Choose the suffix .jsonl.")
+    if named and named not in ("json", table.saved and named_format(table.name)):
+        return named
+    if table.format in ("xlsx", "parquet", "python") or (table.format == "lines" and adds_columns):
+        return named or "csv"
+    return table.format
+
+
+def _dialect(format: str) -> Dialect:
+    return Dialect(format, "," if format == "csv" else "\t")
+
+
+def _keys(table: Table, names: list[str]) -> list[str]:
+    unnamed = ["text"] if table.width == 1 else [""] * table.width
+    return columns.distinct_names((table.header or unnamed) + names)
+
+
+def _new_rows(table: Table, edits: Edits) -> Iterator[tuple[str, list[str]]]:
+    for row, added in edits:
+        if added is not None:
+            cells = row.cells[: table.width] + [ABSENT] * (table.width - len(row.cells))
+            yield table.where(row.line), cells + added
+
+
+def _new_lines(table: Table, edits: Edits, names: list[str], dialect: Dialect) -> Iterator[str]:
+    header = table.header and table.header + names
+    rows = _new_rows(table, edits)
+    return new_lines(dialect, _keys(table, names) if dialect.format == "jsonl" else header, rows)
+
+
+def _encode(lines: Iterable[str], dialect: Dialect, temporary: Path, output: PathLike) -> None:
+    """Write through a scratch file, since only the last cell shows that a code page will do."""
+    encoding, bom = dialect.encoding, dialect.bom
+    options: dict[str, Any] = {"errors": "backslashreplace", "newline": ""}
+    with tempfile.TemporaryFile("w+", encoding="utf_8", dir=temporary.parent, **options) as scratch:
+        for line in lines:
+            scratch.write(line)
+            if not encoding.startswith("utf") and len(line.encode(encoding, "ignore")) < len(line):
+                encoding, bom = "utf_8", BOM
+                message = (
+                    f"{output} is UTF-8, since an added cell does not fit the table's encoding."
+                )
+                warnings.warn(message, StsWarning, stacklevel=3)
+        scratch.seek(0)
+        with xopen(temporary, "wb", threads=0) as file:
+            for text in chain([bom], iter(lambda: scratch.read(HEAD_SIZE), "")):
+                file.write(text.encode(encoding))
