@@ -72,6 +72,7 @@ def load_corpus(
     scores: PathLike | None = None,
     columns: Columns | None = None,
     skip_unscored: bool = False,
+    group: str | int | None = None,
     sheet: str | int | None = None,
     header: bool | None = None,
 ) -> Corpus:
@@ -83,6 +84,7 @@ def load_corpus(
         scores: A file with a gold score for each pair.
         columns: The two texts and the score, by name or by number from 1.
         skip_unscored: Leave out, with a warning, the rows that lack a score or a text.
+        group: A column whose equal values keep pairs in one fold.
         sheet: A workbook's sheet, by name or by number from 1.
         header: Whether a file's first row is a header, where that cannot be told.
 
@@ -91,9 +93,13 @@ def load_corpus(
     """
     name = corpus_name(name_or_path)
     known = CORPORA.get(name)
+    if known and group is not None:
+        raise InputError(f"`group=` names a column of a corpus file, and {name} is none.")
     if known is None or known.build is None:
         source = (known.bundled or known.download.fetch()) if known else name_or_path
-        rows = read_scored(source, columns, scores, skip_unscored, sheet=sheet, header=header)
+        rows = read_scored(
+            source, columns, scores, skip_unscored, group, sheet=sheet, header=header
+        )
         files = (name_or_path, scores) if known is None else (scores,)
         return replace(_assemble(name, rows), withhold=withheld(*files))
     if scores is not None or columns is not None:
@@ -151,6 +157,7 @@ def _assemble(name: str, rows: Sequence[PairRow]) -> Corpus:
     is_table_of_choices = not known and len({row.line for row in rows}) < len(rows)
     kind = "choice" if is_table_of_choices else kind_of(texts, gold)
     is_grouped = kind == "choice" or (known and known.grouped_by_first_text)
+    keys = [row.group or row.a for row in rows]
     return Corpus(
         name=name,
         texts=texts,
@@ -162,7 +169,7 @@ def _assemble(name: str, rows: Sequence[PairRow]) -> Corpus:
         fingerprint=fingerprint,
         known_as=known_as,
         kind=kind,
-        groups=numbered(a for a, _ in texts) if is_grouped else None,
+        groups=numbered(keys) if is_grouped or rows[0].group else None,
         categories=categories or None,
         n_test=known.n_test if known else 0,
     )
@@ -187,7 +194,7 @@ def recognize(fingerprint: str) -> str | None:
 
 @cache
 def _sample_fingerprint() -> str:
-    rows = read_scored(SAMPLE, None, None, False)
+    rows = read_scored(SAMPLE)
     return fingerprint_of(((row.a, row.b) for row in rows), (row.score for row in rows))
 
 

@@ -100,10 +100,11 @@ def _entries(path: PathLike) -> Iterator[tuple[int, str, float, list[float]]]:
     rows = [fields for _, line in sample if (fields := split(line))] or [[""]]
     width = _JAVA_COLUMNS if statistics.mode(map(len, rows)) == _JAVA_COLUMNS else 2
     # `sort | uniq -c` puts the count first.
-    count_first = width == 2 and all(row[0].isdigit() for row in rows)
+    count_first = width == 2 and all(row[0].isdigit() for row in rows[1:] or rows)
     count_first = count_first and all(parse_number(row[-1]) is None for row in rows[-3:])
-    counts = [row[:1] if count_first else row[1:2] or ["0"] for row in rows]
-    if find_header(counts, lambda at: f"{path}, line {sample[at][0]}", known=_COUNT_NAMES) == 0:
+    counts = (row[:1] if count_first else row[1:2] or ["0"] for row in rows)
+    top = {f"{path}, line {n}": cells for (n, _), cells in zip(sample, counts, strict=False)}
+    if find_header(top, (), _COUNT_NAMES) == 0:
         next(lines)
     for number, line in lines:
         fields, where = split(line), f"{path}, line {number}"

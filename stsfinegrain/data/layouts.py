@@ -40,7 +40,8 @@ NAMES = {
     "wrong": r"(contrast|wrong|negative)\d*",
     "category": "kind|category",
 }
-KNOWN_NAMES = "|".join(NAMES.values())
+PAIR_TABLE_NAMES = "|".join(NAMES.values())
+TEXT_TABLE_NAMES = "|".join([NAMES["text"], NAMES["id"], NAMES["date"], f"({_TEXT})[12ab]"])
 
 _STS_NEWS_WIDTH = 8
 _ROUNDING_OF_MEANS = 0.051

@@ -35,6 +35,7 @@ class PairRow(NamedTuple):
     score: float | None = None
     category: str | None = None
     ratings: tuple[float, ...] = ()
+    group: str | None = None
     row: Row = Row(0, [])
 
 
@@ -51,15 +52,20 @@ def read_pairs(
 
 
 def read_scored(
-    source: Any, columns: Columns | None, scores: PathLike | None, skip: bool, **reading: Any
+    source: Any,
+    columns: Columns | None = None,
+    scores: PathLike | None = None,
+    skip: bool = False,
+    group: str | int | None = None,
+    **reading: Any,
 ) -> list[PairRow]:
     """Read pairs that each have two texts and a score, and `skip` or refuse the other rows.
 
-    `scores` is a file whose scores take the place of the rows' own.
+    `scores` is a file whose scores take the place of the rows' own, and `group` is a column.
     """
     table, wanted = _open(source, columns, reading)
     roles = [columns_for(role, table.header or []) for role in ("question", "answer", "wrong")]
-    if all(roles) and not (wanted or scores or columns_for("score", table.header or [])):
+    if all(roles) and not (wanted or scores or group or columns_for("score", table.header or [])):
         return list(_choices(table, roles[0][0], roles[1][0], roles[2]))
     layout = _layout(table, wanted)
     if scores is None and layout.score is None:
@@ -70,14 +76,18 @@ def read_scored(
         raise InputError(f"{table.where()}: {problem} Or give a file of them with `scores=`.")
 
     pairs = []
+    grouping = None if group is None else table.column(str(group), "Choose another with `group=`.")
     for pair in _pairs(table, layout):
         where = table.where(pair.line)
         if not (skip or (pair.a and pair.b)):
             which = "second" if pair.a else "first"
             raise InputError(f"{where}: the {which} text is empty. Fill it in, {_SKIP_THEM}")
-        if not (skip or scores or layout.score is None):
+        if pair.score is None and not (skip or scores or layout.score is None):
             parse_score(pair.row.cells[layout.score], where)
-        pairs.append(PairRow(*pair[:-1]))
+        value = None if grouping is None else "".join(pair.row.cells[grouping:][:1]).strip()
+        if value == "":
+            raise InputError(f"{where}: the column '{group}' is empty. Give every pair a group.")
+        pairs.append(PairRow(*pair[:6], value))  # without its row, to save memory
     if scores is not None:
         pairs = _with_scores(pairs, table, scores, skip)
     return _labelled(pairs, table, skip)
@@ -143,7 +153,7 @@ def _column_list(columns: Columns | None) -> list[str]:
 
 def _open(source: Any, columns: Columns | None, reading: dict[str, Any]) -> tuple[Table, list[str]]:
     wanted = _column_list(columns)
-    table = read_table(source, wanted, known=layouts.KNOWN_NAMES, **reading)
+    table = read_table(source, wanted, known=layouts.PAIR_TABLE_NAMES, **reading)
     if not table.sample:
         found = "a header and no pairs" if table.header else "no pairs"
         raise InputError(f"{table.name} has {found}. Give a pair in each row.")
@@ -178,7 +188,7 @@ def _pairs(table: Table, layout: Layout) -> Iterator[PairRow]:
         a, b = (_text(cell, where) for cell in layout.texts(cells, where))
         score = None if layout.score is None else parse_number(cells[layout.score])
         ratings = tuple(_rating(cells[column], where) for column in layout.ratings)
-        yield PairRow(row.line, a, b, score, None, ratings, row)
+        yield PairRow(row.line, a, b, score, None, ratings, None, row)
 
 
 def _choices(table: Table, question: int, answer: int, wrong: list[int]) -> Iterator[PairRow]:

@@ -6,15 +6,16 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from stsfinegrain._typing import PathLike
-from stsfinegrain.data.layouts import KNOWN_NAMES, columns_for
+from stsfinegrain.data.layouts import TEXT_TABLE_NAMES, columns_for
 from stsfinegrain.errors import InputError, StsWarning
 from stsfinegrain.io.cells import Row, beyond_limits, check_text, text_of
-from stsfinegrain.io.columns import listed, text_columns, worded_columns
+from stsfinegrain.io.columns import listed, worded_columns
 from stsfinegrain.io.tables import Table, object_table, read_table
 
 WHOLE_LINES = "all"
 
 _CHOOSE = "Choose with `column=`, by name or by number from 1."
+_OR_LINES = f' For whole lines, give `column="{WHOLE_LINES}"`.'
 
 
 class TextRow(NamedTuple):
@@ -62,7 +63,7 @@ def open_table(
     wanted = [] if column in (None, WHOLE_LINES) else [str(column).strip()]
     lines = True if column == WHOLE_LINES else None
     return _text_table(
-        read_table(source, wanted, known=KNOWN_NAMES, lines=lines, **reading), column, guess
+        read_table(source, wanted, known=TEXT_TABLE_NAMES, lines=lines, **reading), column, guess
     )
 
 
@@ -126,11 +127,12 @@ def _choose(table: Table, guess: bool) -> int:
     if table.width == 1 or not table.sample:
         return 0
     header, rows = table.header or [], table.sample
-    worded = [at for at in worded_columns(rows, table.width) if at not in columns_for("id", header)]
-    named = columns_for("text", header)
-    found = (
-        [at for at in named if at in worded] or worded or named or text_columns(rows, table.width)
+    named, others = (
+        columns_for("text", header),
+        columns_for("id", header) + columns_for("date", header),
     )
+    worded = [at for at in worded_columns(rows, table.width) if at not in others]
+    found = [at for at in named if at in worded] or worded or named
 
     def words(at: int) -> float:
         return statistics.fmean(filter(None, (len("".join(r[at : at + 1]).split()) for r in rows)))
@@ -139,11 +141,9 @@ def _choose(table: Table, guess: bool) -> int:
         found = [at for at in worded if words(at) >= min(2, words(found[0]))]
     if len(found) != 1:
         shown = f"The columns are {listed(header)}" if header else f"The row has {listed(rows[0])}"
-        lines = f' For whole lines, give `column="{WHOLE_LINES}"`.' * (
-            table.format in ("csv", "tsv")
-        )
+        advice = _CHOOSE + _OR_LINES * (table.format in ("csv", "tsv"))
         raise InputError(
-            f"{table.where()}: cannot tell which column holds the texts. {shown}. {_CHOOSE}{lines}"
+            f"{table.where()}: cannot tell which column holds the texts. {shown}. {advice}"
         )
     if len(worded) > 1 or not (header or table.format == "python"):
         name = f"the column '{header[found[0]]}'" if header else f"column {found[0] + 1}"

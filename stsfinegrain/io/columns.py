@@ -12,23 +12,21 @@ from stsfinegrain.io.cells import is_blank, parse_number
 Rows = Sequence[Sequence[str]]
 
 _ROWS_ABOVE_HEADER = 20
+_ROWS_COMPARED = 100
 _MISSING = ("?", "-", "nan", "na", "n/a", "null", "none", "inf")
 _LETTER = re.compile(r"[^\W\d_]")
 
 
 def find_header(
-    rows: Rows,
-    where: Callable[[int], str],
-    wanted: Sequence[str] = (),
-    known: str = "",
-    header: bool | None = None,
+    top: dict[str, list[str]], wanted: Sequence[str], known: str, header: bool | None = None
 ) -> int | None:
     """Return the position of the header among a table's first rows, which may hold a title.
 
-    `wanted` are the columns that the user chose, `known` is a pattern for the usual plain names,
-    and `header` is the user's own answer. A header that only its look gives away is named in a
-    note, and a row that could be either is an error. `where` names a position.
+    `top` has those rows by their places, as a message names them. `wanted` are the columns that
+    the user chose, `known` is a pattern for the usual plain names, and `header` is the user's own
+    answer. A likely reading is named in a note, and a row that could be either is an error.
     """
+    rows = list(top.values())[:_ROWS_COMPARED]
     if header is False and all(map(str.isdecimal, wanted)):
         return None
     if (position := named_header(rows, wanted, known)) is not None:
@@ -42,13 +40,13 @@ def find_header(
     n_values = signs.count("value") + signs.count("figures")
     filled = list(filter(None, first))
     is_numbered = len(filled) > 1 and filled == list(map(str, range(len(filled))))  # by pandas
-    subject = f"{where(position)} ({listed(first)})"
+    subject = f"{list(top)[position]} ({listed(first)})"
     if signs.count("name") > n_values or (is_numbered and "" in signs):
         message = f"{subject} is read as a header. If it is a row, give `header=False`."
         warnings.warn(message, StsWarning, stacklevel=2)
         return position
     named = {signs[at] for at in columns_matching(known, first)}
-    is_named = "short" in named or ("" in named and "figures" not in signs)
+    is_named = "short" in named or (below and "" in named and "figures" not in signs)
     if "name" in signs or is_named or ("short" in signs and not n_values):
         raise InputError(
             f"{subject} may be a header or a row. "
@@ -65,10 +63,11 @@ def named_header(rows: Rows, wanted: Sequence[str], known: str) -> int | None:
     top = list(enumerate(rows[:_ROWS_ABOVE_HEADER]))
     if names := [name for name in wanted if not name.isdecimal()]:
         return next((at for at, row in top if all(columns_named(n, row) for n in names)), None)
+    first = _first_full_row(rows)
     for at, row in top:
         filled, found = [cell for cell in row if cell.strip()], columns_matching(known, row)
         has_number = any(parse_number(cell) is not None for cell in filled)
-        is_first = at == _first_full_row(rows) and "sentence" not in map(_shape, filled)
+        is_first = at == first and "sentence" not in map(_shape, filled)
         if len(found) > (0 if is_first else 1) and not has_number:
             below = _column([other for other in rows[at:] if other != row], found[0])
             if row[found[0]] not in below:  # or else it is a category, such as "question"

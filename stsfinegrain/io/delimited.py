@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 from stsfinegrain._typing import PathLike
 from stsfinegrain.errors import InputError, StsWarning
@@ -32,6 +32,7 @@ from stsfinegrain.io.files import (
     Line,
     bare,
     can_reread,
+    decode,
     read_lines,
 )
 from stsfinegrain.io.rendering import csv_cell, spreadsheet_text
@@ -45,6 +46,7 @@ _SEPARATOR_HINT = re.compile(r"sep=([;,|\t])\W*", re.IGNORECASE)  # Excel's, on 
 _QUOTED = r'"[^"]*(?:""[^"]*)*"'
 # A comma in a sentence has a space after it or digits around it, and a separator seldom has.
 _TIGHT_SEPARATOR = re.compile(r"\t|[;|](?! )|(?<!\d),(?! )|,(?![ \d])")
+_MAY_RUN = re.compile(rf'(?:^|[,;|\r\n{BOM}])[\s"]*[-+=@]')
 _JSON = re.compile(r'\s*(\{\s*$|\[\s*$|(\[\s*)?\{\s*"[^"]*"\s*:)')
 
 
@@ -70,39 +72,41 @@ class Dialect:
     def has_one_column(self) -> bool:
         return self.format == "lines" or self.separator == _ONE_COLUMN
 
+    def can_be_edited(self, names: list[str]) -> bool:
+        """Beside an added column, the commas of a lone one would have to be quoted."""
+        return not (names and self.has_one_column)
+
+
+class Expected(NamedTuple):
+    """What is known of a text file beforehand."""
+
+    format: str | None  # from its name
+    lines: bool | None  # whether it is plain lines, or None if it may be
+    has_columns: bool  # whether the user chose one
+    has_names: Callable[[list[list[str]]], bool]  # whether some first rows hold a known header
+
 
 def read_text(
-    encoding: str, lines: Iterator[Line], path: PathLike, named: str | None, mode: str,
-    has_names: Callable[[list[list[str]]], bool],
-) -> tuple[Dialect, Iterator[Row]]:  # fmt: skip
-    """Tell the dialect from the content, and stream the rows. JSON's first row holds its keys.
-
-    `named` is the format that the file's name gives. `mode` is `table`, `lines`, `columns` (one is
-    asked for) or `either`. `has_names` tells whether some first rows hold a known header.
-    """
+    stream: io.BufferedReader, path: PathLike, expected: Expected
+) -> tuple[Dialect, Iterator[Row]]:
+    """Tell the dialect from the content, and stream the rows. JSON's first row holds its keys."""
+    encoding, lines = decode(stream, path)
     start = next(lines, (1, ""))[1]
-    bom = BOM * start.startswith(BOM)
+    bom, newline = BOM * start.startswith(BOM), start[len(start.rstrip("\r\n")) :] or "\n"
     first, lines = sampled(chain([(1, start[len(bom) :])] * (start != bom), lines), _length)
-    newline = start[len(start.rstrip("\r\n")) :] or "\n"
-    dialect = Dialect("lines", ",", encoding, bom, newline)
-    if mode != "lines":
-        dialect.format, dialect.separator = _format(first, path, named, mode, has_names)
-    rows = _without_blanks(_rows(lines, dialect, path), dialect, path)
-    if dialect.format in ("csv", "tsv"):
-        sample, rows = sampled(rows)
-        dialect.decimal, dialect.quotes = _decimal(sample, dialect), _quotes(sample, dialect)
-    return dialect, rows
+    format, separator = ("lines", ",") if expected.lines else _format(first, path, expected)
+    dialect = Dialect(format, separator, encoding, bom, newline)
+    return dialect, _without_blanks(_rows(lines, dialect, path), dialect, path)
 
 
 def _length(line: Line) -> int:
     return len(line[1])
 
 
-def _format(
-    first: list[Line], path: PathLike, named: str | None, mode: str, has_names: Callable
-) -> tuple[str, str]:
+def _format(first: list[Line], path: PathLike, expected: Expected) -> tuple[str, str]:
     """Return the format and the separator. In plain lines, commas belong to the texts."""
     filled = [text for _, line in first if (text := bare(line)).strip()]
+    named = expected.format
     is_json = [bool(_JSON.match(text)) for text in filled]  # a stray first line is then bad JSON
     if filled and (named == "jsonl" or is_json[0] or 2 * sum(is_json) > len(filled)):
         return "jsonl", ","
@@ -112,13 +116,14 @@ def _format(
     hint = filled and _SEPARATOR_HINT.fullmatch(filled[0])
     separator = hint[1] if hint else find_separator(filled) or "\t"
     table = Dialect("tsv" if separator == "\t" else "csv", separator)
+    if expected.lines is False:
+        return table.format, separator
     sample = _trial(first, table, path)
     width = statistics.mode(map(len, sample)) if sample else 1
     is_even = 5 * sum(len(row) == width for row in sample) >= 4 * len(sample)
     is_tight = 2 * sum(bool(_TIGHT_SEPARATOR.search(text)) for text in filled) > len(filled)
-    is_meant = named or mode == "columns"
-    is_table = is_even and (is_tight and (is_meant or len(sample) > 1))
-    if mode == "table" or (width > 1 and (hint or is_table or has_names(sample))):
+    is_table = is_even and is_tight and (named or expected.has_columns or len(sample) > 1)
+    if width > 1 and (hint or is_table or expected.has_names(sample)):
         return table.format, separator
     one_column = Dialect("csv", _ONE_COLUMN)
     if named == "csv" and 2 * len(_trial(first, one_column, path)) > len(filled):
@@ -137,10 +142,11 @@ def find_separator(sample: Sequence[str]) -> str | None:
         widths = Counter(line.count(separator) for line in lines if separator in line)
         return max(widths.values(), default=0), not any(f"{separator} " in line for line in lines)
 
-    if 2 * with_tabs >= len(lines):
-        return "\t"
     best = max(";,|", key=regularity)
-    return best if regularity(best)[0] > with_tabs else None
+    count = regularity(best)[0]
+    if 2 * with_tabs >= len(lines) and not with_tabs < count == len(lines):
+        return "\t"
+    return best if count > with_tabs else None
 
 
 def _trial(lines: list[Line], dialect: Dialect, path: PathLike) -> list[list[str]]:
@@ -244,9 +250,9 @@ def _decimal(sample: list[Row], dialect: Dialect) -> str:
 
 def _quotes(sample: list[Row], dialect: Dialect) -> tuple[bool, bool]:
     pattern = _field_pattern(dialect.separator)
-    fields = [field.strip() for row in sample for field in pattern.findall(bare(row.text))]
+    fields = [field.strip() for row in sample for field in pattern.findall(row.above + row.text)]
     bare_fields = [parse_number(field) for field in fields if field and field[0] != '"']
-    quotes_texts = len(sample) > 1 and None not in bare_fields and len(bare_fields) < len(fields)
+    quotes_texts = None not in bare_fields and len(bare_fields) < len(fields)
     return quotes_texts, quotes_texts and not bare_fields
 
 
@@ -329,11 +335,13 @@ def new_lines(
 
 
 def edited_lines(
-    dialect: Dialect, edits: Edits, names: list[str], widths: tuple[int, int],
-    where: Callable[[int], str],
-) -> Iterator[str]:  # fmt: skip
+    dialect: Dialect, edits: Edits, names: list[str], widths: tuple[int, int], where: Callable
+) -> Iterator[str]:
     """Write a table back. `widths` count the header's cells, and those before an added one."""
     separator, is_json = dialect.separator, dialect.format == "jsonl"
+    first, edits = sampled(edits, lambda edit: len(edit[0].text))
+    sample = [row for row, _ in first]
+    dialect.decimal, dialect.quotes = _decimal(sample, dialect), _quotes(sample, dialect)
 
     def extension(cells: list[str], width: int, place: str) -> str:
         return separator * (widths[1] - width + 1) + _joined(dialect, cells, place)
@@ -399,7 +407,7 @@ def _joined(dialect: Dialect, cells: Sequence[str], where: str) -> str:
 
 def _guarded(saved: str, dialect: Dialect) -> str:
     """Put the apostrophes into saved CSV, and change nothing else."""
-    if dialect.format != "csv" or not re.search(r"[-+=@]", saved):
+    if dialect.format != "csv" or not _MAY_RUN.search(saved):
         return saved
 
     def guard(field: re.Match[str]) -> str:

@@ -104,6 +104,9 @@ class Parquet(NamedTuple):
                 columns = [[as_cell(v, c.type) for v in c.to_pylist()] for c in batch.columns]
                 yield from (Row(next(numbers), list(cells)) for cells in zip(*columns, strict=True))
 
+    def can_be_edited(self, names: list[str]) -> bool:
+        return True
+
     def write_back(self, output: Path, edits: Edits, names: list[str]) -> None:
         """Copy the kept rows with their types and the file's metadata, and add columns."""
         arrow, parquet = _libraries()

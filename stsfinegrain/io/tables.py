@@ -17,10 +17,16 @@ from stsfinegrain.errors import InputError, ResourceError, StsWarning
 from stsfinegrain.io import columns
 from stsfinegrain.io.atomic import refuse_overwriting, replacing, withheld
 from stsfinegrain.io.cells import ABSENT, Edits, Row, sampled
-from stsfinegrain.io.delimited import Dialect, edited_lines, new_lines, read_text, with_slot
-from stsfinegrain.io.files import BOM, HEAD_SIZE, can_reread, decode, look_ahead, open_bytes
+from stsfinegrain.io.delimited import (
+    Dialect,
+    Expected,
+    edited_lines,
+    new_lines,
+    read_text,
+    with_slot,
+)
+from stsfinegrain.io.files import BOM, HEAD_SIZE, can_reread, look_ahead, open_bytes
 from stsfinegrain.io.frames import Parquet, read_object, write_parquet
-from stsfinegrain.io.workbooks import Workbook, write_workbook
 
 _FORMATS = {".tsv": "tsv", ".tab": "tsv", ".csv": "csv", ".jsonl": "jsonl", ".ndjson": "jsonl"}
 _FORMATS |= {".xlsx": "xlsx", ".parquet": "parquet", ".pq": "parquet", ".json": "json"}
@@ -47,7 +53,7 @@ class Table:
     span: int
     sample: list[list[str]]
     rows: Iterator[Row]
-    saved: Dialect | Workbook | Parquet | None = None
+    saved: Any = None  # a Dialect, a Workbook or a Parquet
     withhold: int = 0
     headers: list[Row] = field(default_factory=list)  # the header, and its repeats so far
     start: int = 0  # the line of the header, or of the first row
@@ -72,11 +78,8 @@ class Table:
             raise InputError(
                 f"{self.where()}: there is no column {name}. Choose from 1 to {self.width}."
             )
-        choices = (
-            f"The columns are {columns.listed(self.header)}."
-            if self.header
-            else "There is no header."
-        )
+        names = columns.listed(self.header or [])
+        choices = f"The columns are {names}." if names else "There is no header."
         subject = "several columns are" if found else "no column is"
         raise InputError(f"{self.where()}: {subject} named '{name}'. {choices} {advice}")
 
@@ -106,17 +109,11 @@ def read_table(
     table = Table(str(source), format, None, 1, 1, [], stream, saved, bits)
     sample, rows = sampled(stream)
     if sample := [row for row in sample if not row.line or "".join(row.cells).strip()]:
-        cells = [row.cells for row in sample]
         if format == "lines" and not named_format(source) and all(map(str.isdecimal, wanted)):
-            header = bool(header)
+            header = bool(header)  # plain lines have none, unless the user says so
+        top = {table.where(row.line): row.cells for row in sample}
         is_named = format in ("jsonl", "parquet")
-        at = (
-            0
-            if is_named
-            else columns.find_header(
-                cells, lambda at: table.where(sample[at].line), wanted, known, header
-            )
-        )
+        at = 0 if is_named else columns.find_header(top, wanted, known, header)
         _set_header(table, sample, at)
     elif format != "lines":
         raise InputError(f"{source} is empty. Give a table with texts in each row.")
@@ -144,43 +141,22 @@ def _saved_and_rows(
     with open_bytes(path) as stream:
         head = stream.peek()
         if head.startswith(b"PK\x03\x04"):  # a zip is read from its end, which a pipe cannot do
+            from stsfinegrain.io.workbooks import Workbook
+
             workbook = Workbook(stream.read(), path)
-            workbook.sheet = _sheet(workbook, sheet, has_names)
+            workbook.sheet = workbook.choose_sheet(sheet, has_names)
             yield "xlsx", workbook
             yield from workbook.rows(workbook.sheet)
         elif head.startswith(b"PAR1") and b"\0" in head:
-            parquet = Parquet(
-                path, None if can_reread(path) and stream.seekable() else stream.read()
-            )
+            is_file = can_reread(path) and stream.seekable()
+            parquet = Parquet(path, None if is_file else stream.read())
             yield "parquet", parquet
             yield from parquet.rows()
         else:
-            mode = {True: "lines", False: "table", None: "columns" if wanted else "either"}[lines]
-            dialect, rows = read_text(
-                *decode(stream, path), path, named_format(path), mode, has_names
-            )
+            expected = Expected(named_format(path), lines, bool(wanted), has_names)
+            dialect, rows = read_text(stream, path, expected)
             yield dialect.format, dialect
             yield from rows
-
-
-def _sheet(workbook: Workbook, chosen: str | int | None, has_names: Any) -> str:
-    """Return the chosen sheet, or the first with the wanted or known names, or with two columns."""
-    titles, path = workbook.titles, workbook.path
-    if chosen is not None:
-        numbers = {str(number): title for number, title in enumerate(titles, 1)}
-        if title := (numbers | {t.lower(): t for t in titles}).get(str(chosen).lower()):
-            return title
-        raise InputError(f"{path} has no sheet '{chosen}'. Choose from {columns.listed(titles)}.")
-    if len(workbook.visible) == 1:
-        return workbook.visible[0]
-    tops = {t: [row.cells for row in sampled(workbook.rows(t))[0]] for t in workbook.visible}
-    if not (filled := [title for title, rows in tops.items() if rows]):
-        return titles[0]
-    title = max(filled, key=lambda title: (has_names(tops[title]), len(tops[title][0]) > 1))
-    if len(filled) > 1:
-        message = f"{path} has {len(filled)} sheets, and '{title}' is read. Choose with `sheet=`."
-        warnings.warn(message, StsWarning, stacklevel=2)
-    return title
 
 
 def _set_header(table: Table, sample: list[Row], at: int | None) -> None:
@@ -236,14 +212,10 @@ def check_output(output: PathLike) -> None:
     """Refuse a name whose suffix promises a format that is not written, or a closed folder."""
     folder = next(filter(Path.exists, Path(output).resolve().parents), Path())
     if Path(output).is_dir() or not (folder.is_dir() and os.access(folder, os.W_OK)):
-        raise ResourceError(
-            f"Cannot write {output}. Name a file in a folder that you may write to."
-        )
+        raise ResourceError(f"Cannot write {output}. Name a file in a folder open to you.")
     suffix, outer = _suffix(output), Path(output).suffix.lower()
     if suffix in _UNWRITABLE.split():
-        raise InputError(
-            f"{output}: {suffix} files are not written. Choose another suffix, such as .csv."
-        )
+        raise InputError(f"{output}: {suffix} files are not written. Choose another suffix.")
     if suffix != outer and named_format(output) in ("xlsx", "parquet"):
         raise InputError(f"{output}: {suffix} is compressed already. Leave out {outer}.")
 
@@ -274,37 +246,31 @@ def write_table(
         return
     check_output(output)
     format = format or output_format(table, output, bool(names))
-    is_copy = format == table.format and saved is not None
-    if isinstance(saved, Dialect):
-        is_copy &= not (names and saved.has_one_column)  # whose commas would have to be quoted
-    if isinstance(saved, Workbook):
-        is_copy &= saved.is_xlsx
+    is_copy = format == table.format and saved is not None and saved.can_be_edited(names)
     if not is_copy:
         refuse_overwriting(output, [table.name])
 
     with replacing(output, table.withhold) as temporary:
-        if is_copy and isinstance(saved, Workbook):
+        if is_copy and format == "xlsx":
             saved.write_back(temporary, edits, names, table.span + 1, table.headers)
-        elif is_copy and isinstance(saved, Parquet):
+        elif is_copy and format == "parquet":
             saved.write_back(temporary, edits, names)
-        elif is_copy and isinstance(saved, Dialect):
+        elif is_copy:
             _, edits = look_ahead(edits, 1)  # which reads the header
             widths = len(table.headers[0].cells) if table.headers else 0, table.span
-            _encode(
-                edited_lines(saved, edits, names, widths, table.where), saved, temporary, output
-            )
+            lines = edited_lines(saved, edits, names, widths, table.where)
+            _encode(lines, saved, temporary, output)
         elif format == "parquet":
             rows = (cells for _, cells in _new_rows(table, edits))
             write_parquet(temporary, _keys(table, names), rows)
         elif format == "xlsx":
+            from stsfinegrain.io.workbooks import write_workbook
+
             top = [("The header", table.header + names)] if table.header else []
             write_workbook(temporary, chain(top, _new_rows(table, edits)))
         else:
-            dialect = _dialect(format)
-            if isinstance(saved, Dialect) and format == table.format:
-                dialect = replace(
-                    dialect, encoding=saved.encoding, bom=saved.bom, newline=saved.newline
-                )
+            keeps_encoding = saved and format == table.format
+            dialect = replace(saved, separator=",") if keeps_encoding else _dialect(format)
             _encode(_new_lines(table, edits, names, dialect), dialect, temporary, output)
 
 
@@ -352,9 +318,7 @@ def _encode(lines: Iterable[str], dialect: Dialect, temporary: Path, output: Pat
             scratch.write(line)
             if not encoding.startswith("utf") and len(line.encode(encoding, "ignore")) < len(line):
                 encoding, bom = "utf_8", BOM
-                message = (
-                    f"{output} is UTF-8, since an added cell does not fit the table's encoding."
-                )
+                message = f"{output} is UTF-8, since an added cell does not fit its old encoding."
                 warnings.warn(message, StsWarning, stacklevel=3)
         scratch.seek(0)
         with xopen(temporary, "wb", threads=0) as file:

@@ -12,7 +12,7 @@ import shutil
 import warnings
 import zipfile
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
@@ -23,6 +23,7 @@ from typing import Any
 from stsfinegrain._typing import PathLike
 from stsfinegrain.errors import InputError, StsError, StsWarning
 from stsfinegrain.io.cells import ABSENT, Cell, Edits, Row, as_cell, sampled, value_of
+from stsfinegrain.io.columns import listed
 from stsfinegrain.io.files import HEAD_SIZE, MAX_LINE_CHARACTERS
 
 _MOST_ROWS = 1_048_576
@@ -53,6 +54,7 @@ _OTHER_FORMULA = _element(r"f|formula[12]?(?=>[^<])|sqref|definedName")
 _ATTACHED = _element(
     "hyperlink|mergeCell|comment|threadedComment|conditionalFormatting|dataValidation|shape"
 )
+_HOLDS_CELLS = re.compile(r"(sheets/[^/]*|Strings)\.xml$")
 _TELLS_OF_SHEETS = re.compile(r"workbook\.xml|Content_Types|charts/chart[^/]*\.xml$")
 _EMPTY_LIST = re.compile(rf"<({_NS}(?:hyperlinks|mergeCells|dataValidations))\b[^>]*>\s*</\1>")
 _OUTDATED = re.compile(
@@ -69,17 +71,33 @@ class Workbook:
         self._merges: dict[str, list[str]] = {}
         self._uncalculated = False
         with self._errors(), zipfile.ZipFile(io.BytesIO(content)) as archive:
-            # Those with macros, and templates, would not open under the name .xlsx.
-            self.is_xlsx = b"ml.sheet.main+xml" in archive.read("[Content_Types].xml")
-            for part in filter(
-                re.compile(r".*(sheets/[^/]*|Strings)\.xml$").match, archive.namelist()
-            ):
+            self._is_xlsx = b"ml.sheet.main+xml" in archive.read("[Content_Types].xml")
+            for part in filter(_HOLDS_CELLS.search, archive.namelist()):
                 for chunk in self._chunks(archive, part):
                     self._merges.setdefault(part, []).extend(_MERGE.findall(chunk))
                     self._uncalculated |= "f>" in chunk and bool(_UNCALCULATED.search(chunk))
             self._book = self._load(data_only=True)
         self.titles = [sheet.title for sheet in self._book.worksheets]
         self.visible = [s.title for s in self._book.worksheets if s.sheet_state == "visible"]
+
+    def choose_sheet(self, chosen: str | int | None, has_names: Callable[..., bool]) -> str:
+        """Return the chosen sheet, or the first with known names, or with two columns."""
+        titles, path = self.titles, self.path
+        if chosen is not None:
+            numbers = {str(number): title for number, title in enumerate(titles, 1)}
+            if title := (numbers | {t.lower(): t for t in titles}).get(str(chosen).lower()):
+                return title
+            raise InputError(f"{path} has no sheet '{chosen}'. Choose from {listed(titles)}.")
+        if len(self.visible) == 1:
+            return self.visible[0]
+        tops = {t: [row.cells for row in sampled(self.rows(t))[0]] for t in self.visible}
+        if not (filled := [title for title, rows in tops.items() if rows]):
+            return titles[0]
+        title = max(filled, key=lambda title: (has_names(tops[title]), len(tops[title][0]) > 1))
+        if len(filled) > 1:
+            message = f"{path} has {len(filled)} sheets, and '{title}' is read."
+            warnings.warn(f"{message} Choose with `sheet=`.", StsWarning, stacklevel=2)
+        return title
 
     def rows(self, title: str) -> Iterator[Row]:
         """Stream a sheet's rows that are not blank."""
@@ -99,6 +117,10 @@ class Workbook:
     def part(self, title: str) -> str:
         """Return the name of a sheet's XML in the archive."""
         return self._book[title]._worksheet_path
+
+    def can_be_edited(self, names: list[str]) -> bool:
+        """A template, or a workbook with macros, would not open under the name .xlsx."""
+        return self._is_xlsx
 
     def write_back(
         self, output: Path, edits: Edits, names: list[str], column: int, headers: list[Row]
@@ -213,9 +235,11 @@ class _Editor:
 
     def edited(self, chunks: Iterable[str], is_own: bool, is_sheet: bool) -> Iterator[str]:
         """Edit one part. In the table's own parts, a reference needs no sheet's name."""
-        self._is_own, self._line = is_own, 0
+        self._is_own, self._is_affected, self._line = is_own, False, 0
+        title = self._book.sheet.replace("'", "''")
         self._shared: dict[str, Any] = {}
         for chunk in chunks:
+            self._is_affected |= bool(self._dropped) and title in html.unescape(chunk)
             end = 0
             for row in _ROW.finditer(chunk) if is_sheet else ():
                 yield self._around_rows(chunk[end : row.start()]) + self._row(row)
@@ -227,7 +251,7 @@ class _Editor:
 
         prefix, _, attributes, content = row.groups("")
         line = self._line = int(_attribute("r", attributes) or self._line + 1)
-        if not self._is_own and not (self._dropped and _FORMULA.search(content)):
+        if not self._is_own and not (self._is_affected and _FORMULA.search(content)):
             return row[0]
         cells, column = {}, 0
         for cell in _CELL.finditer(content):
@@ -262,7 +286,7 @@ class _Editor:
                 if text:
                     self._shared[key] = Translator("=" + text, place)
                 text = self._shared[key].translate_formula(place)[1:]
-            moved, loses_rows = self._formula(text)
+            moved = self._formula(text)
             value = _VALUE.search(content)
             written = f"<{prefix}f{self._ranges(options)}>{html.escape(moved, False)}</{prefix}f>"
             if self._is_own and self._added.get(self._line, ()) is None:
@@ -274,8 +298,10 @@ class _Editor:
                     "or #REF! where they had none."
                 )
                 warnings.warn(message, StsWarning, stacklevel=2)
-            else:  # a total's stored value would be out of date
-                content = written + (value[0] if value and not loses_rows else "")
+            else:  # what looks beyond its row may be out of date, and is calculated on opening
+                rows = set(re.findall(r"(?<=[A-Z$])\d+|[!:]\$?[A-Z]+\b", text))
+                is_current = self._is_own and rows == {str(self._line)}
+                content = written + (value[0] if value and is_current else "")
         return f"{_without('r', attributes)}>{content}</{prefix}c>"
 
     def _around_rows(self, xml: str) -> str:
@@ -297,14 +323,14 @@ class _Editor:
         if shape := re.search(r"Row>(\d+)<", element[0]) if element[2] == "shape" else None:
             return element[0] * (self._added.get(int(shape[1]) + 1, ()) is not None)
         ranges = (_attribute("ref", element[3]) or _attribute("sqref", element[3])).split()
-        left = [moved for moved, is_gone, _ in map(self._moved, ranges) if not is_gone]
+        left = [moved for moved, is_gone in map(self._moved, ranges) if not is_gone]
         is_one_cell = element[2] == "mergeCell" and len(set("".join(left).split(":"))) == 1
         return "" if ranges and (not left or is_one_cell) else element[0]
 
     def _ranges(self, attributes: str) -> str:
         def moved(ranges: re.Match[str]) -> str:
             found = list(map(self._moved, ranges[0].split()))
-            return " ".join([cells for cells, is_gone, _ in found if not is_gone] or [found[0][0]])
+            return " ".join([cells for cells, is_gone in found if not is_gone] or [found[0][0]])
 
         return re.sub(r'(?<=ref=")[^"]+', moved, attributes) if self._is_own else attributes
 
@@ -312,35 +338,31 @@ class _Editor:
         if not element[4]:
             return element[0]
         # A rule's formula is written for its first row, and then holds for the next.
-        moved, _ = self._formula(html.unescape(element[4]), slides=self._is_own)
+        moved = self._formula(html.unescape(element[4]), slides=self._is_own)
         tag = element[1] + element[2]
         return f"<{tag}{element[3]}>{html.escape(moved, False)}</{tag}>"
 
-    def _formula(self, text: str, slides: bool = False) -> tuple[str, bool]:
-        """Return a formula with its references moved, and whether any lost a row."""
-        losses = []
+    def _formula(self, text: str, slides: bool = False) -> str:
+        """Move a formula's references. One to dropped rows is #REF!, or `slides` to the next."""
 
         def move(reference: re.Match[str]) -> str:
             sheet = (reference["sheet"] or "").strip("'").replace("''", "'").lower()
-            if not reference["cells"] or not (
-                sheet == self._book.sheet.lower() if sheet else self._is_own
-            ):
+            is_to_table = sheet == self._book.sheet.lower() if sheet else self._is_own
+            if not (reference["cells"] and is_to_table):
                 return reference[0]
-            cells, is_gone, has_lost = self._moved(reference["cells"])
-            losses.append(has_lost)
-            return reference[0].removesuffix(reference["cells"]) + (
-                "#REF!" if is_gone and not slides else cells
-            )
+            cells, is_gone = self._moved(reference["cells"])
+            cells = "#REF!" if is_gone and not slides else cells
+            return reference[0].removesuffix(reference["cells"]) + cells
 
-        return _REFERENCE.sub(move, text), any(losses)
+        return _REFERENCE.sub(move, text)
 
-    def _moved(self, cells: str) -> tuple[str, bool, bool]:
-        """Return a range in its new place, whether all its rows are dropped, and whether any is."""
+    def _moved(self, cells: str) -> tuple[str, bool]:
+        """Return a range in its new place, and whether all its rows are dropped."""
         rows = [int(number) for number in re.findall(r"\d+", cells)] or [1, _MOST_ROWS]
-        above, within = bisect_left(self._dropped, rows[0]), bisect_right(self._dropped, rows[-1])
-        first, last = rows[0] - above, rows[-1] - within
+        first = rows[0] - bisect_left(self._dropped, rows[0])
+        last = rows[-1] - bisect_right(self._dropped, rows[-1])
         numbers = iter((first, max(first, last)))
-        return re.sub(r"\d+", lambda _: str(next(numbers)), cells), last < first, within > above
+        return re.sub(r"\d+", lambda _: str(next(numbers)), cells), last < first
 
 
 def _attribute(name: str, attributes: str) -> str:

@@ -120,6 +120,13 @@ def test_a_python_object_is_the_same_corpus_as_its_file(write, data):
     assert load_corpus(data).fingerprint == saved.fingerprint
 
 
+def test_a_column_gives_the_groups():
+    frame = pd.DataFrame(PAIRS * 2, columns=["s1", "s2", "score"]).assign(doc=[7, 7, 3, 7])
+    assert load_corpus(frame, group="doc").groups.tolist() == [0, 0, 1, 0]
+    with pytest.raises(InputError, match="row 2: the column 'doc' is empty"):
+        load_corpus(frame.assign(doc=["x", None, "y", "y"]), group="doc")
+
+
 def test_an_objects_faults_are_named():
     with pytest.raises(InputError, match="row 3: the score is missing"):
         load_corpus(pd.DataFrame([*PAIRS, ("Led", "Mraz", None)], columns=["s1", "s2", "score"]))

@@ -26,7 +26,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::stsfinegrain.errors.StsWarning"
 
 def rewrite(source, output=None, drop=(), add=None):
     """Drop the rows at these positions, and give the others a column `new` that holds `add`."""
-    table, added = read_table(source, ["tekst"]), [] if add is None else [add]
+    table, added = read_table(source, ["tekst"], lines=None), [] if add is None else [add]
     edits = ((row, None if at in drop else added) for at, row in enumerate(table.rows))
     write_table(table, edits, output or source, ["new"] * len(added))
     return output or source
@@ -132,11 +132,13 @@ def test_typed_formats_change_by_the_edits_alone(tmp_path_factory, suffix, rows)
             "tekst,n\nKiša,1\ntekst,n\nLed,2\n",
             "tekst,n,new\nKiša,1,4.50\ntekst,n,new\nLed,2,4.50\n",
         ),
+        ("tekst\r\nKiša, led\r\n", 'tekst,new\r\n"Kiša, led",4.50\r\n'),
         ("tekst,n\rKiša,1\r", "tekst,n,new\rKiša,1,4.50\r"),
     ],
 )
 def test_an_added_number_is_written_as_the_file_writes_its_own(write, before, after):
-    assert rewrite(write(before, "t.csv"), add=number_cell(4.5)).read_bytes().decode() == after
+    written = rewrite(write(before, "t.csv"), write("", "out.csv"), add=number_cell(4.5))
+    assert written.read_bytes().decode() == after
 
 
 def test_only_what_a_spreadsheet_would_run_is_guarded(write):
@@ -243,6 +245,7 @@ def test_stored_values_stay_and_shared_formulas_survive_their_first_row(workbook
     def as_excel_saves(xml):
         xml = re.sub(r"<f>C(\d)\*2.*?<v ?/>", r'<f t="shared" si="0"/><v>\g<1>0</v>', xml)
         xml = xml.replace('si="0"/>', 'si="0" ref="D2:D5">C2*10</f>', 1)
+        xml = re.sub(r"(C4\)</f>)<v ?/>", r"\1<v>9</v>", xml)
         return re.sub(r"<f>SUM\(.C.2:C5\)</f><v ?/>", "<f>C2+C5</f><v>7</v>", xml)
 
     edit_sheet(workbook, as_excel_saves)
@@ -252,6 +255,7 @@ def test_stored_values_stay_and_shared_formulas_survive_their_first_row(workbook
     assert [cell.value for cell in sheet["D"][1:]] == ["=C2*10", "=C3*10", "=C4*10"]
     assert (sheet["E4"].value, sheet["F4"].value, sheet["F4"].data_type) == (7, "=1+1", "s")
     assert pd.read_excel(workbook)["duplo"].tolist() == [30, 40, 50]
+    assert 9 not in pd.read_excel(workbook)["ukupno"].tolist()  # a total with the dropped row
 
 
 def test_a_sheet_may_have_prefixes_and_no_cell_addresses(workbook):
