@@ -115,10 +115,10 @@ class Checkpoints:
             return Fold.from_json(json.loads(path.read_bytes()))
         return None
 
-    def save(self, key: str, fold: Fold) -> None:
-        """Keep a task's predictions. Where that fails, say so once and let the run go on."""
+    def save(self, finished: Predictions) -> None:
+        """Keep some predictions. Where that fails, say so once and let the run go on."""
         try:
-            if self._is_writable:
+            for key, fold in finished.items() if self._is_writable else ():
                 write_text(self._folder / f"{key}.json", to_json(vars(fold)))
         except ResourceError as error:
             self._is_writable = False
@@ -163,8 +163,8 @@ class Runner:
         progress = self.progress or (lambda done, total: None)
         progress(count, total)
         for finished in self._steps(batches):
-            for key, fold in finished.items() if store else ():
-                store.save(key, fold)  # type: ignore[union-attr]
+            if store:
+                store.save(finished)
             done |= finished
             progress(count := count + (len(finished) or 1), total)
         return done
@@ -182,19 +182,17 @@ class Runner:
                     yield {}
                 calls = grouped(batch, lambda t: id(t.training.pairs) if t.training else t.key)
                 backend, threads = self._placement(system, len(calls))
+                work = list(map(delayed(fit_and_predict), calls))
                 if backend in ("dask", "loky") and (packed := _packed(calls)):
                     # Unlike scattered data, a task's result is made again if its worker is lost.
                     shared = cluster.client.submit(bytes, packed, pure=False) if cluster else packed
                     work = [delayed(_in_worker)(shared, n, threads) for n in range(len(calls))]
                     pools.setdefault((backend, threads), []).extend(work)
                 elif backend == "threading" and learns:
-                    work = [delayed(fit_and_predict)(call) for call in calls]
                     pools.setdefault((backend, threads), []).extend(work)
                 else:  # now, so that it is kept before the next model is prepared
                     backend = backend if backend == "threading" else "sequential"
-                    yield from self._parallel(
-                        map(delayed(fit_and_predict), calls), backend, threads
-                    )
+                    yield from self._parallel(work, backend, threads)
             for (backend, threads), work in pools.items():
                 yield from self._parallel(work, cluster if backend == "dask" else backend, threads)
 

@@ -86,11 +86,7 @@ class ModelSystem:
         prepared, record, tags = self.prepared(plan.corpus), self._record, model.model_tags
         about: dict[str, Any] = {"seen": False}
         if training and (tags.supervised or plan.borrows_threshold):
-            tokens = self.prepared(training.corpus).record["tokens"]
-            groups = (
-                "" if training.inner_groups is None else short_hash(list(training.inner_groups))
-            )
-            record = record | {"training": training.corpus.fingerprint[:DIGITS] + tokens + groups}
+            record = record | {"training": self._identify(training)}
         if not tags.supervised:
             tasks, folds = _unfitted(self._predict_all, plan, training)
         elif training:
@@ -115,6 +111,11 @@ class ModelSystem:
 
         return Pending(result, tasks, finish)
 
+    def _identify(self, training: Plan) -> str:
+        corpus, groups = training.corpus, training.inner_groups
+        hashes = corpus.fingerprint[:DIGITS] + self.prepared(corpus).record["tokens"]
+        return hashes if groups is None else hashes + short_hash(groups.tolist())
+
     def _predict_all(self, corpus: Corpus) -> "_Whole":
         prepared = self.prepared(corpus)
         record = versioned(self._record | prepared.record | {"corpus": corpus.fingerprint})
@@ -127,9 +128,8 @@ class ModelSystem:
     def _fitted_once(self, record: Record, plan: Plan, training: Plan) -> "_Work":
         source, tested = self.prepared(training.corpus), self.prepared(plan.corpus)
         record = versioned(record | source.record | {"threshold": str(plan.borrows_threshold)})
-        fit = Training(
-            source.pairs, training.corpus.scores, training.inner_groups, plan.borrows_threshold
-        )
+        gold, groups = training.corpus.scores, training.inner_groups
+        fit = Training(source.pairs, gold, groups, plan.borrows_threshold)
         steps = source.steps(record) + tested.steps(record)
         part = str([plan.corpus.fingerprint, tested.record])
         task = Task(record, part, self.model, tested.pairs, fit, steps)
