@@ -39,7 +39,7 @@ def _use_as_defaults(context: click.Context, _: click.Parameter, path: Path | No
 
 
 def _read(path: Path) -> dict[str, Any]:
-    from stsfinegrain.io.textfiles import read_lines
+    from stsfinegrain.io.files import read_lines
 
     if sys.version_info >= (3, 11):
         import tomllib

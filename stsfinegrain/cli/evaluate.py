@@ -12,6 +12,7 @@ import click
 from stsfinegrain.cli import options
 from stsfinegrain.cli.config import config_option
 from stsfinegrain.cli.output import format_option, note, progress, show
+from stsfinegrain.cli.tables import table_options
 from stsfinegrain.errors import InputError
 
 _repeated = partial(click.option, multiple=True)
@@ -27,6 +28,7 @@ _run_options = options.together(
     _source("--scorer", "scorers", help="A bundled scorer or a file from `train`, only tested."),
     _repeated("--normalizer", show_default="snowball", help="The models' stemmer or lemmatizer."),
     _baseline_option,
+    table_options,
     options.fitting_options("basic"),
     _worker_options,
     click.option(
@@ -126,7 +128,7 @@ def reproduce(
     tables: list[int], lemmatizer: str, lemmas: list[str], format: str, **on: Any
 ) -> None:
     """Print the paper's Tables 2 to 6, with our figures beside the published ones."""
-    from stsfinegrain.data.corpora.corpus import load_corpus
+    from stsfinegrain.data.corpus import load_corpus
     from stsfinegrain.experiments.reproduction import OUTSIDE_LEMMATIZERS, Reproduction, paper_table
     from stsfinegrain.experiments.runner import Runner
     from stsfinegrain.normalizers.base import NORMALIZERS
@@ -145,7 +147,9 @@ def reproduce(
                 cells[number] = list(Reproduction(corpus, runner, lemmatizer, files).cells(number))
         rows = [asdict(c) | {"difference": c.difference} for part in cells.values() for c in part]
         show(format, {"cells": rows}, *(paper_table(*table) for table in cells.items()))
-    for row in {cell["row"] for cell in rows if cell["not_run"]}.intersection(OUTSIDE_LEMMATIZERS):
+    for row in {c.row for part in cells.values() for c in part if c.not_run} & {
+        *OUTSIDE_LEMMATIZERS
+    }:
         note(f"Note: an outside tool's output can fill the row {row}, with --lemmas {row}=FILE.")
 
 

@@ -14,7 +14,7 @@ from stsfinegrain.plugins import load_plugin
 Decorator = Callable[[Any], Any]
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 SEED = click.IntRange(0, 2**32 - 1)
-READING = ("scores", "columns", "group", "skip_unscored")  # how a corpus file is read
+READING = ("scores", "columns", "group", "skip_unscored", "sheet", "header")  # of `load_corpus`
 
 
 def together(*options: Decorator) -> Decorator:

@@ -8,6 +8,7 @@ from click.core import ParameterSource
 from stsfinegrain.cli import options
 from stsfinegrain.cli.output import format_option, note, progress, show
 from stsfinegrain.cli.scorers import mention_licence
+from stsfinegrain.cli.tables import table_options
 from stsfinegrain.io.rendering import PrintedTable
 
 
@@ -31,6 +32,7 @@ from stsfinegrain.io.rendering import PrintedTable
     help="Keep a hash of each sentence, which tells a test, and anyone else, what it has seen.",
 )
 @options.scores_option
+@table_options
 @options.fitting_options("full")
 @format_option
 def command(model: str, corpus: str, output: str, format: str, **given: Any) -> None:
@@ -39,7 +41,8 @@ def command(model: str, corpus: str, output: str, format: str, **given: Any) -> 
     Diacritics are folded and the folding is full, unless you say otherwise or the tokens must meet
     your own files as they stand (--pretokenized, --keyed-by normalized).
     """
-    from stsfinegrain.experiments.grid import read_corpus, with_params
+    from stsfinegrain.data.corpus import load_corpus
+    from stsfinegrain.experiments.grid import with_params
     from stsfinegrain.experiments.training import describe_validation, train_and_validate
     from stsfinegrain.io.atomic import refuse_overwriting, replacing
     from stsfinegrain.preprocessing.preprocessor import Preprocessor
@@ -55,7 +58,7 @@ def command(model: str, corpus: str, output: str, format: str, **given: Any) -> 
     for name in (name for name, values in params.items() if len(values) > 1):
         note(f"Note: train fits one model, so it takes the last {name}. `evaluate` tries them all.")
     unfitted = with_params(model, {name: values[-1] for name, values in params.items()})
-    loaded = read_corpus(corpus, **{name: given.pop(name) for name in options.READING})
+    loaded = load_corpus(corpus, **{name: given.pop(name) for name in options.READING})
     how = given.pop("scale"), given.pop("folds"), given.pop("store_hashes")
     # Opened first, so that an unwritable place shows before hours of training.
     with replacing(output) as path, progress(f"Training {model}") as update:

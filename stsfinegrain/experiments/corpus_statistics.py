@@ -13,7 +13,7 @@ from itertools import combinations
 import numpy as np
 from numpy.typing import ArrayLike
 
-from stsfinegrain.data.corpora.corpus import Corpus
+from stsfinegrain.data.corpus import Corpus
 from stsfinegrain.errors import InputError
 from stsfinegrain.models.correlation import pearson, varies
 from stsfinegrain.preprocessing.preprocessor import Preprocessor

@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from stsfinegrain._typing import PathLike, Progress
-from stsfinegrain.data.corpora.choices import numbered
-from stsfinegrain.data.corpora.corpus import Corpus, fingerprint_of, load_corpus, recognize
-from stsfinegrain.data.corpora.known import CORPORA
+from stsfinegrain.data.corpus import Corpus, fingerprint_of, load_corpus, recognize
+from stsfinegrain.data.pairs import numbered
+from stsfinegrain.data.tasks import CORPORA
 from stsfinegrain.errors import InputError, ResourceError, StsWarning
 from stsfinegrain.experiments import grid
 from stsfinegrain.experiments.comparison import Standings
@@ -100,7 +100,6 @@ def run_experiment(
     protocol: str | None = None,
     folds: int = _FOLDS,
     metric: str | None = None,
-    group: str | int | None = None,
     baseline: str | None = None,
     jobs: int | None = 1,
     scheduler: str | None = None,
@@ -121,8 +120,6 @@ def run_experiment(
         protocol: `cv`, `paper`, `full` or `split`; by default a corpus's fixed split, or `cv`.
         folds, metric, jobs, checkpoints: As in `evaluate_model`, but the kind of corpus chooses
             the default metric.
-        group: A column of the corpus files, by name or by number from 1, for `evaluate_model`'s
-            `groups`.
         baseline: The label of the system to test the others against.
         scheduler: The address of a Dask cluster to run the folds on.
         progress: Called with the number of steps done, and their total.
@@ -138,7 +135,7 @@ def run_experiment(
     if not (models or ready or files):
         models = PAPER_MODELS[:3] if protocol == "full" else PAPER_MODELS
     by_seed = {s: grid.model_grid(models, params, s) for s in grid.listed(seeds) or [None]}
-    sources, tested = grid.load_corpora(corpora, tests, group=group)
+    sources, tested = grid.load_corpora(corpora, tests)
     if not sources and (models or not tested):
         sources = [grid.default_corpus()]
     if tested and protocol is not None:
@@ -174,7 +171,6 @@ def run_benchmark(
     params: Mapping[str, Any] | None = None,
     preprocessors: Any = (),
     seed: int | None = None,
-    group: str | int | None = None,
     baseline: str | None = None,
     jobs: int | None = 1,
     scheduler: str | None = None,
@@ -184,8 +180,8 @@ def run_benchmark(
     """Test scorers and models on the benchmark's tasks.
 
     Args:
-        scorers, models, params, preprocessors, seed, group, baseline, jobs, scheduler,
-            checkpoints, progress: As in `run_experiment`.
+        scorers, models, params, preprocessors, seed, baseline, jobs, scheduler, checkpoints,
+            progress: As in `run_experiment`.
         tasks: Names, paths or `Corpus` objects; by default, all the named ones that can be had.
         corpus: What a model is fitted to where a task has no training part; by default,
             STS.news.sr. On that corpus itself it is cross-validated.
@@ -196,7 +192,7 @@ def run_benchmark(
     ready, variants = grid.scorer_systems(scorers), grid.model_grid(models, params, seed)
     if not (ready or variants):
         raise InputError("There is nothing to test. Give a scorer or a model.")
-    chosen, sources = grid.load_corpora(tasks, corpus, group=group)
+    chosen, sources = grid.load_corpora(tasks, corpus)
     chosen, training = chosen or _available_tasks(), None
     if any(m.model_tags.supervised for m in variants) and not all(t.n_test for t in chosen):
         training = training_plan(sources[0] if sources else grid.default_corpus())

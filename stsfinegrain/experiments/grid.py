@@ -12,14 +12,11 @@ from typing import Any
 
 from sklearn.base import clone
 
-from stsfinegrain._typing import PathLike
-from stsfinegrain.data.corpora.choices import numbered
-from stsfinegrain.data.corpora.corpus import CORPORA, Corpus, corpus_name, load_corpus
+from stsfinegrain.data.corpus import Corpus, corpus_name, load_corpus
+from stsfinegrain.data.tasks import CORPORA
 from stsfinegrain.errors import InputError, ResourceError, StsWarning
 from stsfinegrain.experiments.systems import Prepared, ScorerSystem
-from stsfinegrain.io.columns import columns_named
 from stsfinegrain.io.downloads import giving_up_quickly
-from stsfinegrain.io.records import read_records
 from stsfinegrain.models.adapters import as_model
 from stsfinegrain.models.base import SimilarityModel, check_seed, is_between
 from stsfinegrain.models.catalog import make_model
@@ -118,18 +115,18 @@ def preparers(given: Any, n_corpora: int) -> list[Callable[[Corpus], Prepared]]:
 def load_corpora(*lists: Any, **reading: Any) -> list[list[Corpus]]:
     """Load lists of corpora, each under a name of its own. A list holds the same content once.
 
-    The `reading` arguments of `read_corpus` are for the files, or for a lone named corpus.
+    The `reading` arguments of `load_corpus` are for the files, or for a lone named corpus.
     """
     given = dict.fromkeys(chain(*(items := [listed(corpora) for corpora in lists])))
     names = [name for name in given if not isinstance(name, Corpus)]
     files = [name for name in names if len(given) == 1 or corpus_name(name) not in CORPORA]
     if reading.get("scores") and len(files) > 1:
         raise InputError("`scores=` holds the gold scores of one file. Run each file on its own.")
-    for option in ("scores", "columns", "group") if given and not files else ():
-        if reading.get(option) is not None:
-            raise InputError(f"`{option}=` is for a corpus file, and none is given.")
+    unused = [option for option in ("scores", "columns", "group") if reading.get(option)]
+    if unused and given and not files:
+        raise InputError(f"`{unused[0]}=` is for a corpus file, and none is given.")
     loaded = {
-        c: read_corpus(c, **reading if c in files else {}) if c in names else c for c in given
+        c: load_corpus(c, **reading if c in files else {}) if c in names else c for c in given
     }
 
     counts = Counter(name for name, _ in {(c.name, c.fingerprint) for c in loaded.values()})
@@ -138,24 +135,6 @@ def load_corpora(*lists: Any, **reading: Any) -> list[list[Corpus]]:
             name = os.fspath(key) if key in names else f"{corpus.name} ({corpus.fingerprint[:6]})"
             loaded[key] = replace(corpus, name=name)
     return [_distinct(loaded[key] for key in keys) for keys in items]
-
-
-def read_corpus(source: PathLike, group: str | int | None = None, **reading: Any) -> Corpus:
-    """Load a corpus. The pairs with the same value in its file's column `group` form a group."""
-    corpus = load_corpus(source, **reading)
-    if group is None:
-        return corpus
-    if corpus.name in CORPORA or not os.path.isfile(source):  # noqa: PTH113
-        raise InputError(f"`group=` names a column of a corpus file, and {source} is none.")
-    rows, group = dict(read_records(source).records), str(group)
-    found = [int(group) - 1] if group.isdecimal() else columns_named(group, rows[min(rows)])
-    if len(found) != 1:
-        raise InputError(f"{source} has no column '{group}'. Choose another with `group=`.")
-    values = ["".join(rows[line][found[0] :][:1]).strip() for line in corpus.lines]
-    if "" in values:
-        where = f"{source}, line {corpus.lines[values.index('')]}"
-        raise InputError(f"{where}: the column '{group}' is empty. Give every pair a group.")
-    return replace(corpus, groups=numbered(values))
 
 
 def _distinct(corpora: Iterable[Corpus]) -> list[Corpus]:
@@ -171,8 +150,8 @@ def default_corpus(**reading: Any) -> Corpus:
     """Load STS.news.sr. Since it was not asked for by name, the sample may stand in."""
     try:
         with giving_up_quickly():
-            return read_corpus("sts.news.sr", **reading)
+            return load_corpus("sts.news.sr", **reading)
     except ResourceError as error:
         message = f"{error}\nRunning on the bundled sample corpus instead."
         warnings.warn(message, StsWarning, stacklevel=2)
-        return read_corpus("sample", **reading)
+        return load_corpus("sample", **reading)

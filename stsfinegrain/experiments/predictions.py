@@ -1,7 +1,7 @@
 """Folds out to another program, and its predictions back in."""
 
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
@@ -9,26 +9,17 @@ from pathlib import Path
 import numpy as np
 
 from stsfinegrain._typing import PathLike
-from stsfinegrain.data.corpora.headers import columns_for
-from stsfinegrain.data.corpora.scorefiles import parse_score
+from stsfinegrain.data.layouts import PAIR_TABLE_NAMES, columns_for
+from stsfinegrain.data.pairs import parse_score
 from stsfinegrain.errors import InputError, StsWarning
 from stsfinegrain.experiments.metrics import PEARSON, Fold
 from stsfinegrain.experiments.protocols import Plan
 from stsfinegrain.experiments.signature import short_hash
 from stsfinegrain.experiments.systems import Pending, blank_result
 from stsfinegrain.io.atomic import write_text
-from stsfinegrain.io.cells import value_of
-from stsfinegrain.io.columns import columns_matching, columns_named, fitted, listed
-from stsfinegrain.io.numerals import parse_number
-from stsfinegrain.io.records import (
-    NumberedRows,
-    Record,
-    below_header,
-    mention_title,
-    read_records,
-    split_table,
-)
-from stsfinegrain.io.textfiles import SAMPLE_SIZE, Line, look_ahead
+from stsfinegrain.io.cells import Row, parse_number, value_of
+from stsfinegrain.io.columns import columns_matching, columns_named, listed
+from stsfinegrain.io.tables import Table, read_table
 from stsfinegrain.optimization.copies import text_key
 
 _COLUMNS = ("fold", "pair", "prediction")
@@ -45,11 +36,12 @@ def export_folds(plan: Plan, path: PathLike) -> None:
 
 def read_predictions(path: PathLike, plan: Plan) -> Pending:
     """Judge a prediction for each pair, or the exported folds with a third column."""
-    header, rows = _read(path)
-    if header and columns_named("fold", header) and columns_named("pair", header):
-        folds = _by_fold(path, header, rows, plan)
+    table = read_table(path, known=f"{_PREDICTION}|{_ROW_NUMBER}|fold|{PAIR_TABLE_NAMES}")
+    rows = [row for row in table.rows if "".join(row.cells).strip()]
+    if all(columns_named(name, table.header or []) for name in _COLUMNS[:2]):
+        folds = _by_fold(table, rows, plan)
     else:
-        folds = plan.deal(Fold(np.arange(len(plan.corpus)), _by_pair(path, header, rows, plan)))
+        folds = plan.deal(Fold(np.arange(len(plan.corpus)), _by_pair(table, rows, plan)))
 
     if plan.metric.kind == "binary":
         if all(np.isin(fold.predictions, (0, 1)).all() for fold in folds):
@@ -66,97 +58,65 @@ def read_predictions(path: PathLike, plan: Plan) -> Pending:
     return Pending(result, [], lambda _: replace(result, folds=folds))
 
 
-def _read(path: PathLike) -> tuple[list[str] | None, list[Record]]:
-    """Return the header and the rows. The header is the last row above any that holds a number."""
-    records = list(read_records(path, _split).records)
-    if len(records) == 2 and (found := columns_named("scores", records[0].cells)):
-        line, cells = records[1]
-        if isinstance(scores := value_of(cells[found[0]]), list):  # from `score --format json`
-            return None, [Record(line, [str(score)]) for score in scores]
-    has_number = (any(parse_number(cell) is not None for cell in cells) for _, cells in records)
-    start = next((at for at, found in enumerate(has_number) if found), 0)
-    if start == 0:
-        return None, records
-    mention_title(records[: start - 1], path)
-    header = [name.strip() for name in records[start - 1].cells]
-    return header, list(below_header(records[start:], header, path))
-
-
-def _split(lines: Iterable[Line], path: PathLike) -> tuple[str, NumberedRows]:
-    """Keep a line that is one number whole, unless a header shows that commas separate fields."""
-    sample, lines = look_ahead(lines, SAMPLE_SIZE)
-    are_numbers = [parse_number(text.strip('" ')) is not None for _, text in sample if text.strip()]
-    has_columns = any("," in text and any(map(str.isalpha, text)) for _, text in sample[:2])
-    if 2 * sum(are_numbers) >= len(are_numbers) and (all(are_numbers) or not has_columns):
-        return "tsv", ((number, [text.strip('" ')]) for number, text in lines)
-    return split_table(lines, path)
-
-
-def _by_pair(
-    path: PathLike, header: list[str] | None, rows: list[Record], plan: Plan
-) -> np.ndarray:
-    column, wanted = _column(path, header, rows), len(plan.corpus)
-    predictions = [
-        parse_score("".join(cells[column : column + 1]), f"{path}, line {line}", "for every pair.")
-        for line, cells in rows
-    ]
-    if len(rows) != wanted:
+def _by_pair(table: Table, rows: list[Row], plan: Plan) -> np.ndarray:
+    column, wanted = _column(table, rows), len(plan.corpus)
+    cells = [(row.line, "".join(row.cells[column : column + 1])) for row in rows]
+    if len(cells) == 1 and isinstance(scores := value_of(rows[0].cells[column]), list):
+        cells = [(rows[0].line, str(score)) for score in scores]  # from `score --format json`
+    predictions = [parse_score(cell, table.where(line), "for every pair.") for line, cell in cells]
+    if len(cells) != wanted:
         raise InputError(
-            f"{path}, line {rows[min(wanted, len(rows) - 1)].line}: {len(rows)} predictions for "
-            f"{wanted} pairs. Give one for each pair, in the corpus's order."
+            f"{table.where(cells[: wanted + 1][-1][0] if cells else None)}: {len(cells)} "
+            f"predictions for {wanted} pairs. Give one for each pair, in the corpus's order."
         )
-    if len(rows[0].cells) > 2:
-        _check_order(path, rows, plan.corpus.texts)
+    if len(rows) == wanted and table.width > 2:
+        _check_order(table, rows, plan.corpus.texts)
     return np.array(predictions)
 
 
-def _column(path: PathLike, header: list[str] | None, rows: list[Record]) -> int:
+def _column(table: Table, rows: list[Row]) -> int:
     """Find the last column, which `score` adds, or the one that is named for predictions."""
-    if header is None:
-        return max(i for _, cells in rows for i, cell in enumerate(cells) if cell.strip())
+    if (header := table.header) is None:
+        return max(i for row in rows for i, cell in enumerate(row.cells) if cell.strip())
     named = columns_matching(_PREDICTION, header) or columns_for("score", header)
     if not named and (len(header) > 1 or columns_matching(_ROW_NUMBER, header)):
         raise InputError(
-            f"{path}: cannot tell which of {listed(header)} holds the predictions. "
+            f"{table.name}: cannot tell which of {listed(header)} holds the predictions. "
             "Name that column 'prediction'."
         )
     return named[-1] if named else 0
 
 
-def _check_order(path: PathLike, rows: list[Record], texts: Sequence[tuple[str, str]]) -> None:
+def _check_order(table: Table, rows: list[Row], texts: Sequence[tuple[str, str]]) -> None:
     """Refuse a row that holds the texts of another pair than its own."""
     keys = [frozenset(map(text_key, pair)) for pair in texts]
     known = set(keys)
-    for number, ((line, cells), own) in enumerate(zip(rows, keys, strict=True), 1):
-        held = set(map(frozenset, product(map(text_key, cells), repeat=2))) & known
+    for number, (row, own) in enumerate(zip(rows, keys, strict=True), 1):
+        held = set(map(frozenset, product(map(text_key, row.cells), repeat=2))) & known
         if own not in held and any(len(pair) == 2 for pair in held):
             raise InputError(
-                f"{path}, line {line}: these are not the texts of pair {number}. "
+                f"{table.where(row.line)}: these are not the texts of pair {number}. "
                 "Give the predictions in the corpus's order."
             )
 
 
-def _by_fold(path: PathLike, header: list[str], rows: list[Record], plan: Plan) -> list[Fold]:
-    columns = [columns_named(name, header) for name in _COLUMNS]
-    if not all(columns):
-        raise InputError(f"{path}: name the columns {', '.join(_COLUMNS)}.")
+def _by_fold(table: Table, rows: list[Row], plan: Plan) -> list[Fold]:
+    columns = [table.column(name, f"Name them {', '.join(_COLUMNS)}.") for name in _COLUMNS]
     tests = [test for _, test in plan.splits]
     missing = {(float(fold), float(pair)) for fold, test in enumerate(tests) for pair in test}
     advice = "Export the folds with the same corpus, protocol, folds, groups and seed."
     found = {}
-    for line, cells in rows:
-        row = fitted(cells + [""] * len(header), len(header), f"{path}, line {line}")
-        fold, pair, prediction = (parse_number(row[at[0]]) for at in columns)
+    for row in rows:
+        cells, where = table.cells(row), table.where(row.line)
+        fold, pair, prediction = (parse_number(cells[at]) for at in columns)
         if fold is None or pair is None or prediction is None:
-            raise InputError(f"{path}, line {line}: give a number in each of the three columns.")
+            raise InputError(f"{where}: give a number in each of the three columns.")
         if (fold, pair) not in missing:
             problem = "is listed twice" if (fold, pair) in found else "is not a test pair"
-            raise InputError(
-                f"{path}, line {line}: pair {pair:g} of fold {fold:g} {problem}. {advice}"
-            )
+            raise InputError(f"{where}: pair {pair:g} of fold {fold:g} {problem}. {advice}")
         missing.remove((fold, pair))
         found[fold, pair] = prediction
     if missing:
         fold, pair = min(missing)
-        raise InputError(f"{path} has no prediction for pair {pair:g} of fold {fold:g}. {advice}")
+        raise InputError(f"{table.name} lacks pair {pair:g} of fold {fold:g}. {advice}")
     return [Fold(test, np.array([found[n, i] for i in test])) for n, test in enumerate(tests)]

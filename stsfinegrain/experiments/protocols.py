@@ -9,8 +9,8 @@ import numpy as np
 from sklearn.model_selection import check_cv
 from sklearn.utils.metadata_routing import get_routing_for_object
 
-from stsfinegrain.data.corpora.choices import numbered
-from stsfinegrain.data.corpora.corpus import Corpus
+from stsfinegrain.data.corpus import Corpus
+from stsfinegrain.data.pairs import numbered
 from stsfinegrain.errors import InputError, StsWarning
 from stsfinegrain.experiments.metrics import PEARSON, Fold, Metric, best_threshold, get_metric
 from stsfinegrain.experiments.signature import DIGITS, Record, short_hash

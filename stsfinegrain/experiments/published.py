@@ -8,7 +8,7 @@ Batanović's doctoral thesis (2020, Table 13).
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from stsfinegrain.data.corpora.corpus import CORPORA
+from stsfinegrain.data.tasks import CORPORA
 from stsfinegrain.experiments.result import Result
 from stsfinegrain.models.catalog import PAPER_MODELS
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from stsfinegrain.data.corpora.corpus import Corpus
+from stsfinegrain.data.corpus import Corpus
 from stsfinegrain.experiments.comparison import LEVEL, Standings
 from stsfinegrain.experiments.metrics import METRICS
 from stsfinegrain.experiments.result import SEEN, Result, grouped

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from stsfinegrain._typing import PathLike
-from stsfinegrain.data.corpora.corpus import Corpus
+from stsfinegrain.data.corpus import Corpus
 from stsfinegrain.errors import ResourceError
 from stsfinegrain.experiments import published
 from stsfinegrain.experiments.corpus_statistics import describe_corpus, measure_agreement

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from stsfinegrain._typing import PathLike
-from stsfinegrain.data.corpora.corpus import Corpus, load_corpus, recognize
+from stsfinegrain.data.corpus import Corpus, load_corpus, recognize
 from stsfinegrain.errors import InputError, StsError
 from stsfinegrain.experiments import tables
 from stsfinegrain.experiments.comparison import Standings
@@ -22,9 +22,8 @@ from stsfinegrain.experiments.published import published_figure
 from stsfinegrain.experiments.report import report_page
 from stsfinegrain.experiments.result import Result
 from stsfinegrain.io.atomic import replacing, withheld, write_text
+from stsfinegrain.io.files import check_version, open_bytes
 from stsfinegrain.io.rendering import PrintedTable, to_json
-from stsfinegrain.io.streams import open_bytes
-from stsfinegrain.io.versions import check_version
 
 if TYPE_CHECKING:
     import pandas

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from stsfinegrain.data.corpora.corpus import Corpus, load_corpus
-from stsfinegrain.data.corpora.known import CORPORA
+from stsfinegrain.data.corpus import Corpus, load_corpus
+from stsfinegrain.data.tasks import CORPORA
 from stsfinegrain.errors import InputError, ResourceError
 from stsfinegrain.experiments.metrics import Fold, best_threshold
 from stsfinegrain.experiments.protocols import Plan

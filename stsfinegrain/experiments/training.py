@@ -8,10 +8,9 @@ import numpy as np
 from sklearn.base import clone
 
 from stsfinegrain._typing import PathLike, Progress
-from stsfinegrain.data.corpora.corpus import Corpus
+from stsfinegrain.data.corpus import Corpus, load_corpus
 from stsfinegrain.errors import InputError, StsWarning
 from stsfinegrain.experiments.evaluation import evaluate
-from stsfinegrain.experiments.grid import load_corpora
 from stsfinegrain.experiments.metrics import METRICS
 from stsfinegrain.experiments.protocols import make_plan, training_plan
 from stsfinegrain.experiments.result import Result
@@ -37,7 +36,6 @@ def train(
     *,
     scale: tuple[float, float] | None = None,
     folds: int | None = None,
-    group: str | int | None = None,
     store_hashes: bool = False,
 ) -> Scorer:
     """Fit a copy of a model to all of a corpus, and give its cross-validated figure as a warning.
@@ -49,15 +47,14 @@ def train(
         scale: The lowest and highest score; by default, the corpus's. Raw scores are put on it by a
             least-squares line.
         folds: For the cross-validated figure: 5 by default, or 0, for none, if fitting is slow.
-        group: The corpus file's column whose values stay in one fold, as in `run_experiment`.
         store_hashes: Keep a hash of each sentence, as for a published corpus, so that any test on
             one is marked. Whoever has the model can then check whether a sentence was among them.
 
     Returns:
         The scorer.
     """
-    ((loaded,),) = load_corpora([corpus], group=group)
-    scorer, result = train_and_validate(model, loaded, preprocessor, scale, folds, store_hashes)
+    corpus = corpus if isinstance(corpus, Corpus) else load_corpus(corpus)
+    scorer, result = train_and_validate(model, corpus, preprocessor, scale, folds, store_hashes)
     if result:
         warnings.warn(describe_validation(result), StsWarning, stacklevel=2)
     return scorer

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from stsfinegrain.data.corpora.choices import numbered
+from stsfinegrain.data.pairs import numbered
 from stsfinegrain.normalizers.folding import bare_spelling
 
 

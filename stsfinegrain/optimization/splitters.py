@@ -11,8 +11,8 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from sklearn.model_selection import BaseCrossValidator
 
-from stsfinegrain.data.corpora.choices import numbered
-from stsfinegrain.data.corpora.corpus import fingerprint_of, recognize
+from stsfinegrain.data.corpus import fingerprint_of, recognize
+from stsfinegrain.data.pairs import numbered
 from stsfinegrain.errors import InputError, StsWarning
 from stsfinegrain.optimization.copies import copy_groups, pair_hashes, shared_numbers
 from stsfinegrain.preprocessing.pairs import Pair

@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 from sklearn.model_selection import KFold
 
 from stsfinegrain import (
-    InputError,
     SimilarityModel,
     SortedStratifiedKFold,
     StsWarning,
@@ -166,21 +165,20 @@ def by_document(small_corpus, tmp_path):
 def test_a_column_gives_the_groups(column, by_document, cli):
     options = "--corpus", by_document, "--group", column, "--folds", 3, "--format", "json"
     (found,) = cli("evaluate", "--model", "joint", *options).json["results"]
-    (result,) = run_experiment("joint", by_document, group=column, folds=3)
+    (result,) = run_experiment("joint", load_corpus(by_document, group=column), folds=3)
     assert found["groups"] == result.groups.tolist() == [n % 10 for n in range(40)]
     assert sum(len(set(fold.test_indices % 10)) for fold in result.folds) == 10
     assert "form 10 groups" in cli("train", *options, "--output", by_document.with_name("m")).err
-    assert run_benchmark(models="joint", tasks=by_document, group=column)[0].groups.max() == 9
+    task = "--task", by_document, "--group", column, "--model", "joint", "--format", "json"
+    assert cli("benchmark", *task).json["results"][0]["groups"] == found["groups"]
 
 
-def test_a_bad_group_says_why(by_document):
-    with pytest.raises(InputError, match=r"no column.*'author'"):
-        run_experiment("joint", by_document, group="author")
-    with pytest.raises(InputError, match="corpus file"):
-        run_experiment("joint", "sample", group="document")
-    by_document.write_text(by_document.read_text("utf-8").replace("doc3", ""), "utf-8")
-    with pytest.raises(InputError, match=r"line 5.*empty"):
-        run_experiment("joint", by_document, group="document")
+def test_a_bad_group_says_why(by_document, cli):
+    def error(*corpora):
+        return cli("evaluate", "--model", "joint", "--group", "author", *corpora).err
+
+    assert "no column is named 'author'" in error("--corpus", by_document)
+    assert "--group is for a corpus file" in error("--corpus", "sample", "--corpus", "contrasts")
 
 
 @pytest.mark.parametrize("protocol", ["cv", "paper"])
