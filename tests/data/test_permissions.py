@@ -12,7 +12,10 @@ from stsfinegrain.preprocessing.preprocessor import Preprocessor
 from stsfinegrain.preprocessing.resource_building import count_frequencies
 from stsfinegrain.search.rows import Rows, as_table
 
-pytestmark = pytest.mark.skipif(os.name == "nt", reason="Windows has no permission bits")
+pytestmark = [
+    pytest.mark.skipif(os.name == "nt", reason="Windows has no permission bits"),
+    pytest.mark.filterwarnings("ignore::stsfinegrain.errors.StsWarning"),
+]
 
 
 @pytest.fixture(autouse=True)

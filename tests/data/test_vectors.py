@@ -4,7 +4,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from gensim.models import FastText, KeyedVectors
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
@@ -12,6 +11,8 @@ from hypothesis.extra.numpy import arrays
 from stsfinegrain.data.vectors import Vectors
 from stsfinegrain.errors import InputError, StsWarning
 
+gensim = pytest.importorskip("gensim.models", reason="needs the vectors extra")
+FastText, KeyedVectors = gensim.FastText, gensim.KeyedVectors
 WORDS = ["</s>", "kiša", "2020", "Љубав", "a\xa0b", "\ufeff"]
 MATRIX = np.random.default_rng(0).normal(size=(len(WORDS), 5)).astype(np.float32)
 TEXT = "".join(f"{w} {' '.join(map(str, row))}\n" for w, row in zip(WORDS, MATRIX, strict=True))

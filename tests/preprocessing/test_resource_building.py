@@ -6,13 +6,14 @@ import sys
 
 import numpy as np
 import pytest
-from gensim.models import KeyedVectors, Word2Vec
 
 from stsfinegrain.data.frequencies import Frequencies
 from stsfinegrain.data.vectors import Vectors
 from stsfinegrain.preprocessing.preprocessor import Preprocessor
 from stsfinegrain.preprocessing.resource_building import count_frequencies, train_vectors
 
+gensim = pytest.importorskip("gensim.models", reason="needs the vectors extra")
+KeyedVectors, Word2Vec = gensim.KeyedVectors, gensim.Word2Vec
 TOPICS = [["kiša", "sneg", "oblak", "vetar"], ["dinar", "evro", "banka", "kurs"]]
 COMMANDS = [("frequencies", "count"), ("vectors", "train")]
 
