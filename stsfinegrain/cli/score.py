@@ -112,11 +112,11 @@ def _scored(
     pairs: Iterator["PairRow"], scorer: Any, kept: "array[float] | None"
 ) -> Iterator[tuple["PairRow", float | None]]:
     """Yield each pair with its score, which is None where a text is blank."""
-    from stsfinegrain.scoring.scorer import in_steps
+    from stsfinegrain.scoring.scorer import batches
 
     count = blank = first_blank = 0
     with progress("Pairs scored") as update:
-        for batch in in_steps(pairs):
+        for batch in batches(pairs):
             found = scorer.score([(pair.a, pair.b) for pair in batch if pair.a and pair.b]).tolist()
             if kept is not None:
                 kept.extend(found)
