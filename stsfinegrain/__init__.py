@@ -3,10 +3,10 @@
 The names in `__all__` are the public API. Each is imported when first used.
 """
 
-import importlib
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from stsfinegrain._version import __version__
+from stsfinegrain.plugins import lazy_exports
 
 if TYPE_CHECKING:
     from stsfinegrain.data.corpora.corpus import Corpus, load_corpus
@@ -40,53 +40,15 @@ if TYPE_CHECKING:
     from stsfinegrain.scoring.scorer import Scorer, similarity
     from stsfinegrain.search.duplicates import dedupe
     from stsfinegrain.search.index import Index
-
-_HOMES = {
-    "data.corpora.corpus": "Corpus load_corpus",
-    "data.lexical.frequencies": "Frequencies",
-    "data.lexical.vectors": "Vectors",
-    "errors": "InputError ResourceError StsError StsWarning",
-    "experiments.comparison": "compare",
-    "experiments.evaluation": "evaluate_model",
-    "experiments.result": "Result",
-    "experiments.result_files": "save_results",
-    "experiments.results": "Results load_results",
-    "experiments.benchmark": "run_benchmark",
-    "experiments.experiment": "run_experiment",
-    "models.base": "SimilarityModel",
-    "models.catalog": "list_models make_model register_model",
-    "models.ensemble.feature_sets": "FeatureSet register_feature_set",
-    "models.ensemble.model": "FeatureEnsemble",
-    "models.ensemble.transformer": "PairFeatures",
-    "models.tags": "ModelTags",
-    "normalizers.base": "Normalizer Tagger register_normalizer register_tagger",
-    "optimization.splitters": "PaperSplit SortedStratifiedKFold",
-    "preprocessing.pairs": "Pair per_pair",
-    "preprocessing.preprocessor": "Preprocessor",
-    "search.duplicates": "dedupe",
-    "scoring.explanation": "explain",
-    "search.index": "Index",
-    "scoring.scorer": "Scorer similarity",
-    "experiments.training": "train",
-}
+    from stsfinegrain.search.thresholds import choose_threshold
 
 __all__ = [
     "Corpus", "FeatureEnsemble", "FeatureSet", "Frequencies", "Index", "InputError", "ModelTags",
     "Normalizer", "Pair", "PairFeatures", "PaperSplit", "Preprocessor", "ResourceError", "Result",
     "Results", "Scorer", "SimilarityModel", "SortedStratifiedKFold", "StsError", "StsWarning",
-    "Tagger", "Vectors", "__version__", "compare", "dedupe", "evaluate_model", "explain",
-    "list_models", "load_corpus", "load_results", "make_model", "per_pair", "register_feature_set",
-    "register_model", "register_normalizer", "register_tagger", "run_benchmark", "run_experiment",
-    "save_results", "similarity", "train",
+    "Tagger", "Vectors", "__version__", "choose_threshold", "compare", "dedupe", "evaluate_model",
+    "explain", "list_models", "load_corpus", "load_results", "make_model", "per_pair",
+    "register_feature_set", "register_model", "register_normalizer", "register_tagger",
+    "run_benchmark", "run_experiment", "save_results", "similarity", "train",
 ]  # fmt: skip
-
-
-def __getattr__(name: str) -> Any:
-    for module, names in _HOMES.items():
-        if name in names.split():
-            return getattr(importlib.import_module(f"{__name__}.{module}"), name)
-    raise AttributeError(f"module '{__name__}' has no attribute '{name}'")
-
-
-def __dir__() -> list[str]:
-    return __all__
+__getattr__, __dir__ = lazy_exports(__name__)

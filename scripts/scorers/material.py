@@ -10,8 +10,9 @@ import numpy as np
 
 from scorers import open_sources
 from scorers.edits import Editor, Text
+from scorers.found_pairs import Found, read_found
 from scorers.overlap import benchmark_texts, is_tested, letters
-from scorers.own_pairs import Group, Labelled
+from scorers.own_pairs import Group, Labelled, natural_groups, read_groups
 from scorers.substitutes import Substitutes
 from stsfinegrain.normalizers.cleaning import clean
 from stsfinegrain.normalizers.tokenizers import tokenize
@@ -42,6 +43,16 @@ class Material:
 @cache
 def tokens(text: str) -> Text:
     return tuple(tokenize(clean(text)))
+
+
+@cache
+def found(part: str) -> list[Found]:
+    return [pair for pair in read_found() if pair.part == part and not is_tested(*pair[:2])]
+
+
+@cache
+def written(part: str) -> list[Group]:
+    return untested([group for group in read_groups() + natural_groups() if group.part == part])
 
 
 def untested(groups: list[Group]) -> list[Group]:

@@ -78,7 +78,7 @@ def command(
             lambda: tables.second_table(*second, guess=False, header=reading["header"]),
         )
     scorer = known.scorer if known is not None else open_scorer(**chosen)
-    match_text = known.text_at if known is not None else lambda position: rows[position].text
+    match_text = known.rows.text_at if known is not None else lambda position: rows[position].text
     removes = bool(output or removed)
     with progress("Comparing") as update:
         found = dedupe(

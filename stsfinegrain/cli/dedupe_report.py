@@ -10,7 +10,7 @@ from stsfinegrain.cli.output import note, show, stdout
 from stsfinegrain.io.rendering import PrintedTable, csv_line, spreadsheet_text, to_json
 
 if TYPE_CHECKING:
-    from stsfinegrain.io.texttables import TextRow
+    from stsfinegrain.data.texts import TextRow
     from stsfinegrain.search.findings import Duplicate, Duplicates, RowMatch
 
 _MOST_PAIRS_STREAMED = 20_000_000

@@ -26,7 +26,7 @@ from stsfinegrain.io.atomic import withheld, withholding
 # Each is the `command` of the module of that name in this package.
 COMMANDS = (
     *("evaluate", "benchmark", "reproduce", "compare"),
-    *("train", "score", "explain", "search", "index", "dedupe"),
+    *("train", "score", "explain", "search", "index", "dedupe", "threshold"),
     *("normalize", "corpus", "annotate", "senses"),
     *("vectors", "frequencies", "fetch", "list"),
 )
@@ -44,6 +44,8 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
+        if cmd_name == "threshold":
+            return importlib.import_module("stsfinegrain.cli.index").threshold
         return importlib.import_module(f"stsfinegrain.cli.{cmd_name}").command
 
 
@@ -81,11 +83,14 @@ def _with_flags(command: Any, arguments: list[str], message: object) -> str:
     options = [option for option in command.params if isinstance(option, click.Option)]
     flags = {flag[2:].replace("-", "_"): flag for option in options for flag in option.opts}
     flags |= {option.name: option.opts[0] for option in options}
+    negated = {option.name: flag for option in options for flag in option.secondary_opts}
 
     def as_flag(argument: re.Match[str]) -> str:
         name, value = argument[1], argument[2].strip("\"'")
         if name not in flags:
             return argument[0]
+        if value == "False" and name in negated:
+            return negated[name]
         return flags[name] if value in ("", "True") else f"{flags[name]} {value}"
 
     return re.sub(r"`(\w+)=([^`]*)`", as_flag, str(message))

@@ -31,6 +31,11 @@ Results = Iterable[tuple["TextRow", list["Hit"]]]
 @click.option("--top", type=click.IntRange(1), default=5, help="The most hits for a query.")
 @click.option("--threshold", type=float, help="The least score of a hit.")
 @click.option(
+    "--min-relevance",
+    type=click.FloatRange(0, 1),
+    help="The least relevance of a hit, from 0 to 1.",
+)
+@click.option(
     "--output",
     type=Path,
     metavar="FILE",
@@ -46,11 +51,12 @@ def command(
     query_column: str | None,
     top: int,
     threshold: float | None,
+    min_relevance: float | None,
     output: Path | None,
     format: str,
     **chosen: Any,
 ) -> None:
-    """Find the texts of a table or an index that best match a QUERY, or each of many."""
+    """Find the texts of a table or an index that best answer a QUERY, or each of many."""
     from stsfinegrain.data.texts import open_table
     from stsfinegrain.io.atomic import refuse_overwriting
     from stsfinegrain.io.tables import named_format
@@ -76,34 +82,34 @@ def command(
         )
     index = tables.open_index(source, chosen, lambda: open_table(source, column, **reading))
 
-    results = _results(index, asked, top, threshold)
+    results = _results(index, asked, top=top, threshold=threshold, min_relevance=min_relevance)
     if output:
-        _write(results, asked, index.field_names(), output, top)
+        _write(results, asked, index.rows.field_names, output, top)
     elif format == "json":
         _print_json(results)
     else:
-        show(format, None, _table(results, index.field_names(), queries is not None, format))
+        show(format, None, _table(results, index.rows.field_names, queries is not None, format))
 
 
 def _checked(query: str) -> str:
-    from stsfinegrain.io.cells import check_text, is_blank
+    from stsfinegrain.io.cells import is_blank
 
     if is_blank(query):
         raise InputError("The query is empty. Give a text, in quotes.")
     check_decoded(query, "The query")
-    check_text(query, "The query")
     if os.path.isfile(query):  # noqa: PTH113 (unlike Path, it takes a text of any length)
         note(f"Note: it is the name that is sought. For the file's texts, give --queries {query}.")
     return query
 
 
 def _results(
-    index: "Index", asked: "TextTable", top: int, threshold: float | None
+    index: "Index", asked: "TextTable", **limits: Any
 ) -> Iterator[tuple["TextRow", list["Hit"]]]:
+    from stsfinegrain.search.neighbours import comparable
     from stsfinegrain.search.rows import numbered_rows
 
     rows, texts = tee(row for row in numbered_rows(asked) if row.cells)
-    found = index.query_all((row.text for row in texts), top=top, threshold=threshold)
+    found = index.query_all((comparable(row.text) for row in texts), **limits)
     with progress("Queries") as update:
         for done, result in enumerate(zip(rows, found, strict=True), 1):
             update(done, None)
@@ -115,7 +121,14 @@ def _print_json(results: Results) -> None:
 
     def document(row: "TextRow", hits: list["Hit"]) -> str:
         shown = [
-            {"row": hit.position + 1, "text": hit.text, "score": hit.score, "fields": hit.fields}
+            {
+                "row": hit.position + 1,
+                "text": hit.text,
+                "score": hit.score,
+                "relevance": hit.relevance,
+                "conflicts": _kinds(hit),
+                "fields": hit.fields,
+            }
             for hit in hits
         ]
         return to_json({"query": row.text, "row": row.number, "hits": shown})
@@ -133,11 +146,12 @@ def _table(results: Results, fields: list[str], has_queries: bool, format: str) 
     for row, hits in results:
         query = [row.text] if has_queries else []
         for hit in hits:
-            rows.append([*query, hit.position + 1, hit.score, hit.text, *_cells(hit, fields)])
+            found = [hit.position + 1, hit.relevance, hit.score, hit.text, ", ".join(_kinds(hit))]
+            rows.append([*query, *found, *_cells(hit, fields)])
         if not hits and row.text:
             remark = None if format == "csv" else "(no match)"
-            rows.append([*query, None, None, remark, *_cells(None, fields)])
-    own = ["query"] * has_queries + ["row", "score", "text"]
+            rows.append([*query, None, None, None, remark, None, *_cells(None, fields)])
+    own = ["query"] * has_queries + ["row", "relevance", "score", "text", "conflicts"]
     return PrintedTable(own + added_names(own, fields), rows, digits=2)
 
 
@@ -146,6 +160,7 @@ def _write(results: Results, asked: "TextTable", fields: list[str], output: Path
     from stsfinegrain.io.tables import write_table
 
     added = ["similarity", *(f"match_{name}" for name in ("row", "text", *fields))]
+    added += ["relevance", "conflicts"]
     table, matched = tables.with_header(asked), []
     if table.format == "xlsx" and top > 1:  # a row may be repeated, so this is a new workbook
         table.saved = None
@@ -155,12 +170,24 @@ def _write(results: Results, asked: "TextTable", fields: list[str], output: Path
             matched.append(bool(hits))
             for hit in hits:
                 match = [number_cell(hit.score), as_cell(hit.position + 1), hit.text]
-                yield row.row, [*match, *_cells(hit, fields)]
+                yield (
+                    row.row,
+                    [
+                        *match,
+                        *_cells(hit, fields),
+                        number_cell(hit.relevance),
+                        ", ".join(_kinds(hit)),
+                    ],
+                )
             if not hits:
                 yield row.row, [as_cell(None)] * len(added)
 
     write_table(table, edits(), output, added)
     click.echo(f"{output}: {sum(matched):,} of {len(matched):,} queries have a match.")
+
+
+def _kinds(hit: "Hit") -> list[str]:
+    return [conflict.kind for conflict in hit.conflicts]
 
 
 def _cells(hit: "Hit | None", fields: list[str]) -> list[str]:

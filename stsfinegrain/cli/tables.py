@@ -60,12 +60,10 @@ def second_table(
     path: str, column: str | None, option: str, first_column: str | None, **reading: Any
 ) -> "TextTable":
     """Open a command's second table, whose `column` is given with that option."""
-    from stsfinegrain.search.rows import as_second_table, as_table
+    from stsfinegrain.search import rows
 
     try:
-        if column:
-            return as_table(Path(path), column, **reading)
-        return as_second_table(Path(path), first_column, **reading)
+        return rows.second_table(Path(path), column, first_column, **reading)
     except InputError as error:
         raise InputError(str(error).replace("`column=", f"`{option}=")) from error
 

@@ -2,7 +2,7 @@
 
 import statistics
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 from stsfinegrain._typing import PathLike
@@ -53,17 +53,25 @@ class TextTable(NamedTuple):
 
 
 def open_table(
-    source: Any, column: str | int | None = None, *, guess: bool = True, **reading: Any
+    source: Any,
+    column: str | int | None = None,
+    *,
+    guess: bool = True,
+    prefer: Callable[[str], bool] | None = None,
+    **reading: Any,
 ) -> TextTable:
     """Open a path, "-" or a Python object. A text beyond the limits is passed on, as `overlong`.
 
     `column` is a name, a number from 1, or "all" for a text file's whole lines. Without `guess`,
-    two columns of real text are an error, whatever their names. `reading` goes to `read_table`.
+    two columns of real text are an error, whatever their names. A column that alone has a
+    name to `prefer` needs no choosing. `reading` goes to `read_table`.
     """
     wanted = [] if column in (None, WHOLE_LINES) else [str(column).strip()]
     lines = True if column == WHOLE_LINES else None
+    table = read_table(source, wanted, known=TEXT_TABLE_NAMES, lines=lines, **reading)
+    preferred = [at for at, name in enumerate(table.header or [], 1) if prefer and prefer(name)]
     return _text_table(
-        read_table(source, wanted, known=TEXT_TABLE_NAMES, lines=lines, **reading), column, guess
+        table, preferred[0] if column is None and len(preferred) == 1 else column, guess
     )
 
 

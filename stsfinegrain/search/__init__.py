@@ -1,1 +1,1 @@
-"""Finding near texts: an index of a table, which search and dedupe both ask."""
+"""Finding near texts in a table: search and dedupe, on one index, and their thresholds."""

@@ -16,10 +16,11 @@ from stsfinegrain.search.findings import Duplicate, Duplicates, RowMatch, RowPai
 from stsfinegrain.search.index import Index, check_threshold
 from stsfinegrain.search.links import Link, Links
 from stsfinegrain.search.neighbours import Features, Neighbours, Work
-from stsfinegrain.search.rows import as_second_table, as_table, copies, numbered_rows
+from stsfinegrain.search.rows import as_table, numbered_rows, second_table
 
 _ENOUGH_TO_SPAN_A_GROUP = 10
 _MANY_TEXTS = 2000  # up to here, the encoder's own memory is enough
+_LONGEST_REWORDED = 10  # words
 _FELLOWS_CHECKED = 20
 
 
@@ -63,19 +64,25 @@ def dedupe(
         scorer = against.scorer
     scorer, work = scorer or Scorer.default(), Work(progress)
     check_threshold(threshold, scorer)
-    rows = [(row.label, row.text) for row in numbered_rows(as_table(texts, column))]
-    labels, exact = [label for label, _ in rows], copies((text for _, text in rows), "")
-    distinct, positions = list(exact), list(exact.values())
+    labels: list[Any] = []
+    copies: dict[str, list[int]] = {}
+    for position, row in enumerate(numbered_rows(as_table(texts, column, guess=False))):
+        labels.append(row.label)
+        if row.text:
+            copies.setdefault(row.text, []).append(position)
+    distinct, positions = list(copies), list(copies.values())
     if against is not None and not isinstance(against, Index):
-        table, against = as_second_table(against, column), Index(scorer=scorer)
+        table, against = second_table(against, None, column, guess=False), Index(scorer=scorer)
         against.add(table, progress=progress)
     if len(distinct) > _MANY_TEXTS:
         scorer = replace(scorer, predictor=scorer.predictor.spooling())
 
+    # Longer texts that say the same share most of their words, and so need no vector.
+    longest = _LONGEST_REWORDED if threshold is None else float("inf")
     features = Features.joined(
-        [Features.of(step, scorer) for step in chain([[]], work.steps(distinct))]
+        [Features.of(step, scorer, longest) for step in chain([[]], work.steps(distinct))]
     )
-    links = Links(distinct, distinct if against is None else against.texts, scorer, threshold)
+    links = Links(distinct, distinct if against is None else against.rows.texts, scorer, threshold)
     neighbours = Neighbours(features) if against is None else against.neighbours
     complete = links.search(features, neighbours, work, groups_only)
     if not (complete or groups_only):
@@ -83,10 +90,10 @@ def dedupe(
         warnings.warn(message, StsWarning, stacklevel=2)
 
     removal = _Removal(links, ignore_conflicts, work)
-    close = len(links.close()) - len(links.matches)
+    close = len(links.close()) - len(links.matches) + len(links.ruled_out - links.scores.keys())
     found = partial(Duplicates, threshold, links.least, complete, close, labels)
     if against is not None:
-        known = {j: against.rows_with(j).tolist() for _, j in links.scores}
+        known = {j: against.rows_with(j) for _, j in links.scores}
         pairs = RowPairs(dict(enumerate(positions)), known, links.matches, is_one_table=False)
         return found([], [], partial(removal.across, positions, known), pairs)
     top = float(scorer.scale[1])

@@ -4,10 +4,9 @@ import hashlib
 import json
 import zipfile
 import zlib
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
 
 import msgspec
 import numpy as np
@@ -16,24 +15,16 @@ from stsfinegrain._typing import PathLike
 from stsfinegrain._version import __version__
 from stsfinegrain.errors import InputError, StsError
 from stsfinegrain.io.atomic import replacing
-from stsfinegrain.io.streams import can_reread
+from stsfinegrain.io.files import can_reread
 from stsfinegrain.io.versions import check_version
 from stsfinegrain.search.neighbours import Features
 from stsfinegrain.search.rows import Rows
 
 FORMAT = "stsfinegrain-index"
-VERSION = 1
+VERSION = 2  # version 1 lacks the names of the rows' `column` and `key`
 _HEADER, _ROWS = "index.json", "rows.json"
 _FIRST_NAME_AT = 30  # where a zip gives the name of its first member
-_DAMAGE = (
-    zipfile.BadZipFile,
-    zlib.error,
-    EOFError,
-    RuntimeError,
-    ValueError,
-    LookupError,
-    TypeError,
-)
+_DAMAGE = zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, LookupError, TypeError
 
 
 class Origin(msgspec.Struct):
@@ -53,18 +44,23 @@ def is_index(path: PathLike) -> bool:
     return start.startswith(b"PK") and start[_FIRST_NAME_AT:] == _HEADER.encode()
 
 
-def write_index(path: PathLike, origin: Origin, rows: Rows, features: Features) -> None:
+def write_index(
+    path: PathLike, origin: Origin, rows: Rows, features: Features, withhold: int
+) -> None:
     """Replace the file with this index."""
     header = {"format": FORMAT, "version": VERSION, "written_by": __version__}
-    documents: dict[str, Any] = {
+    labels = [int(x) if isinstance(x, int | np.integer) else str(x) for x in rows.labels]
+    documents = {
         _HEADER: {**header, "scorer": msgspec.structs.asdict(origin)},
-        _ROWS: msgspec.structs.asdict(rows) | {"labels": list(map(_storable, rows.labels))},
+        _ROWS: msgspec.structs.asdict(rows) | {"labels": labels},
     }
-    with replacing(path) as temporary, zipfile.ZipFile(temporary, "w") as file:
+    with replacing(path, withhold) as temporary, zipfile.ZipFile(temporary, "w") as file:
         for name, document in documents.items():
             text = json.dumps(document, ensure_ascii=False).encode(errors="surrogatepass")
             file.writestr(name, text, zipfile.ZIP_DEFLATED, compresslevel=1)
-        _write_arrays(file, features)
+        for name, array in features.to_arrays().items():
+            with file.open(f"{name}.npy", "w", force_zip64=True) as member:
+                np.save(member, array, allow_pickle=False)
 
 
 def read_index(path: PathLike) -> tuple[Origin, Rows, Features]:
@@ -91,25 +87,41 @@ def read_index(path: PathLike) -> tuple[Origin, Rows, Features]:
     return origin, rows, features
 
 
-def resumed(folder: PathLike, inputs: list[str], describe: Callable[[], Features]) -> Features:
+def resumed(
+    folder: PathLike, inputs: list[str], describe: Callable[[], Features], withhold: int
+) -> Features:
     """Keep finished features in a file named by their inputs, so no changed input can find it."""
     name = hashlib.sha256(json.dumps([VERSION, *inputs]).encode()).hexdigest()[:24]
     path = Path(folder, f"{name}.npz")
     with suppress(OSError, *_DAMAGE), path.open("rb") as file, np.load(file) as arrays:
         return Features.from_arrays(arrays)
     features = describe()
-    with replacing(path) as temporary, zipfile.ZipFile(temporary, "w") as archive:
-        _write_arrays(archive, features)
+    with replacing(path, withhold) as temporary:
+        np.savez(temporary, **features.to_arrays())  # type: ignore[arg-type]
     return features
 
 
-def _write_arrays(file: zipfile.ZipFile, features: Features) -> None:
-    for name, array in features.to_arrays().items():
-        with file.open(f"{name}.npy", "w", force_zip64=True) as member:
-            np.save(member, array, allow_pickle=False)
+@contextmanager
+def working_on(path: PathLike) -> Iterator[Path]:
+    """Lock an index, by whatever link it is named, or else one of two runs would lose its rows.
 
+    Yield a folder for checkpoints, which stay only if the work fails.
+    """
+    from filelock import FileLock, Timeout
 
-def _storable(label: Any) -> int | str:
-    if isinstance(label, int | np.integer):
-        return int(label)
-    return str(label)
+    folder = Path(f"{Path(path).resolve()}.partial")
+    lock = FileLock(folder / "lock", timeout=0)
+    try:
+        lock.acquire()
+    except Timeout as error:
+        raise InputError(f"Another run is writing {path}. Wait until it ends.") from error
+    try:
+        yield folder
+        for checkpoint in folder.glob("*.npz"):
+            checkpoint.unlink()
+    finally:
+        with suppress(OSError):  # while it is held, so that no later run locks a file that goes
+            Path(lock.lock_file).unlink()
+        lock.release()
+        with suppress(OSError):
+            folder.rmdir()

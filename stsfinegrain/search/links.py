@@ -6,16 +6,16 @@ from itertools import product
 
 import numpy as np
 
-from stsfinegrain.io.textfiles import batched
 from stsfinegrain.preprocessing.pairs import Pair
-from stsfinegrain.scoring.scorer import Scorer
+from stsfinegrain.scoring.scorer import Scorer, batches
 from stsfinegrain.search.neighbours import Features, Neighbours, Work, prepare_pairs
-from stsfinegrain.search.sameness import says_the_same
+from stsfinegrain.search.sameness import could_say_the_same, says_the_same
 
 Link = tuple[int, int]
 
 _CLOSE = 0.8  # as a share of the scale
-_PAIRS_PER_STEP = 1024
+_WEIGHTS = 0.7, 0.3, 0  # of `Features.cosines`
+_LEAST_SIMILAR, _VERY_SIMILAR = 0.55, 0.8  # by those: worth a look, and close without a score
 _FEW_ENOUGH_TO_SCORE_ALL = 100 * 100
 _ENOUGH_TO_JOIN = 32
 _MOST_LINKS = 500_000
@@ -40,10 +40,11 @@ class Links:
         self.least = low + _CLOSE * (high - low) if threshold is None else threshold
         self.scores: dict[Link, float] = {}
         self.matches: dict[Link, float] = {}
+        self.ruled_out: set[Link] = set()  # very similar, but plainly not the same, so not scored
 
     def judge(self, links: Iterable[Link]) -> None:
         """Score the new links. In sorted order, a text's pairs are scored together."""
-        for step in batched(sorted(set(links).difference(self.scores)), _PAIRS_PER_STEP):
+        for step in batches(sorted(set(links).difference(self.scores))):
             pairs = self.pairs(step)
             scores = self.scorer.score_prepared(pairs).tolist()
             self.scores.update(zip(step, scores, strict=True))
@@ -72,9 +73,9 @@ class Links:
             still = []
             for step in work.steps(unfinished):
                 # One more, since a text is its own nearest neighbour.
-                nearest = others.nearest(queries[step], count + 1)
+                nearest = others.nearest(queries[step], count + 1, _WEIGHTS)
                 links = list(map(self._links, step, nearest))
-                self.judge(link for own in links for link in own)
+                self.judge(self._worth_scoring(step, nearest))
                 for query, found, own in zip(step, nearest, links, strict=True):
                     misses = sum(link not in self.matches for link in own)
                     if count < len(found) < len(others) and misses < max(patience, count // 2):
@@ -100,6 +101,22 @@ class Links:
         for link in self.matches:
             joined.merge(*link)
         return sorted(map(sorted, joined.subsets()))
+
+    def _worth_scoring(self, queries: list[int], nearest: list[dict[int, float]]) -> list[Link]:
+        """With no threshold, the texts alone rule most pairs out, far quicker than a score."""
+        similarities = {
+            link: similarity
+            for query, found in zip(queries, nearest, strict=True)
+            for other, similarity in found.items()
+            for link in self._links(query, [other])
+            if self.threshold is not None or similarity >= _LEAST_SIMILAR
+        }
+        if self.threshold is not None:
+            return list(similarities)
+        pairs = zip(similarities, self.pairs(similarities), strict=True)
+        worth = {link for link, pair in pairs if could_say_the_same(pair)}
+        self.ruled_out |= {k for k, s in similarities.items() if s >= _VERY_SIMILAR} - worth
+        return list(worth)
 
     def _is_match(self, pair: Pair, score: float) -> bool:
         if self.threshold is None:

@@ -3,17 +3,14 @@
 import json
 import warnings
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 import msgspec
 
-from stsfinegrain.data.texts import TextRow, TextTable, open_table, within_limits
+from stsfinegrain.data.texts import TextRow, TextTable, open_table
 from stsfinegrain.errors import InputError, StsWarning
-from stsfinegrain.io.columns import distinct_names
+from stsfinegrain.io.columns import columns_named, distinct_names, listed
 from stsfinegrain.io.delimited import json_line
-from stsfinegrain.io.files import can_reread
 
 BLANK = -1
 
@@ -21,8 +18,8 @@ BLANK = -1
 class Rows(msgspec.Struct):
     """For each row, the number of its text in `texts` (or `BLANK`), its label and its fields.
 
-    A row's fields are its other columns as JSON, which takes less memory than a dict.
-    `withhold` are the permission bits that an index of these rows must lack.
+    A row's fields are its other columns as JSON, which takes less memory than a dict. `column` is
+    the name of the texts' column, and `key` that of the one whose values tell the rows apart.
     """
 
     field_names: list[str] = []
@@ -30,36 +27,96 @@ class Rows(msgspec.Struct):
     entries: list[int] = []
     labels: list[Any] = []
     fields: list[str] = []
-    withhold: int = 0
+    column: str | None = None
+    key: str | None = None
 
     def __post_init__(self) -> None:
         in_range = all(BLANK <= entry < len(self.texts) for entry in self.entries)
         if not in_range or not len(self.entries) == len(self.labels) == len(self.fields):
             raise ValueError("its rows do not fit its texts")
 
-    def extended(self, table: TextTable, *, keep_overlong: bool = False) -> "Rows":
-        """Return these rows with a table's after them."""
-        numbers = {text: number for number, text in enumerate(self.texts)}
-        entries, labels, fields = self.entries[:], self.labels[:], self.fields[:]
-        names = _without(distinct_names(table.header or [""] * table.table.width), table.column)
-        for row in numbered_rows(table, keep_overlong=keep_overlong):
-            entries.append(numbers.setdefault(row.text, len(numbers)) if row.text else BLANK)
-            labels.append(row.label)
-            others = _without(row.cells, table.column)
-            fields.append(json_line(names, others) if others else "")
-        names, withhold = [*dict.fromkeys(self.field_names + names)], table.table.withhold
-        return Rows(names, list(numbers), entries, labels, fields, self.withhold | withhold)
+    def text_at(self, position: int) -> str:
+        """Return the text of a row."""
+        return "" if self.entries[position] == BLANK else self.texts[self.entries[position]]
 
     def fields_of(self, position: int) -> dict[str, Any]:
         """Return a row's other columns by name."""
         return json.loads(self.fields[position] or "{}")
 
+    def is_text_column(self, name: str) -> bool:
+        """Tell the column that the texts came from. The first format names only the others."""
+        if self.column:
+            return name.casefold() == self.column.casefold()
+        return bool(self.field_names) and name not in self.field_names
+
+    def positions_by_key(self, key: str | None) -> dict[str, int]:
+        """Return each row's position by its value in a column, or else by its label."""
+        found: dict[str, int] = {}
+        for at, row in enumerate(self._records()):
+            if row[0] or row[2]:
+                _note_key(found, _key_of(row, key, self.column), at, f"Row {at + 1} of the index")
+        return found
+
+    def extended(self, table: TextTable, key: str | None = None) -> "Rows":
+        """Return these rows with a table's: after them, or in the place of one with its key."""
+        header = distinct_names(table.header or [""] * table.table.width)
+        names = header[: table.column] + header[table.column + 1 :]
+        column = self.column or (table.header and header[table.column]) or None
+        if key := key or self.key:
+            has_labels = table.table.format == "python" and key not in header
+            key = key if has_labels else header[table.table.column(key, "Choose with `key=`.")]
+        records, known = list(self._records()), self.positions_by_key(key) if key else {}
+        new: dict[str, int] = {}
+        for row in numbered_rows(table):
+            others = row.cells[: table.column] + row.cells[table.column + 1 :]
+            record = row.text, row.label, json_line(names, others) if others else ""
+            if not key:
+                records.append(record)
+            elif row.cells:
+                _note_key(new, value := _key_of(record, key, column), 0, row.where)
+                at = known.get(value, len(records))
+                records[at : at + 1] = [record]
+        return _from_records(records, [*dict.fromkeys(self.field_names + names)], column, key)
+
+    def without(self, keys: Iterable[Any], key: str | None = None) -> "Rows":
+        """Return the rows but those with these keys."""
+        known, wanted = self.positions_by_key(key or self.key), [str(k).strip() for k in keys]
+        if unknown := [value for value in wanted if value not in known]:
+            raise InputError(f"No row has the key {listed(unknown[:5])}, so nothing is removed.")
+        gone = {known[value] for value in wanted}
+        kept = [record for at, record in enumerate(self._records()) if at not in gone]
+        return _from_records(kept, self.field_names, self.column, key or self.key)
+
+    def _records(self) -> Iterator[tuple[str, Any, str]]:
+        texts = map(self.text_at, range(len(self.entries)))
+        return zip(texts, self.labels, self.fields, strict=True)
+
+
+def _from_records(
+    records: list[tuple[str, Any, str]], names: list[str], column: str | None, key: str | None
+) -> Rows:
+    numbers: dict[str, int] = {}
+    entries = [numbers.setdefault(text, len(numbers)) if text else BLANK for text, _, _ in records]
+    labels, fields = [record[1] for record in records], [record[2] for record in records]
+    return Rows(names, list(numbers), entries, labels, fields, column, key)
+
+
+def _key_of(record: tuple[str, Any, str], key: str | None, column: str | None) -> str:
+    text, label, fields = record
+    value = text if key and key == column else json.loads(fields or "{}").get(key, label)
+    is_whole = isinstance(value, float) and value.is_integer()  # as pandas makes of 7 beside a NaN
+    return "" if value is None else str(int(value) if is_whole else value).strip()
+
+
+def _note_key(found: dict[str, int], value: str, position: int, where: str) -> None:
+    if not value or value in found:
+        problem = f"the key '{value:.40}' is another row's too" if value else "the key is empty"
+        raise InputError(f"{where}: {problem}. Give each row its own, or choose another `key=`.")
+    found[value] = position
+
 
 def as_table(texts: Any, column: str | int | None, **reading: Any) -> TextTable:
-    """Open a Python object or a `Path`. A string could be meant as a text or as a file's name.
-
-    `reading` goes to `open_table`: with `guess=False`, two columns of real text are an error.
-    """
+    """Open a Python object or a `Path`. A string could be meant as a text or as a file's name."""
     if isinstance(texts, str):
         raise InputError(
             f"{texts!r:.40} is one text. Pass a list of them, or a file's name as a pathlib.Path."
@@ -67,32 +124,28 @@ def as_table(texts: Any, column: str | int | None, **reading: Any) -> TextTable:
     return texts if isinstance(texts, TextTable) else open_table(texts, column, **reading)
 
 
-def as_second_table(texts: Any, first_column: str | int | None, **reading: Any) -> TextTable:
-    """Open a table by the name of the first table's column if it has one, or else by itself."""
-    is_named = isinstance(first_column, str) and not first_column.isdecimal()
-    is_read_once = isinstance(texts, Iterator) or (
-        isinstance(texts, Path) and not can_reread(texts)
+def second_table(
+    texts: Any, column: str | int | None, first: str | int | None, **reading: Any
+) -> TextTable:
+    """Open a table by its `column`, or else by the name of the `first` table's if it has that."""
+    return as_table(
+        texts, column, prefer=lambda name: bool(columns_named(str(first), [name])), **reading
     )
-    if is_named and not is_read_once:
-        with suppress(InputError):
-            return as_table(texts, first_column, **reading)
-    return as_table(texts, None, **reading)
 
 
-def numbered_rows(table: TextTable, *, keep_overlong: bool = False) -> Iterator[TextRow]:
-    """Yield a table's rows, so that the first is number 1, and mention any without a text.
+def numbered_rows(table: TextTable) -> Iterator[TextRow]:
+    """Yield a table's rows, so that the first is number 1, and mention those that match nothing.
 
     A file with no header numbers its rows by line, so its blank lines come as rows with no cells.
-    A row whose text is `overlong` is an error, or else is kept and mentioned.
     """
     count, blank, overlong = 0, [], []
-    for row in table.rows if keep_overlong else within_limits(table.rows):
+    for row in table.rows:
         yield from (TextRow(n, n, "", [], row.where) for n in range(count + 1, row.number))
         yield row
         count = row.number
         if not row.text and len(row.cells) > 1:
             blank.append(row.number)
-        if keep_overlong and (problem := row.overlong):
+        if problem := row.overlong:
             overlong.append(f"{row.where}: {problem}")
     if blank:
         message = f"{len(blank):,} of {count:,} rows have no text and match nothing."
@@ -100,20 +153,3 @@ def numbered_rows(table: TextTable, *, keep_overlong: bool = False) -> Iterator[
     if overlong:
         message = f"Such rows match only their exact copies: {len(overlong):,} of {count:,}."
         warnings.warn(f"{overlong[0]}. {message}", StsWarning, stacklevel=2)
-
-
-def copies(values: Iterable[Any], blank: Any) -> dict[Any, list[int]]:
-    """Return the positions of each distinct value, but the blank one.
-
-    >>> copies(["a", "", "b", "a"], "")
-    {'a': [0, 3], 'b': [2]}
-    """
-    positions: dict[Any, list[int]] = {}
-    for position, value in enumerate(values):
-        if value != blank:
-            positions.setdefault(value, []).append(position)
-    return positions
-
-
-def _without(cells: list[str], column: int) -> list[str]:
-    return cells[:column] + cells[column + 1 :]

@@ -27,6 +27,7 @@ _SHORTEST_TYPO = 5
 # A rewording may add or drop these.
 _CLITICS = frozenset("sam si je smo ste su jesam jesi jeste jesmo jesu se da li".split())  # noqa: SIM905
 _SUBJECTS = frozenset(["ja", "ti", "on", "ona", "ono", "mi", "vi", "oni", "one"])
+_OPTIONAL = _CLITICS | _SUBJECTS
 _TENSES = {
     "past": re.compile("([aeiu]o|l[aeio])$"),
     "future": re.compile("ć(u|eš|e|emo|ete)$"),
@@ -51,7 +52,7 @@ def says_the_same(pair: Pair, score: float, scorer: Scorer) -> bool:
 def weigh(pair: Pair, score: float, scorer: Scorer) -> Evidence | None:
     """Return None where a rule finds a difference, or else what the scorer makes of the rest."""
     a, b, (low, high) = pair.a.given, pair.b.given, scorer.scale
-    if score < (low + high) / 2 or not have_same_marks(a, b):
+    if score < (low + high) / 2 or not could_say_the_same(pair):
         return None
     if scorer.preprocessor.get_params() != PREPROCESSOR.get_params():
         pair = PREPROCESSOR.transform([(a, b)])[0]
@@ -78,6 +79,13 @@ def weigh(pair: Pair, score: float, scorer: Scorer) -> Evidence | None:
     # In its context any word is much like the one whose place it took, so it is scored alone.
     parts, alone = scorer.score(list(_differing_parts(pair))), scorer.score(words)
     return Evidence(*((min(s) - low) / (high - low) for s in ([score, *parts], [high, *alone])))
+
+
+def could_say_the_same(pair: Pair) -> bool:
+    """Apply the rules that need no scorer: each word needs a partner, and the marks must agree."""
+    a, b = (sum(word not in _OPTIONAL for word in side.words) for side in (pair.a, pair.b))
+    is_comparable = pair.a.batch.folding != "basic"  # which takes markup for words
+    return (a == b or not is_comparable) and have_same_marks(pair.a.given, pair.b.given)
 
 
 def _same_words(pair: Pair) -> dict[int, int]:
@@ -118,7 +126,7 @@ def _stand_ins(pair: Pair, partners: dict[int, int], scorer: Scorer) -> dict[int
 
 def _has_word_left_over(sentence: Sentence, matched: Iterable[int]) -> bool:
     left = (sentence.words[at] for at in set(range(len(sentence))).difference(matched))
-    return not all(word in _CLITICS or word in _SUBJECTS for word in left)
+    return not all(word in _OPTIONAL for word in left)
 
 
 def _tenses(sentence: Sentence) -> set[str]:

@@ -1,8 +1,11 @@
 import csv
 import json
+from pathlib import Path
 
 import pytest
 from filelock import FileLock
+
+from stsfinegrain.search.index_files import working_on
 
 FAQ = """id,pitanje,odgovor
 007,Kako da promenim lozinku?,U podešavanjima naloga.
@@ -28,6 +31,7 @@ def test_a_query_gives_rows_texts_scores_and_the_other_columns(cli):
     run = cli("search", "kada radi salter", "--in", "faq.csv", "--top", 1, "--format", "json")
     fields = {"id": "008", "odgovor": "Od 8 do 16."}
     hit = {"row": 2, "text": "Kada radi šalter?", "score": 5, "fields": fields}
+    hit |= {"relevance": 1, "conflicts": []}
     assert run.json == {"results": [{"query": "kada radi salter", "row": 1, "hits": [hit]}]}
     assert "(no match)" in cli("search", "Pada sneg", "--in", "faq.csv", "--threshold", 3).out
 
@@ -39,10 +43,10 @@ def test_a_file_of_queries_is_written_back_with_its_matches(cli, tmp_path):
     assert "1 of 3 queries have a match" in run.out
     assert "1 of 3 rows have no text" in run.err
     assert (tmp_path / "out.csv").read_text("utf-8").splitlines() == [
-        "rb,poruka,similarity,match_row,match_text,match_id,match_odgovor",
-        "01,Колико кошта достава,5.00,3,Koliko košta dostava?,009,Besplatna je.",
-        "02,,,,,,",
-        "03,Sutra pada sneg.,,,,,",
+        "rb,poruka,similarity,match_row,match_text,match_id,match_odgovor,relevance,conflicts",
+        "01,Колико кошта достава,5.00,3,Koliko košta dostava?,009,Besplatna je.,1.00,",
+        "02,,,,,,,,",
+        "03,Sutra pada sneg.,,,,,,,",
     ]
 
 
@@ -60,7 +64,7 @@ def test_an_index_gives_what_its_table_gives_and_takes_more_rows(cli, tmp_path):
 def test_an_index_refuses_another_scorer_until_it_is_made_anew(cli):
     cli("index", "faq.csv", "--output", "i")
     search = ("search", "šalter", "--in", "i", "--model", "word-overlap", "--top", 1)
-    assert "stsfinegrain index i --output i --model" in cli(*search).err
+    assert "`stsfinegrain index` as input and output" in cli(*search).err
     assert cli("index", "i", "--output", "i", "--model", "word-overlap").status == 0
     assert rows_of(cli(*search, "--format", "json")) == [[2]]
 
@@ -101,7 +105,7 @@ def test_a_formula_stays_text(cli, tmp_path):
     (tmp_path / "t.txt").write_text("=1+1 dinar\n" * 2)
     for arguments in (("search", "dinar", "--in", "t.txt"), ("dedupe", "t.txt")):
         rows = list(csv.reader(cli(*arguments, "--format", "csv").out.splitlines()))
-        assert rows[1][-1] == "'=1+1 dinar"
+        assert "'=1+1 dinar" in rows[1]
 
 
 @pytest.mark.parametrize(
@@ -148,3 +152,51 @@ def test_dedupe_writes_the_users_own_table(cli, tmp_path):
     (tmp_path / "t.csv").write_bytes("\r\n".join([*rows, ""]).encode("cp1250"))
     cli("dedupe", "t.csv", "--output", "kept.csv")
     assert (tmp_path / "kept.csv").read_bytes() == "\r\n".join([*rows[:4], ""]).encode("cp1250")
+
+
+def write(name, *lines):
+    Path(name).write_text("".join(f"{line}\n" for line in lines), "utf-8")
+
+
+def test_an_index_of_other_rows_is_not_replaced_unasked(cli):
+    write("old.txt", "Pao dinar", "Stigle rode", "Gori deponija")
+    write("newer.txt", "Pao dinar", "Stigle rode", "Voz kasni")
+    write("other.txt", "Sneg u Nišu", "Pao dinar")
+    cli("index", "old.txt", "--output", "i", "--model", "ensemble")
+    assert cli("index", "newer.txt", "--output", "i", "--model", "ensemble").status == 0
+    stored, run = Path("i").read_bytes(), cli("index", "other.txt", "--output", "i")
+    assert (run.status, Path("i").read_bytes()) == (2, stored)
+    assert "2 of them are not in this table" in run.err and "--replace" in run.err
+    assert "2 rows" in cli("index", "other.txt", "--output", "i", "--replace").out
+
+
+def test_an_index_follows_its_table_by_its_own_column_and_key(cli):
+    write("a.csv", "šifra,naslov,napomena", "07,Prva vest,Pao dinar", "08,Druga vest,Stigle rode")
+    write("b.csv", "naslov,šifra,Napomena", "Treća vest,09,Voz kasni", "Prva vest,07,Skočio evro")
+    write("c.csv", "šifra,naslov", "10,Četvrta vest")
+    cli("index", "a.csv", "--output", "i", "--column", "napomena", "--key", "šifra")
+    assert "3 rows" in cli("index", "b.csv", "--output", "i", "--add").out
+    assert "holds the column 'napomena'" in cli("index", "c.csv", "--output", "i", "--add").err
+    assert "2 rows" in cli("index", "--output", "i", "--remove", "08").out
+    (result,) = cli("search", "evro", "--in", "i", "--format", "json").json["results"]
+    assert [(hit["row"], hit["text"]) for hit in result["hits"]] == [
+        (1, "Skočio evro"),
+        (2, "Voz kasni"),
+    ]
+
+
+def test_a_run_through_a_link_waits_for_the_other(cli):
+    write("a.txt", "Pao dinar")
+    cli("index", "a.txt", "--output", "i", "--model", "ensemble")
+    Path("link").symlink_to("i")
+    with working_on("i"):
+        assert "Another run is writing" in cli("index", "a.txt", "--output", "link", "--add").err
+
+
+def test_a_threshold_is_printed_as_the_option_that_applies_it(cli):
+    write("t.csv", "id,pitanje", "a,Kako da promenim lozinku?", "b,Koliko košta dostava?")
+    write("q.csv", "upit,id", "promena lozinke,a", "cena dostave,b", "radno vreme,", "parking,")
+    option = cli("threshold", "q.csv", "--in", "t.csv", "--key", "id", "--format", "csv").out
+    option = option.splitlines()[1].split(",")[0].lstrip("'").split()
+    found = cli("search", "--queries", "q.csv", "--in", "t.csv", *option, "--format", "json").json
+    assert [len(result["hits"]) for result in found["results"]] == [1, 1, 0, 0]

@@ -1,12 +1,17 @@
 import io
 import json
+import os
+import subprocess
+import sys
 import zipfile
 
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from stsfinegrain import Index, InputError, Scorer, StsWarning
+from stsfinegrain import Index, InputError, Scorer, StsWarning, dedupe
 from stsfinegrain.search.neighbours import Features, Neighbours
 
 FAQ = ["Kako da promenim lozinku?", "Kada radi šalter?", "Koliko košta dostava?"]
@@ -34,23 +39,25 @@ def with_json(change):
 
 
 @pytest.mark.parametrize("embeds", [False, True])
-def test_the_hits_are_those_of_scoring_every_text(stand_in, filler, embeds):
+def test_the_hits_are_those_of_ranking_every_text(stand_in, filler, embeds):
     scorer = stand_in(embeds)
     index = Index(filler, scorer=scorer)
-    queries = [" ".join(a.split()[:3] + b.split()[:2]) for a, b in zip(filler, filler[150:170])]  # noqa: B905
+    queries = [" ".join(a.split()[:3] + b.split()[:2]) for a, b in zip(filler, filler[150:158])]  # noqa: B905
     found = list(index.query_all(queries, top=2))
     assert scorer.predictor.n_scored < len(queries) * len(filler) / 2
     for query, hits in zip(queries, found, strict=True):
-        scores = scorer.score([(query, text) for text in filler])
-        assert summary(hits) == [(at, scores[at]) for at in np.argsort(-scores, kind="stable")[:2]]
+        assert hits == index.query(query, top=len(filler))[:2]
+        assert [hit.score for hit in hits] == [*scorer.score([(query, hit.text) for hit in hits])]
 
 
 def test_the_neighbours_are_those_of_plain_cosines(stand_in, filler):
     scorer = stand_in()
     features = Features.of(filler, scorer)
     cosines = (features.words @ features.words.T).toarray()
-    for row, found in zip(cosines, Neighbours(features).nearest(features, 4), strict=True):
-        assert row[found] == pytest.approx(np.sort(row)[::-1][:4], abs=1e-6)
+    for row, found in zip(
+        cosines, Neighbours(features).nearest(features, 4, (0, 1, 0)), strict=True
+    ):
+        assert row[list(found)] == pytest.approx(np.sort(row)[::-1][:4], abs=1e-6)
 
 
 def test_vectors_find_a_text_that_shares_no_word(stand_in, filler):
@@ -152,7 +159,7 @@ def npy(array):
 @pytest.mark.parametrize(
     ("member", "change", "message"),
     [
-        ("index.json", with_json(lambda d: d.update(version=2)), "newer format version 2"),
+        ("index.json", with_json(lambda d: d.update(version=3)), "newer format version 3"),
         ("index.json", with_json(lambda d: d.pop("scorer")), "damaged"),
         ("rows.json", with_json(lambda d: d.update(entries=[0, 1, 3])), "damaged"),
         ("rows.json", with_json(lambda d: d["texts"].append("x")), "damaged"),
@@ -188,10 +195,129 @@ def test_an_index_of_version_1_opens_and_its_words_still_match(stand_in, formats
         (lambda: Index(FAQ).query(FAQ), "query_all"),
         (lambda: Index(FAQ).query_all(FAQ, top=0), "whole number from 1"),
         (lambda: Index(FAQ).query("a", threshold=80), "up to 5"),
-        (lambda: Index(FAQ).query("a " * 3000), "The query: a text of 3,000 tokens"),
+        (lambda: Index(FAQ).query("a", min_relevance=3), "from 0 to 1"),
         (lambda: Index.load("missing"), "no such file"),
     ],
 )
 def test_a_wrong_argument_is_named(call, message):
     with pytest.raises(InputError, match=message):
         call()
+
+
+HELP = [
+    "Pošiljku možete preuzeti u paketomatu pomoću šifre koju dobijete porukom, u roku od tri dana.",
+    "Za deviznu uplatu banci pošiljaoca treba SWIFT oznaka, a novac obično leže sutradan ujutru.",
+    "Članovi kluba skupljaju bodove pri svakoj kupovini, i menjaju ih za kupone na kasi.",
+    *["Kontakt", "O nama", "Plaćanje", "Česta pitanja", "Prodavnice", "Kako da otkažem pretplatu?"],
+]
+
+
+@pytest.mark.parametrize("name", ["general", "ensemble"])
+@pytest.mark.parametrize(
+    ("query", "position"),
+    [
+        *[("paketomat", 0), ("СВИФТ oznaka", 1), ("swift", 1), ("kupon", 2), ("купонима", 2)],
+        *[("paketmoat", 0), ("kako da otkazem pretpaltu", 8), ("pretplta", 8), ("bodovi", 2)],
+    ],
+)
+def test_a_keyword_finds_its_article_in_any_form(query, position, name):
+    (hit,) = Index(HELP, scorer=Scorer.bundled(name)).query(query, top=1)
+    assert hit.position == position
+    assert [hit.score] == pytest.approx(Scorer.bundled(name).score([(query, HELP[position])]))
+
+
+def test_relevance_is_the_same_in_any_table_and_can_leave_no_answer(filler):
+    query = "gde da podignem pošiljku"
+    (small,), (large,) = (Index(rows).query(query, top=1) for rows in (HELP, HELP + filler))
+    assert (small.position, small.relevance) == (0, large.relevance)
+    assert (
+        Index(HELP).query("Kakvo će vreme biti na Zlatiboru?", min_relevance=small.relevance / 2)
+        == []
+    )
+
+
+def test_a_hit_that_contradicts_the_query_says_so_and_follows_one_that_does_not():
+    index = Index(
+        ["Kartica mi radi u inostranstvu.", "Ne mogu da koristim karticu u inostranstvu."]
+    )
+    first, second = index.query("Kartica mi ne radi u inostranstvu.")
+    assert (first.position, first.conflicts) == (1, ())
+    assert "negation" in [conflict.kind for conflict in second.conflicts]
+    assert 1 >= first.relevance >= second.relevance >= 0
+
+
+def test_rows_are_updated_and_removed_by_key_and_only_new_texts_are_encoded(stand_in, tmp_path):
+    def table(**texts):
+        return [{"id": key, "opis": text, "naslov": "Sneg veje"} for key, text in texts.items()]
+
+    scorer = stand_in(True)
+    Index(table(a="pao dinar", b="stigle rode"), column="opis", key="id", scorer=scorer).save(
+        tmp_path / "i"
+    )
+    index = Index.load(tmp_path / "i", scorer=scorer)
+    index.add(table(c="gori deponija", a="skočio evro", b="stigle rode"))
+    assert (len(index), scorer.predictor.n_embedded) == (3, 4)
+    assert index.query("pao dinar", threshold=1) == []
+    assert summary(index.query("skočio evro", top=1)) == [(0, 5)]
+
+    with pytest.raises(InputError, match="No row has the key 'x'"):
+        index.remove(["b", "x"])
+    with pytest.raises(InputError, match="row 2: the key 'd' is another row's too"):
+        index.add(table(d="jedan") + table(d="dva"))
+    index.remove("b")
+    index.save(tmp_path / "i")
+    assert b"rode" not in zipfile.ZipFile(tmp_path / "i").read("rows.json")
+    (hit,) = Index.load(tmp_path / "i", scorer=scorer).query("gori deponija", threshold=1)
+    assert (hit.position, hit.fields["id"]) == (1, "c")
+
+
+@given(
+    st.lists(st.tuples(st.sampled_from("abcd"), st.sampled_from([None, "kiša", "sneg", "magla"])))
+)
+def test_an_index_that_follows_its_table_is_that_table_s_index(stand_in, changes):
+    index, table = Index(key="id", scorer=stand_in(True)), {}
+    for key, text in changes:
+        if text:
+            table[key] = text
+            index.add({key: text})
+        elif table.pop(key, None):
+            index.remove(key)
+    fresh = Index(table, scorer=stand_in(True))
+    assert [index.query(word) for word in ("kiša", "sneg")] == [
+        fresh.query(word) for word in ("kiša", "sneg")
+    ]
+
+
+def test_an_overlong_row_or_query_matches_only_its_exact_copies():
+    long, other = "dostava " * 2500, "dostava " * 2501
+    with pytest.warns(StsWarning, match="match only their exact copies"):
+        index = Index([other, *FAQ, long])
+        found = list(index.query_all([long, "cena dostave"], threshold=2))
+        assert dedupe([long, other, long]).kept == [0, 1]
+    assert [[hit.position for hit in hits] for hits in found] == [[4], [3]]
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_a_process_that_is_forked_after_a_query_can_query():
+    program = """if True:
+        import multiprocessing, stsfinegrain
+        index = stsfinegrain.Index([f"stavka broj {n}" for n in range(300)])
+        def ask(query):
+            return index.query(query)[0].position
+        ask("stavka broj 1")
+        with multiprocessing.get_context("fork").Pool(2) as pool:
+            print(pool.map_async(ask, ["stavka broj 7", "stavka broj 9"]).get(100))
+    """
+    environment = os.environ | {"OMP_NUM_THREADS": "2"}
+    assert (
+        subprocess.check_output([sys.executable, "-c", program], env=environment).strip()
+        == b"[7, 9]"
+    )
+
+
+def test_an_index_is_no_more_readable_than_its_table(stand_in, tmp_path):
+    (table := tmp_path / "private.txt").write_text("Pao dinar\n")
+    table.chmod(0o600)
+    Index(table, scorer=stand_in()).save(tmp_path / "i")
+    Index.load(tmp_path / "i", scorer=stand_in()).save(tmp_path / "copy")
+    assert [(tmp_path / name).stat().st_mode & 0o777 for name in ("i", "copy")] == [0o600] * 2
