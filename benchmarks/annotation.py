@@ -23,10 +23,12 @@ SLOWEST_DRAW_MS = 50
 SLOWEST_SAVE_MS = 500
 
 # Timed inside the page, which leaves out the time that Playwright takes to reach it.
-PRESS_A_KEY = """async () => {
+PRESS_A_KEY = """async (key) => {
   const status = document.getElementById("status");
   const start = performance.now();
-  document.dispatchEvent(new KeyboardEvent("keydown", { key: "3" }));
+  for (const type of ["keydown", "keyup"]) {
+    document.body.dispatchEvent(new KeyboardEvent(type, { key, bubbles: true }));
+  }
   document.body.offsetHeight;
   const drawn = performance.now();
   await new Promise((done) => {
@@ -59,14 +61,13 @@ def measure(browser: Browser, path: Path) -> list[float]:
             page.goto(address)
             page.wait_for_selector("#status[data-state=saved]")
             opened = time.perf_counter()
-            draws, saves = zip(
-                *(page.evaluate(PRESS_A_KEY) for _ in range(KEY_PRESSES)), strict=True
-            )
+            keys = islice(cycle("34"), KEY_PRESSES)  # one key twice in a row would count once
+            draws, saves = zip(*(page.evaluate(PRESS_A_KEY, key) for key in keys), strict=True)
         finally:
             page.close()
             server.terminate()
     lines = path.read_text(encoding="utf-8").splitlines()
-    assert sum(line.startswith("3\t") for line in lines) == KEY_PRESSES
+    assert sum(line.startswith(("3\t", "4\t")) for line in lines) == KEY_PRESSES
     waits = [1000 * (started - start), 1000 * (opened - started)]
     return [*waits, statistics.median(draws), statistics.median(saves)]
 

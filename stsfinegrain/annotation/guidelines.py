@@ -3,6 +3,7 @@
 import hashlib
 import re
 import warnings
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,10 +12,12 @@ from stsfinegrain.errors import InputError, StsWarning
 from stsfinegrain.io.textfiles import read_lines
 
 _SCALE = re.compile(r"([0-9])\s*[-–]\s*([0-9])")
-_MEANING = re.compile(r"([0-9])\s*[:\t](.*)")
-# Typed in other ways, with or without a bullet. A range such as "1-2 words" is no score.
-_LOOSE_MEANING = re.compile(r"(?:[-*•]\s*)?([0-9])\s*(?:[:\t]|[-–—=]+>?(?!\s*[0-9]\b))(.*)")
-_LIST_ITEM = re.compile(r"\(?([0-9])(?:[.),;](?![0-9])|\s)(.*)")
+# A digit that is no part of a number, a time or a range, with any bullet and separator.
+_NUMBERED = re.compile(r"([-*•(]?)\s*([0-9])(?![-–.,:]?[0-9])(\s*(?:[:.),;]|[-–—=]+>?|\s))(.*)")
+# What follows a score, and never a digit that begins a sentence: `2-godišnje`, `2 - 2 od 3`.
+_DEFINES = re.compile(
+    r":\s|\s*\t|(\s*(:|=|-+>)|\s+[-–—])(?![-–—=>\s]*[0-9])|[-–—]+\s*[A-ZČĆĐŠŽЂ-Я][^\W\d_]"
+)
 
 _UNRELATED = (
     "Tekstovi govore o sasvim različitim stvarima.",
@@ -84,14 +87,14 @@ def default_guidelines(scale: range) -> Guidelines:
 
 def read_guidelines(path: PathLike, scale: range) -> Guidelines:
     """Read a team's own text: a line such as `3: …` describes a score, and the rest are notes."""
-    lines = list(read_lines(path))
-    pattern = _meaning_pattern([line.strip() for _, line in lines], scale)
+    lines = dict(read_lines(path))
+    definitions = _find_definitions(lines, scale)
     meanings: dict[int, tuple[str, ...]] = {}
     notes = []
-    for number, line in lines:
-        match = pattern.fullmatch(line.strip())
-        if match and (score := int(match[1])) in scale:
-            parts = [part.strip() for part in match[2].split("\t") if part.strip()]
+    for number, line in lines.items():
+        match = definitions.get(number)
+        if match and (score := int(match[2])) in scale:
+            parts = [part.strip() for part in match[4].split("\t") if part.strip()]
             meanings[score] = (*meanings.get(score, ()), *parts)
             continue
         notes.append(line)
@@ -100,7 +103,7 @@ def read_guidelines(path: PathLike, scale: range) -> Guidelines:
                 f"{path}, line {number}: the score {score} is not on the scale "
                 f"{scale[0]}-{scale[-1]}. Correct it, or give your scale with `scale=`."
             )
-            if _MEANING.fullmatch(line.strip()):  # any other form may be meant as a note
+            if not match[1] and match[3][-1] in ":\t":  # any other form may be meant as a note
                 raise InputError(problem)
             warnings.warn(problem, StsWarning, stacklevel=2)
     guidelines = Guidelines(scale, meanings, "\n".join(notes).strip())
@@ -116,9 +119,16 @@ def read_guidelines(path: PathLike, scale: range) -> Guidelines:
     return guidelines
 
 
-def _meaning_pattern(lines: list[str], scale: range) -> re.Pattern[str]:
-    """A numbered list may be instructions, so it describes the scores only if it is the scale."""
-    if any(map(_LOOSE_MEANING.fullmatch, lines)):
-        return _LOOSE_MEANING
-    numbers = {int(item[1]) for item in map(_LIST_ITEM.fullmatch, lines) if item}
-    return _LIST_ITEM if numbers == set(scale) else _LOOSE_MEANING
+def _find_definitions(lines: dict[int, str], scale: range) -> dict[int, re.Match[str]]:
+    """A line that may be prose defines a score only where lines of its form make up the scale."""
+    numbered = {n: m for n, line in lines.items() if (m := _NUMBERED.fullmatch(line.strip()))}
+    certain = {n: m for n, m in numbered.items() if _DEFINES.match(m.string, m.end(2))}
+    forms: defaultdict[str, dict[int, re.Match[str]]] = defaultdict(dict)
+    for number, match in numbered.items():
+        forms[match[1] + match[3].strip()][number] = match
+    for form in forms.values():
+        counts = Counter(int(match[2]) for match in form.values())
+        is_scale = counts.keys() == set(scale) and len(set(counts.values())) == 1
+        if is_scale and certain.keys() <= form.keys():
+            return form
+    return certain

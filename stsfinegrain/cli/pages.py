@@ -12,6 +12,7 @@ from click.core import ParameterSource
 from stsfinegrain.cli.output import format_option, note, show
 from stsfinegrain.io.atomic import refuse_overwriting
 
+_WORKERS = 6
 _PORT = click.IntRange(0, 65535)
 _no_browser = click.option("--no-browser", is_flag=True, help="Only print the page's address.")
 
@@ -63,7 +64,12 @@ def annotate(file: Path, scale: str, guidelines: str | None, port: int, no_brows
     show_default="STATE's name, .batch.jsonl",
 )
 @click.option("--output", metavar="FILE", help="Write the clusters so far as reference clusters.")
-@click.option("--workers", default=6, help="Accepted answers that close a round.")
+@click.option(
+    "--workers",
+    type=int,
+    help="Accepted answers that close a round.",
+    show_default="6, or all the invited if they are fewer",
+)
 @click.option("--agreement", default="0.6", metavar="SHARE", help="The share of them that decides.")
 @click.option(
     "--authors-rule",
@@ -114,7 +120,12 @@ def crowd(
         raise click.UsageError(
             "With --host, each worker needs a secret link. Give --invite NAME for each of them."
         )
-    invited = [server.worker_name(name) for name in invite]
+    invited: list[str] = []
+    for name in invite:
+        invited.append(server.worker_name(name, invited))
+    n_invited = len(set(invited))
+    if rules["workers"] is None:
+        rules["workers"] = min(n_invited or _WORKERS, _WORKERS)
 
     # The port comes first, so that a run that cannot serve writes nothing.
     with web.listen(host or web.LOOPBACK, port) if serve else nullcontext() as listener:
@@ -122,6 +133,11 @@ def crowd(
             if start and state.exists():
                 raise click.UsageError(f"{state} exists. Leave out --start, or name a new file.")
             job = files.start_job(start, **rules) if start else files.load_job(state)
+            if 0 < n_invited < job.workers:
+                raise click.UsageError(
+                    f"A round of this job needs {job.workers} answers, so it would never close. "
+                    f"Invite {job.workers} workers, or start a job with --workers {n_invited}."
+                )
             counts = [f"{path}: {files.receive_answers(job, path)}." for path in answers]
             if listener:
                 secrets = (
@@ -133,6 +149,9 @@ def crowd(
         if listener:
             note(f"Serving {state}. Each answer is saved as it comes; Ctrl-C stops the server.")
             app = server.create_app(state, secrets, note)
+            note(f"A round closes at {job.workers} accepted answers, each from another worker.")
+            for target in (target for target, sorting in job.targets.items() if sorting.ignored):
+                note(f"{target} is waiting for {job.waiting_for(target, invited)}.")
             if invite:
                 note("Send each worker their own link.")
             _serve(app, listener, secrets, host, None if no_browser or invite else state.parent)

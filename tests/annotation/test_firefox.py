@@ -32,7 +32,8 @@ def test_scoring_skipping_undoing_and_a_refusal(firefox, serve, pairs_file, mark
         Wait(firefox, timeout=30).until(lambda _: text in find(selector).text, message=text)
 
     def press(*keys):
-        firefox.actions.sequence("key", "keyboard").send_keys(keys).perform()
+        for key in keys:
+            firefox.actions.sequence("key", "keyboard").send_keys([key]).perform()
 
     server = serve(path := pairs_file())
     firefox.set_window_rect(width=1366, height=740)
@@ -42,7 +43,7 @@ def test_scoring_skipping_undoing_and_a_refusal(firefox, serve, pairs_file, mark
     assert five.rect["y"] + five.rect["height"] <= firefox.execute_script("return innerHeight")
 
     press("4", "s", "1", Keys.BACK_SPACE, "2")
-    five.click()
+    five.send_keys(" ")  # once, though Firefox clicks on the key's release
     expect("#progress", "3 scored · 1 skipped")
     assert marks_in(path) == "4?25."
 

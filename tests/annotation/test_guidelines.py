@@ -85,6 +85,53 @@ def test_numbered_instructions_and_ranges_stay_notes(read):
     assert guidelines.notes.splitlines() == notes
 
 
+PROSE = [
+    "2-godišnje dete je beba.",
+    "8:30 je isto što i pola devet.",
+    "2 - 2 od 3 podatka moraju da se slože.",
+    "1:0 je rezultat, a ne ocena.",
+    "2 : 1 takođe.",
+    "1,5 kg nije 2 kg.",
+    "2-D i 3-D nisu isto.",
+    "1- i 2-sobni stanovi nisu isto.",
+    "2 = 1 + 1",
+    "- 2-godišnjak je dete.",
+]
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("form", ["#: ", "# - ", "#-", "#. ", "# ", "#\t"])
+@pytest.mark.parametrize("prose", PROSE)
+def test_a_sentence_that_begins_with_a_digit_is_a_note(read, form, prose):
+    one, two = (form.replace("#", score) for score in "12")
+    guidelines = read(prose, f"{one}Različito", f"{two}Isto")
+
+    assert guidelines.meanings == {1: ("Različito",), 2: ("Isto",)}
+    assert guidelines.notes == prose
+
+
+@pytest.mark.parametrize("prose", PROSE)
+def test_such_a_sentence_is_a_note_where_no_score_is_defined_too(read, prose):
+    with pytest.warns(StsWarning, match="describes no score"):
+        assert read(prose).notes == prose
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["1: nijedan", "2: 2 od 3"],
+        ["1 - nijedan", "2 - 2 od 3"],
+        ["1\tnijedan", "2\t2 od 3"],
+    ],
+)
+def test_a_definition_may_itself_begin_with_a_digit(read, lines):
+    assert read(*lines).meanings == {1: ("nijedan",), 2: ("2 od 3",)}
+
+
+def test_lines_that_look_like_prose_define_the_scores_if_they_make_up_the_scale(read):
+    assert read("1-različito", "2-isto").meanings == {1: ("različito",), 2: ("isto",)}
+
+
 def test_a_note_says_why_a_row_would_be_blank(read):
     with pytest.warns(StsWarning, match="describes no score.*'2: Isto"):
         assert read("1. Čitajte.", "2. Ocenite.", "3. Odmorite.").meanings == {}

@@ -1,6 +1,7 @@
 """The page in headless Chromium, against a real server."""
 
 import json
+import time
 
 import numpy as np
 import pytest
@@ -31,8 +32,12 @@ def visit(browser):
 
 
 def press(page, *keys):
+    """Press each key, and pause before one that would otherwise be half of a double press."""
     for key in keys:
+        if getattr(page, "last_key", None) == key.split("+")[-1]:
+            page.wait_for_timeout(320)
         page.keyboard.press(key)
+        page.last_key = key.split("+")[-1]
 
 
 def wait_until_saved(page):
@@ -197,7 +202,7 @@ def test_a_tab_left_open_replaces_nothing_though_it_has_refreshed(
 
 def test_skipped_pairs_come_round_and_then_the_work_ends(serve, visit, pairs_file, marks_in):
     page = visit(serve(path := pairs_file(count=30)))
-    press(page, *"44444s444s", *"4" * 20)
+    press(page, *"43434s343s", *"43" * 10)
     expect_pair(page, 6)
     press(page, "1")
     expect_pair(page, 10)
@@ -212,7 +217,7 @@ def test_skipped_pairs_come_round_and_then_the_work_ends(serve, visit, pairs_fil
     expect(page.locator(".score").first).to_be_disabled()
     press(page, "0", "Home", "5", "0")
     wait_until_saved(page)
-    assert marks_in(path) == "5444414442" + "4" * 20
+    assert marks_in(path) == "5343413432" + "43" * 10
 
 
 def test_undo_goes_back_through_every_kind_of_change(serve, visit, pairs_file, marks_in):
@@ -246,6 +251,111 @@ def test_holding_enter_on_a_button_marks_one_pair(
         page.keyboard.down("Enter")
     wait_until_saved(page)
     assert marks_in(path) == marks
+
+
+def send_keys(page, *strokes):
+    """Send (type, digit, seconds from now) with those times, however slow the machine is."""
+    devtools, now = page.context.new_cdp_session(page), time.time()
+    for kind, key, delay in strokes:
+        event = {"type": kind, "key": key, "code": f"Digit{key}", "timestamp": now + delay}
+        devtools.send("Input.dispatchKeyEvent", event)
+
+
+@pytest.mark.parametrize(
+    "second",
+    [
+        [("keyUp", "4", 0.05), ("keyDown", "4", 0.15)],
+        [("keyDown", "5", 0.15)],
+        [("keyUp", "4", -1), ("keyDown", "2", -1)],
+    ],
+    ids=["pressed twice", "neighbour too", "typed while the page was busy"],
+)
+def test_a_key_that_was_not_meant_for_the_next_pair_leaves_it_alone(
+    serve, visit, pairs_file, marks_in, second
+):
+    page = visit(serve(path := pairs_file()))
+    send_keys(page, ("keyDown", "4", 0), *second)
+    wait_until_saved(page)
+    assert marks_in(path) == "4...."
+    page.wait_for_timeout(320)
+    press(page, "4")
+    wait_until_saved(page)
+    assert marks_in(path) == "44..."
+
+
+def test_a_button_held_while_the_pair_changes_scores_nothing(serve, visit, pairs_file, marks_in):
+    page = visit(serve(path := pairs_file()))
+    page.locator(".score").first.hover()
+    page.mouse.down()
+    press(page, "ArrowRight")
+    page.mouse.up()
+    page.locator(".score").last.focus()
+    page.keyboard.down("Space")
+    press(page, "ArrowRight")
+    page.keyboard.up("Space")
+    wait_until_saved(page)
+    assert marks_in(path) == ".5..."
+
+
+@pytest.mark.parametrize("size", [(1366, 650), (390, 844)], ids=str)
+def test_a_double_click_in_the_list_opens_the_pair_that_was_clicked(serve, visit, tmp_path, size):
+    (path := tmp_path / "ana.txt").write_text("Led\tGrad\n" + "3\tSneg\tMraz\n" * 60)
+    page = visit(serve(path))
+    page.set_viewport_size({"width": size[0], "height": size[1]})
+    box = page.locator("#list").bounding_box()
+    x, y = box["x"] + 60, box["y"] + box["height"] - 10  # where the list scrolls after a click
+    row = page.evaluate(
+        "([x, y]) => document.elementFromPoint(x, y).closest('.row').dataset.index", [x, y]
+    )
+    page.mouse.dblclick(x, y)
+    expect_pair(page, int(row) + 1)
+
+    page.get_by_label("Next pair").dblclick()
+    expect_pair(page, int(row) + 3)
+
+
+def test_a_double_click_on_a_score_gives_one_score_and_opens_no_scored_pair(
+    serve, visit, tmp_path, marks_in
+):
+    lines = ["Led\tGrad\n", "3\tSneg\tMraz\n", "Rosa\tInje\n"] * 3
+    (path := tmp_path / "ana.txt").write_text("".join(lines))
+    page = visit(serve(path))
+    for size, following in [((1366, 650), 3), ((390, 844), 4), ((844, 390), 6)]:
+        page.set_viewport_size({"width": size[0], "height": size[1]})
+        page.locator(".score").last.dblclick()
+        expect_pair(page, following)
+    wait_until_saved(page)
+    assert marks_in(path) == "53553..3."
+
+
+@pytest.mark.parametrize("scale", ["0-5", "0-3", "0-9"])
+def test_the_texts_and_every_control_fit_any_window(serve, visit, pairs_file, scale):
+    page = visit(serve(pairs_file(count=1200), "--scale", scale))
+    press(page, "End", "s", "z", "s", "End")  # for the longest labels
+    wait_until_saved(page)
+    widths = [320, 390, 521, 700, 861, 865, 900, 960, 1024, 1161, 1366]
+    for width, height in [(844, 390), (568, 320), (1366, 400), *((w, 650) for w in widths)]:
+        page.set_viewport_size({"width": width, "height": height})
+        page.evaluate("new Promise(requestAnimationFrame)")
+        hidden = page.locator(".heading button, .score, .texts p").evaluate_all(
+            """all => all.filter(node => {
+              const { left, right, top, bottom } = node.getBoundingClientRect();
+              const points = [[left + 8, top + 8], [right - 8, bottom - 8]];
+              return points.some(point => !node.contains(document.elementFromPoint(...point)));
+            }).map(node => node.textContent)"""
+        )
+        assert hidden == [], (width, height)
+        assert page.locator("#reading").bounding_box()["height"] > 140, (width, height)
+
+
+def test_without_its_secret_the_page_shows_no_text(serve, browser, pairs_file):
+    server, page = serve(pairs_file()), browser.new_page()
+    page.goto(server.url.partition("#")[0])
+    expect(page.locator("#banner")).to_contain_text("needs its whole link")
+    assert "Kiša" not in page.content()
+    page.goto(server.url)
+    expect(page.locator("#text-a")).to_have_text("Kiša broj 1")
+    page.close()
 
 
 def test_a_restart_with_other_guidelines_takes_no_score_under_the_old(

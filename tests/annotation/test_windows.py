@@ -81,7 +81,9 @@ def test_the_click_that_focuses_a_stale_window_replaces_no_score(
     expect(right.locator("#banner")).to_contain_text("Not saved: pair 1.")
     assert marks_in(path) == "5...."
 
-    xdotool("key", "Return", "3")
+    xdotool("key", "Return")
+    expect(right.locator("#position")).to_have_text("Pair 2 of 5")
+    xdotool("key", "3")
     expect(right.locator("#progress")).to_contain_text("2 scored")
     focus(left_id, left, right)
     expect(left.locator("#mark")).to_have_text("scored 3")

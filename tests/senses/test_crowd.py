@@ -148,6 +148,48 @@ def test_an_answer_must_fit_its_task(answer, message):
         send(job, "ana", **answer)
 
 
+@pytest.mark.parametrize(
+    ("words", "given", "shown"),
+    [
+        ("новине часопис PDF", "viljuška", "виљушка"),
+        ("новине часопис", "Džep_njiva", "Џеп_њива"),
+        ("novine časopis", "виљушка", "viljuška"),
+    ],
+)
+def test_the_bogus_word_is_in_the_script_of_its_batch(words, given, shown):
+    job = Job([given])
+    job.add_targets({"list.n": words.split()})
+    assert set(job.targets["list.n"].task()["words"]) == {*words.split(), shown}
+
+
+def test_a_paraphrase_in_the_other_script_is_no_bogus_word():
+    with pytest.raises(InputError, match="No bogus word"):
+        Job(["jastuk"]).add_targets({"uzglavlje.n": ["јастук"]})
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_the_bogus_word_is_never_the_only_new_word_nor_the_only_old_one(seed):
+    job = Job(["x", "y", "z"], workers=2, agreement="1", seed=seed)
+    job.add_targets({"target.n": list("abcdefghijklmnopqrst")})
+    sorting, shown = job.targets["target.n"], []
+    for _ in range(3):  # the workers agree on nothing, so the first batch comes back
+        shown.append(set(sorting.task()["words"]))
+        send(job, "ana", " ".join(shown[-1]), trash="")
+        send(job, "bora", trash=shown[-1])
+    assert not shown[0] & shown[1]
+    assert shown[2] <= shown[0] | shown[1]
+
+
+def test_a_batch_that_is_shown_again_is_the_same():
+    job = Job(list("uvwxyz"), workers=2, agreement="1")
+    job.add_targets({"target.n": list("abc")})
+    first = job.targets["target.n"].task()["words"]
+    for _ in range(4):
+        send(job, "ana", " ".join(first), trash="")
+        send(job, "bora", trash=first)
+        assert job.targets["target.n"].task()["words"] == first
+
+
 def test_a_worker_cannot_answer_twice():
     job, sorting = start("ab")
     assert [send(job, "ana", "ab"), send(job, "ana", "ab")] == ["accepted", "repeated"]

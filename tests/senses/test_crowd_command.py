@@ -151,10 +151,32 @@ def test_a_damaged_state_is_an_error(text, crowd, write):
     assert (run.status, run.err[:16]) == (2, "Error: job.json:")
 
 
-def test_files_of_version_1_still_work(crowd):
-    shutil.copy(SAMPLES / "crowd-state-v1.json", "job.json")
+@pytest.mark.parametrize("version", [1, 2])
+def test_stored_jobs_open_whole_and_go_on(crowd, version):
+    sample = shutil.copy(SAMPLES / f"crowd-state-v{version}.json", "job.json")
+    stored = json.loads(Path(sample).read_bytes())["job"]
     crowd()
-    assert Path("job.json").read_bytes() == (SAMPLES / "crowd-state-v1.json").read_bytes()
+    opened = json.loads(Path(sample).read_bytes())["job"]
+    assert opened == {"id": opened["id"]} | stored
     run = crowd("--answers", SAMPLES / "crowd-answers-v1.jsonl", "--format", "json")
     clusters = json.loads(run.out)["targets"]["list.n"]["clusters"]
     assert clusters == [["cvet", "drvo"], ["novine", "časopis"]]
+    assert json.loads(Path(sample).read_bytes())["job"]["id"] == opened["id"]
+
+
+def test_the_command_says_what_each_round_is_waiting_for(crowd, task, write):
+    assert "2 more answers" in crowd().out
+    run = crowd("--answers", write("w", careful(task, "ana")), "--format", "json")
+    assert run.json["targets"]["t.n"]["missing"] == 1
+
+
+def test_too_few_invitations_for_a_round_are_refused(crowd, write):
+    serve = ["--serve", "--port", 0, "--invite", "Ana", "--invite", "ana", "--invite", "Bora"]
+    start = ["--start", write("sets", "t.n :: a1 a2")]
+    assert "needs 3 answers" in crowd(*start, "--workers", 3, *serve).err
+    assert list(Path().glob("job*")) == []
+
+    crowd(*start)
+    run = crowd(*serve)
+    assert run.status == 2
+    assert "Invite 6 workers, or start a job with --workers 2" in run.err

@@ -30,7 +30,7 @@ def reports():
 @pytest.fixture
 def start(state, reports):
     def start(workers=2, targets=("t.n",), secrets=None):
-        job = Job(["x"], workers=workers)
+        job = Job(["x"], workers=workers, id="j")
         job.add_targets({target: ["a", "b"] for target in targets})
         save_job(job, state)
         return client_of(server.create_app(state, secrets or {"": "shared"}, reports.append))
@@ -59,14 +59,33 @@ def test_a_worker_is_told_nothing_of_the_bogus_word_or_of_failing_it(start, stat
         return first, send(client, "ana", answer).json, client.get("/api/task?worker=ana").json
 
     careful, careless = replies(GOOD), replies(CARELESS)
-    assert reports == ["ana: t.n, round 1: accepted.", "ana: t.n, round 1: ignored."]
+    assert reports == [
+        "ana: t.n, round 1: accepted. Waiting for 1 more answer.",
+        "ana: t.n, round 1: ignored. Waiting for 2 more answers.",
+    ]
     assert len(load_job(state).targets["t.n"].ignored) == 1
     assert careful == careless
 
     first = careful[0]
     assert sorted(first["task"].pop("words")) == ["a", "b", "x"]
     task = {"target": "t.n", "round": 1, "phase": "sort", "clusters": {}}
-    assert first == {"worker": "ana", "task": task, "done": 0, "total": 1}
+    assert first == {
+        "job": "j",
+        "worker": "ana",
+        "task": task,
+        "done": 0,
+        "total": 1,
+        "waiting": [],
+    }
+    assert careless[2]["waiting"] == [{"target": "t.n", "round": 1, "missing": 1}]
+
+
+def test_the_organizer_is_told_who_is_due_and_when_a_round_cannot_close(start, reports):
+    client = start(secrets={"Ana": "first", "Bora": "second"})
+    send(client, "", headers={"Authorization": "Bearer first"})
+    send(client, "", CARELESS, headers={"Authorization": "Bearer second"})
+    assert reports[0].endswith("Waiting for 1 more answer, from Bora.")
+    assert reports[1].endswith("which the invited cannot give. Invite 1 more.")
 
 
 def test_the_page_and_answer_files_leave_the_same_state(start, state, cli, write):

@@ -1,7 +1,8 @@
 // Turns keys and clicks into moves and marks.
 
 import { Cursor } from "./cursor.js";
-import { actionOf, element } from "./shared/common.js";
+import { element } from "./shared/common.js";
+import { actionOf, listen, newScreen } from "./shared/input.js";
 import { SKIPPED, Store, UNSCORED } from "./store.js";
 import { draw, drawFile, drawList, drawMore, fitScale, reveal } from "./view.js";
 
@@ -20,8 +21,8 @@ const KEYS = {
   undo: ["z", "з"],
   takeBack: ["backspace"],
 };
-// Any other held key or double click would change pairs that nobody has read.
-const REPEATABLE = ["previous", "next", "pageUp", "pageDown", "nextOpen", "row"];
+// Not "row": the list scrolls after a click, so a second one would land on another pair.
+const MOVES = ["previous", "next", "first", "last", "pageUp", "pageDown", "nextOpen", "jump"];
 
 const redraw = () => draw(store, cursor);
 
@@ -37,6 +38,7 @@ const store = new Store({
 const cursor = new Cursor(store, () => {
   reveal(cursor.index);
   redraw();
+  newScreen();
 });
 
 const actions = {
@@ -81,26 +83,20 @@ function actionFor({ key, target, ctrlKey, metaKey, altKey, shiftKey }) {
   return store.file.scale.some(({ score }) => String(score) === key) ? "score" : name;
 }
 
-document.addEventListener("keydown", (event) => {
-  if (!store.file) return;
-  if (event.target === element("number")) {
-    if (event.key === "Escape") event.target.blur();
-    return;
-  }
-  const name = actionFor(event);
-  if (!name) return;
-  event.preventDefault();
-  if (!event.repeat || REPEATABLE.includes(name)) actions[name](event.key);
+listen({
+  moves: MOVES,
+  forKey(event) {
+    const name = store.file && actionFor(event);
+    return name ? [name, event.key] : null;
+  },
+  forClick(target) {
+    const { action, mark, index } = target.closest("button")?.dataset ?? {};
+    return store.file && action ? [action, mark ?? index] : null;
+  },
+  run: (name, argument) => actions[name](argument),
 });
 
-document.addEventListener("click", (event) => {
-  const button = event.target.closest("button");
-  if (!button || !store.file) return;
-  const { action, mark, index } = button.dataset;
-  if (event.detail) button.blur(); // or a later Space would click it again
-  if (event.detail <= 1 || REPEATABLE.includes(action)) actions[action](mark ?? index);
-});
-
+element("number").addEventListener("keydown", ({ key, target }) => key === "Escape" && target.blur());
 element("jump").addEventListener("submit", (event) => {
   event.preventDefault();
   if (store.file) cursor.choose(element("number").valueAsNumber - 1);

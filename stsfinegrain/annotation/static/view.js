@@ -6,6 +6,7 @@ import { SKIPPED, UNSCORED, isScore } from "./store.js";
 const ROW_HEIGHT = 34; // as in style.css
 const SPARE_ROWS = 8;
 const TALLEST_SCALE = 0.46; // of the window
+const LEAST_TEXT_PX = 180;
 
 const count = (number) => number.toLocaleString("en");
 const stateOf = (mark) => ({ [UNSCORED]: "unscored", [SKIPPED]: "skipped" })[mark] ?? "scored";
@@ -32,7 +33,8 @@ export function drawFile({ file }) {
 /** Depends on the window and the guidelines alone, so the buttons stay put from pair to pair. */
 export function fitScale(file) {
   element("main").classList.remove("compact");
-  const isTall = element("scale").scrollHeight > TALLEST_SCALE * innerHeight;
+  const room = element("reading").clientHeight + element("banner").offsetHeight;
+  const isTall = element("scale").scrollHeight > TALLEST_SCALE * innerHeight || room < LEAST_TEXT_PX;
   element("main").classList.toggle("compact", isTall);
   element("guidelines").hidden = !file.notes && !(isTall && element("legend").children.length);
 }

@@ -13,7 +13,6 @@ from stsfinegrain._typing import PathLike
 from stsfinegrain.errors import InputError, ResourceError
 from stsfinegrain.io.atomic import write_text
 from stsfinegrain.io.rendering import to_json
-from stsfinegrain.io.textfiles import read_lines
 from stsfinegrain.io.versions import check_version
 from stsfinegrain.senses.crowd.job import BOGUS_WORDS, Job
 from stsfinegrain.senses.crowd.votes import Answer
@@ -24,7 +23,8 @@ from stsfinegrain.senses.wordsets import (
 )
 
 _FORMAT = "stsfinegrain-crowd"
-_VERSION = 1
+_STATE_VERSION = 2  # a job of version 1 has no `id`, and gets one when it is read
+_BATCH_VERSION = 1
 _LOCK_SECONDS = 2  # a server takes the lock for a moment at every request
 _COPIED_FROM_THE_BATCH = ("version", "phase", "clusters", "words")
 _STATE_HINT = "Name the job's file, or begin with `start=`."
@@ -55,18 +55,17 @@ def start_job(sets: PathLike, *, language: str, bogus_words: PathLike | None, **
 
 def save_job(job: Job, path: PathLike) -> None:
     """Write the state file."""
-    document = {"format": _FORMAT, "version": _VERSION, "job": job}
+    document = {"format": _FORMAT, "version": _STATE_VERSION, "job": job}
     write_text(path, msgspec.json.format(msgspec.json.encode(document), indent=1).decode() + "\n")
 
 
 def load_job(path: PathLike) -> Job:
     """Read a state file."""
-    text = "\n".join(line for _, line in read_lines(path))
     with _explained(path, _STATE_HINT):
-        document = msgspec.json.decode(text, type=dict[str, Any])
+        document = msgspec.json.decode(Path(path).read_text("utf-8-sig"), type=dict[str, Any])
         if document.get("format") != _FORMAT:
             raise InputError(f"{path}: it is not a {_FORMAT} file. {_STATE_HINT}")
-        check_version(document.get("version", 1), _VERSION, path)
+        check_version(document.get("version", 1), _STATE_VERSION, path)
         return msgspec.convert(document.get("job"), Job)
 
 
@@ -75,7 +74,7 @@ def write_files(job: Job, state: PathLike, batch: PathLike, output: PathLike | N
     if output:
         write_reference_clusters({name: s.clusters for name, s in job.targets.items()}, output)
     tasks = (
-        {"version": _VERSION, "target": target, **sorting.task()}
+        {"version": _BATCH_VERSION, "target": target, **sorting.task()}
         for target, sorting in job.targets.items()
         if sorting.open_round
     )
@@ -100,7 +99,7 @@ def parse_answer(text: str | bytes, where: str) -> Answer:
     """Read one answer, which may be a filled copy of its task."""
     with _explained(where, _ANSWER_HINT):
         fields = msgspec.json.decode(text, type=dict[str, Any])
-        check_version(fields.get("version", _VERSION), _VERSION, where)
+        check_version(fields.get("version", 1), _BATCH_VERSION, where)
         filled = {key: fields[key] for key in fields if key not in _COPIED_FROM_THE_BATCH}
         return msgspec.convert(filled, Answer)
 
@@ -109,5 +108,6 @@ def parse_answer(text: str | bytes, where: str) -> Answer:
 def _explained(where: PathLike, hint: str) -> Iterator[None]:
     try:
         yield
-    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
-        raise InputError(f"{where}: {str(error).rstrip('.')}. {hint}") from None
+    except (msgspec.DecodeError, UnicodeError, RecursionError, OSError) as error:
+        cause = error.strerror if isinstance(error, OSError) else str(error).rstrip(".")
+        raise InputError(f"{where}: {cause}. {hint}") from None

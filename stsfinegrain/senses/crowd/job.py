@@ -1,7 +1,9 @@
 """A crowd job: each target's way from a queue of paraphrases to agreed clusters, round by round."""
 
 import random
-from collections.abc import Mapping, Sequence
+import re
+import secrets
+from collections.abc import Collection, Mapping, Sequence
 from fractions import Fraction
 from typing import Any
 
@@ -10,6 +12,7 @@ from msgspec.structs import asdict
 
 from stsfinegrain.errors import InputError
 from stsfinegrain.io.rendering import PrintedTable
+from stsfinegrain.normalizers.folding import bare_spelling, transliterate
 from stsfinegrain.senses.crowd.votes import Answer, Record, agreed, merged_clusters, new_clusters
 from stsfinegrain.senses.wordsets import headword, paraphrases_of
 
@@ -18,6 +21,8 @@ BOGUS_WORDS = {
     "sr": "žirafa krastavac kišobran trombon pingvin šargarepa termometar viljuška ananas jastuk",
     "en": "giraffe cucumber umbrella trombone penguin broccoli thermometer spatula mango pillow",
 }
+_ALPHABET = "абвгдђежзијклљмнњопрстћуфхцчџш"
+_TO_CYRILLIC = {transliterate(letter): letter for letter in _ALPHABET + _ALPHABET.upper()}
 _BATCH_SIZE = 10
 _ROUNDS_BETWEEN_MERGES = 3
 _MAX_UNDECIDED_ROUNDS = 5
@@ -48,12 +53,6 @@ class Sorting(Struct, forbid_unknown_fields=True):
     def open_round(self) -> int | None:
         """The round that takes answers, if there is one."""
         return self.round if self.queue else None
-
-    def summary(self) -> dict[str, Any]:
-        """Return how far it has come, as plain values."""
-        position = {"phase": self.phase, "round": self.open_round, "answers": len(self.accepted)}
-        words = {"clusters": self.clusters, "queue": self.queue, "discarded": self.discarded}
-        return position | words
 
     def answer_of(self, worker: str) -> Answer | None:
         """Return the worker's answer to the open round, accepted or not."""
@@ -137,6 +136,7 @@ class Job(Struct, forbid_unknown_fields=True):
     agreement: str = "0.6"  # text, since a float would round it
     authors_rule: bool = False
     seed: int = 0
+    id: str = field(default_factory=lambda: secrets.token_hex(8))  # browsers keep drafts by it
     targets: dict[str, Sorting] = field(default_factory=dict)
     records: dict[str, Record] = field(default_factory=dict)
 
@@ -163,7 +163,18 @@ class Job(Struct, forbid_unknown_fields=True):
 
     def missing(self, target: str) -> int:
         """Count the accepted answers that a target's open round still needs."""
-        return self.workers - len(self.targets[target].accepted)
+        sorting = self.targets[target]
+        return self.workers - len(sorting.accepted) if sorting.open_round else 0
+
+    def waiting_for(self, target: str, invited: Collection[str] = ()) -> str:
+        """Say what a target's open round still needs, and from which of the `invited`."""
+        if not (missing := self.missing(target)):
+            return "nothing"
+        text = f"{missing} more {'answer' if missing == 1 else 'answers'}"
+        due = [name for name in invited if not self.targets[target].answer_of(name)]
+        if invited and len(due) < missing:
+            return f"{text}, which the invited cannot give. Invite {missing - len(due)} more"
+        return f"{text}, from {', '.join(due)}" if due else text
 
     def add_targets(self, sets: Mapping[str, Sequence[str]]) -> None:
         """Queue each target's paraphrases, and open its first round."""
@@ -189,7 +200,12 @@ class Job(Struct, forbid_unknown_fields=True):
                 "Leave this one out."
             )
         sorting.check(answer)
-        if not self._judge_worker(answer, sorting):
+        record = self.records.setdefault(answer.worker, Record())
+        if not sorting.merging:
+            has_passed = answer.sets_apart(sorting.bogus)
+            record.passed += has_passed
+            record.failed += not has_passed
+        if not self._trusts(answer.worker):
             sorting.ignored.append(answer)
             return "ignored"
         sorting.accepted.append(answer)
@@ -200,13 +216,13 @@ class Job(Struct, forbid_unknown_fields=True):
 
     def summary(self) -> dict[str, Any]:
         """Return each target's progress and each worker's record, as plain values."""
-        return {
-            "targets": {target: sorting.summary() for target, sorting in self.targets.items()},
-            "workers": {
-                name: asdict(record) | {"trusted": self._trusts(record)}
-                for name, record in self.records.items()
-            },
-        }
+        targets = {}
+        for name, s in self.targets.items():
+            position = {"phase": s.phase, "round": s.open_round, "answers": len(s.accepted)}
+            words = {"clusters": s.clusters, "queue": s.queue, "discarded": s.discarded}
+            targets[name] = position | words | {"missing": self.missing(name)}
+        workers = {w: asdict(r) | {"trusted": self._trusts(w)} for w, r in self.records.items()}
+        return {"targets": targets, "workers": workers}
 
     def table(self) -> PrintedTable:
         """Return a row of counts for each target."""
@@ -214,14 +230,14 @@ class Job(Struct, forbid_unknown_fields=True):
         rows = []
         for name, s in self.targets.items():
             counts = len(s.accepted), len(s.queue), len(s.clusters), len(s.discarded)
-            rows.append([name, s.phase, s.open_round, *counts])
+            rows.append([name, s.phase, s.open_round, *counts, self.waiting_for(name)])
         notes = [f"A round closes at {self.workers} accepted answers."]
-        if ignored := [name for name, record in self.records.items() if not self._trusts(record)]:
+        if ignored := [name for name in self.records if not self._trusts(name)]:
             notes.append(f"Ignored for failing the bogus words: {', '.join(ignored)}.")
-        return PrintedTable(columns, rows, notes=notes)
+        return PrintedTable([*columns, "waiting for"], rows, notes=notes)
 
-    def _trusts(self, record: Record) -> bool:
-        return record.is_trusted(authors_rule=self.authors_rule)
+    def _trusts(self, worker: str) -> bool:
+        return self.records[worker].is_trusted(authors_rule=self.authors_rule)
 
     def _sorting_for(self, answer: Answer) -> Sorting:
         if not answer.worker.strip():
@@ -237,18 +253,25 @@ class Job(Struct, forbid_unknown_fields=True):
             )
         return sorting
 
-    def _judge_worker(self, answer: Answer, sorting: Sorting) -> bool:
-        record = self.records.setdefault(answer.worker, Record())
-        if not sorting.merging:
-            has_passed = answer.sets_apart(sorting.bogus)
-            record.passed += has_passed
-            record.failed += not has_passed
-        return self._trusts(record)
-
     def _plant_bogus_word(self, target: str) -> None:
+        """Among words that were shown before, a new one would stand out; among new ones, an old."""
         sorting = self.targets[target]
+        batch = sorting.queue[:_BATCH_SIZE]
+        if sorting.merging or any(word in sorting.undecided for word in batch):
+            return
         own = {headword(target)}.union(sorting.queue, sorting.discarded, *sorting.clusters)
-        choices = [word for word in self.bogus_words if word not in own]
+        related = set(map(bare_spelling, own))
+        unrelated = (word for word in self.bogus_words if bare_spelling(word) not in related)
+        choices = [_in_script_of(batch, word) for word in unrelated]
         if not choices:
             raise InputError(f"No bogus word is unrelated to '{target}'. Give `bogus_words=`.")
+        choices = [word for word in choices if word != sorting.bogus] or choices
         sorting.bogus = random.Random(f"{self.seed} {target} {sorting.round}").choice(choices)
+
+
+def _in_script_of(batch: list[str], word: str) -> str:
+    """Write a word in Cyrillic if most of the batch is, and otherwise in Latin."""
+    latin = transliterate(word)
+    if 2 * sum(transliterate(other) != other for other in batch) <= len(batch):
+        return latin
+    return re.sub("[LlNn]j|[Dd]ž|.", lambda match: _TO_CYRILLIC.get(match[0], match[0]), latin)

@@ -10,16 +10,15 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from flask import Flask, g, request
-from msgspec.structs import replace
 
 from stsfinegrain.errors import InputError, ResourceError
 from stsfinegrain.senses.crowd.files import load_job, locked, parse_answer, save_job
 from stsfinegrain.senses.crowd.job import Job
-from stsfinegrain.senses.crowd.votes import Answer
 from stsfinegrain.web.server import page_app
 
 _SHOWN_FIELDS = ("round", "phase", "clusters", "words")
@@ -33,20 +32,49 @@ def create_app(path: Path, secrets: Mapping[str, str], report: Callable[[str], N
     `report` is told of each answer, for the organizer's eyes only.
     """
     app = page_app(__name__, secrets, max_request_bytes=1 << 18)
-    dispatcher = _Dispatcher(path, report)
+    lock, report_once = threading.Lock(), cache(report)
+    at_work: dict[str, tuple[str, float]] = {}  # each worker's target, and when last seen
 
-    def name() -> str:
-        return g.user or request.args.get("worker", "")
+    @contextmanager
+    def opened_job() -> Iterator[Job]:
+        with lock, locked(path):
+            try:
+                job = load_job(path)
+            except InputError as error:  # it may quote the state, so no worker sees it
+                report_once(str(error))
+                raise ResourceError("The job's file cannot be read. Tell its organizer.") from None
+            yield job
 
     @app.get("/api/task")
-    def task() -> dict[str, Any]:
-        if not name():
+    def next_task() -> dict[str, Any]:
+        """Return the progress, and a task that the worker has not answered, if there is one."""
+        if not (name := g.user or request.args.get("worker")):
             return {"worker": None}
-        return dispatcher.next_task(name(), request.args.get("begun"))
+        with opened_job() as job:
+            worker = worker_name(name, [*job.records, *at_work])
+            at_work.pop(worker, None)
+            task = None
+            if target := _choose_target(job, worker, request.args.get("begun"), at_work):
+                at_work[worker] = target, time.monotonic()
+                shown = job.targets[target].task()
+                task = {"target": target} | {key: shown.get(key, []) for key in _SHOWN_FIELDS}
+        progress = {"done": job.n_done, "total": len(job.targets), "waiting": _waiting(job, worker)}
+        return {"job": job.id, "worker": worker, "task": task} | progress
 
     @app.post("/api/answer")
-    def answer() -> dict[str, Any]:
-        return {"in_time": dispatcher.receive(name(), parse_answer(request.data, "the answer"))}
+    def receive() -> dict[str, Any]:
+        """Reply once the answer is on disk. It may be sent again, as when a reply was lost."""
+        answer = parse_answer(request.data, "the answer")
+        with opened_job() as job:
+            answer.worker = worker_name(g.user or request.args.get("worker", ""), job.records)
+            if (status := job.receive(answer)) in ("accepted", "ignored"):
+                save_job(job, path)
+        news = f"{answer.worker}: {answer.target}, round {answer.round}: {status}."
+        if job.missing(answer.target):
+            invited = [worker_name(name, job.records) for name in secrets if name]
+            news += f" Waiting for {job.waiting_for(answer.target, invited)}."
+        report(news if job.n_done < len(job.targets) else f"{news} Every target is done.")
+        return {"in_time": status != "late"}
 
     return app
 
@@ -67,70 +95,26 @@ def _normalized(name: str) -> str:
     return " ".join(unicodedata.normalize("NFC", name).split())
 
 
-class _Dispatcher:
-    """Any thread may call it."""
+def _waiting(job: Job, worker: str) -> list[dict[str, Any]]:
+    """List the open rounds that a worker has answered. Their own answer always seems to count."""
+    return [
+        {"target": t, "round": s.round, "missing": max(1, job.missing(t) - (answer in s.ignored))}
+        for t, s in job.targets.items()
+        if (answer := s.answer_of(worker))
+    ]
 
-    def __init__(self, path: Path, report: Callable[[str], None]) -> None:
-        self._path = path
-        self._report = report
-        self._lock = threading.Lock()
-        self._parsed: tuple[bytes, Job] | None = None
-        self._last_error = ""
-        self._at_work: dict[str, tuple[str, float]] = {}  # each worker's target, and when last seen
 
-    def next_task(self, name: str, begun: str | None) -> dict[str, Any]:
-        """Return the progress, and a task that the worker has not answered, if there is one."""
-        with self._job() as job:
-            worker = worker_name(name, [*job.records, *self._at_work])
-            self._at_work.pop(worker, None)
-            task = None
-            if target := self._choose_target(job, worker, begun):
-                self._at_work[worker] = target, time.monotonic()
-                shown = job.targets[target].task()
-                task = {"target": target} | {key: shown.get(key, []) for key in _SHOWN_FIELDS}
-        return {"worker": worker, "task": task, "done": job.n_done, "total": len(job.targets)}
-
-    def receive(self, name: str, answer: Answer) -> bool:
-        """Store an answer, and return once it is on disk: with False if its round had closed.
-
-        The same answer may be sent again, as when the reply to it was lost.
-        """
-        with self._job() as job:
-            self._parsed = None  # the job is about to change, and saving it may fail
-            answer = replace(answer, worker=worker_name(name, job.records))
-            status = job.receive(answer)
-            if status in ("accepted", "ignored"):
-                save_job(job, self._path)
-        self._report(f"{answer.worker}: {answer.target}, round {answer.round}: {status}.")
-        if status == "accepted" and job.n_done == len(job.targets):
-            self._report("Every target is done.")
-        return status != "late"
-
-    @contextmanager
-    def _job(self) -> Iterator[Job]:
-        """Parse the file only when it has changed, since every open page asks every few seconds."""
-        with self._lock, locked(self._path):
-            try:
-                content = self._path.read_bytes()
-                if self._parsed is None or self._parsed[0] != content:
-                    self._parsed = content, load_job(self._path)
-            except (InputError, OSError) as error:  # it may quote the state, so no worker sees it
-                if str(error) != self._last_error:
-                    self._report(str(error))
-                self._last_error = str(error)
-                raise ResourceError("The job's file cannot be read. Tell its organizer.") from None
-            self._last_error = ""
-            yield self._parsed[1]
-
-    def _choose_target(self, job: Job, worker: str, begun: str | None) -> str | None:
-        """Prefer a round that has room, since answers beyond the last that it needs are wasted."""
-        unanswered = [t for t, s in job.targets.items() if s.open_round and not s.answer_of(worker)]
-        if begun in unanswered:
-            return begun
-        since = time.monotonic() - _ABSENT_AFTER_SECONDS
-        busy = Counter(
-            target
-            for other, (target, seen) in self._at_work.items()
-            if seen > since and target in job.targets and not job.targets[target].answer_of(other)
-        )
-        return min(unanswered, key=lambda t: busy[t] >= job.missing(t), default=None)
+def _choose_target(
+    job: Job, worker: str, begun: str | None, at_work: dict[str, tuple[str, float]]
+) -> str | None:
+    """Prefer a round that has room, since answers beyond the last that it needs are wasted."""
+    unanswered = [t for t, s in job.targets.items() if s.open_round and not s.answer_of(worker)]
+    if begun in unanswered:
+        return begun
+    since = time.monotonic() - _ABSENT_AFTER_SECONDS
+    busy = Counter(
+        target
+        for other, (target, seen) in at_work.items()
+        if seen > since and target in job.targets and not job.targets[target].answer_of(other)
+    )
+    return min(unanswered, key=lambda t: busy[t] >= job.missing(t), default=None)

@@ -25,10 +25,11 @@ export async function request(url, { method, body, silence }) {
   throw [400, 409].includes(response.status) ? new Refusal(answer.error) : new Error(answer.error);
 }
 
-/** Keeps a value across reloads, if the browser allows storage. */
+/** Keeps a value across reloads, if the browser allows storage. `null` removes it. */
 export function remember(key, value) {
   try {
-    localStorage.setItem(key, JSON.stringify(value));
+    if (value === null) localStorage.removeItem(key);
+    else localStorage.setItem(key, JSON.stringify(value));
   } catch {
     // The page works without it.
   }
@@ -49,12 +50,3 @@ export const fromTemplate = (id) => element(id).content.firstElementChild.cloneN
 export function setText(id, text) {
   if (element(id).textContent !== text) element(id).textContent = text;
 }
-
-/** Finds a key's action in a table of action names and their keys, in lower case. */
-export const actionOf = (keys, key) =>
-  Object.keys(keys).find((name) => keys[name].includes(key.toLowerCase()));
-
-// A held Enter clicks the focused button again and again, on things that nobody has read.
-document.addEventListener("keydown", (event) => {
-  if (event.repeat && event.key === "Enter") event.preventDefault();
-});

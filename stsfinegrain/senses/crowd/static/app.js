@@ -3,7 +3,7 @@
 import { NEW_BIN, TRASH, UNSORTED } from "./board.js";
 import { enableDragging } from "./drag.js";
 import { Session } from "./session.js";
-import { actionOf, element } from "./shared/common.js";
+import { actionOf, listen } from "./shared/input.js";
 import { cardOf, draw, drawCards, placeOf } from "./view.js";
 
 // The Cyrillic letters are the same keys on a Serbian Cyrillic keyboard.
@@ -18,10 +18,11 @@ const KEYS = {
   unsort: ["u", "у"],
   copy: ["c", "ц"],
   undo: ["z", "з", "backspace"],
+  mergeNothing: ["0"],
   dismiss: ["escape"],
 };
 const KEYS_WITH_CTRL = { submit: ["enter"], undo: ["z", "з"] };
-const REPEATABLE = ["previousCard", "nextCard", "previousBin", "nextBin"];
+const MOVES = ["previousCard", "nextCard", "previousBin", "nextBin"];
 
 const session = new Session(() => draw(session));
 
@@ -36,7 +37,10 @@ const actions = {
   unsort: (board) => board.move(UNSORTED),
   copy: (board) => board.copy(),
   undo: (board) => board.undo(),
-  submit: () => session.submit(),
+  select() {},
+  drop: (board, place) => board.move(place),
+  submit: (board) => board.canSubmit && session.submit(),
+  mergeNothing: (board) => board.isMerge && !board.canSubmit && session.submit(),
 };
 
 /** Runs a change on the board, and shows it. `card` is an element whose card to select first. */
@@ -44,9 +48,10 @@ function change(action, card) {
   const { board } = session;
   if (!board || session.isSending) return;
   if (card) board.selected = cardOf.get(card);
-  const [handled, hadFocus] = [board.selected, document.activeElement.matches(".word")];
+  const handled = board.selected;
   const from = handled?.place;
   action(board);
+  const hadFocus = document.activeElement.matches(".word");
   session.keepDraft();
   drawCards(board);
   draw(session);
@@ -55,8 +60,8 @@ function change(action, card) {
   if (hadFocus) document.querySelector(".selected .word")?.focus();
 }
 
-function run(name, key, card) {
-  if (name !== "dismiss") return change((board) => actions[name](board, key), card);
+function run(name, argument, card) {
+  if (name !== "dismiss") return change((board) => actions[name](board, argument), card);
   session.notice = "";
   draw(session);
 }
@@ -72,22 +77,18 @@ function focusBin(direction) {
   shown.at(((at < 0 ? Math.min(0, -direction) : at) + direction) % shown.length).focus();
 }
 
-document.addEventListener("keydown", (event) => {
-  if (event.altKey || event.target === element("name")) return;
-  const name = actionOf(event.ctrlKey || event.metaKey ? KEYS_WITH_CTRL : KEYS, event.key);
-  if (!name) return;
-  event.preventDefault();
-  if (!event.repeat || REPEATABLE.includes(name)) run(name, event.key);
-});
-
-document.addEventListener("click", ({ target, detail }) => {
-  const [card, place] = [target.closest(".card"), placeOf(target)];
-  const { action } = target.closest("button")?.dataset ?? {};
-  if (detail) target.closest("button")?.blur(); // or a later Enter would click it again
-  if (detail > 1 && action === "submit") return; // it would hand in the next task unread
-  if (action) run(action, null, card);
-  else if (card) change(() => {}, card);
-  else if (place) change((board) => board.move(place));
+listen({
+  moves: MOVES,
+  forKey({ key, target, ctrlKey, metaKey, altKey }) {
+    const name = !altKey && actionOf(ctrlKey || metaKey ? KEYS_WITH_CTRL : KEYS, key);
+    return name ? [name, key, target.closest(".card")] : null;
+  },
+  forClick(target) {
+    const [card, place] = [target.closest(".card"), placeOf(target)];
+    const action = target.closest("button")?.dataset.action ?? (card ? "select" : place && "drop");
+    return action ? [action, place, card] : null;
+  },
+  run,
 });
 
 enableDragging((card, bin, { ctrlKey, altKey }) => {

@@ -36,6 +36,11 @@ export class Board {
     return !this.isMerge && this.selected !== null && this.selected.place !== TRASH;
   }
 
+  /** That there is nothing to merge takes a button of its own, so no stray Submit can say it. */
+  get canSubmit() {
+    return this.isMerge ? this.answer().merge.length > 0 : !this.left;
+  }
+
   /** How many cards have yet to be placed. */
   get left() {
     return this.isMerge ? 0 : this.cardsIn(UNSORTED).length;

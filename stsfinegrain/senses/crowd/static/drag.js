@@ -1,5 +1,7 @@
 // Dragging a card with a mouse, a pen or a finger. HTML's own drag and drop leaves out fingers.
 
+import { isForThisScreen } from "./shared/input.js";
+
 const LEAST_DRAG_PX = 6;
 
 /** `onDrop` gets the card's element, the bin under the pointer, and the pointer's event. */
@@ -28,7 +30,7 @@ export function enableDragging(onDrop) {
       stop();
       if (!ghost) return;
       swallowClick();
-      if (card.isConnected && bin) onDrop(card, bin, event); // a new task may have come meanwhile
+      if (bin && card.isConnected && isForThisScreen(start)) onDrop(card, bin, event);
     });
     on("pointercancel", stop);
 

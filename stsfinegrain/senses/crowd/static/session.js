@@ -8,7 +8,9 @@ const REFRESH_MS = 3000;
 const SILENCE = "The server does not answer.";
 
 const NAME = new URLSearchParams(location.search).get("worker") ?? "";
-const DRAFT = `draft ${NAME} ${location.hash.slice(1, 5)}`;
+
+/** By what the server calls the job and the worker. A name's case makes no second worker. */
+const draftKey = (state) => state?.worker && `draft ${state.job} ${state.worker.toLowerCase()}`;
 
 function call(route, query, options) {
   const url = `api/${route}?${new URLSearchParams({ worker: NAME, ...query })}`;
@@ -16,7 +18,7 @@ function call(route, query, options) {
 }
 
 export class Session {
-  /** The server's latest word: `worker` (null if it needs a name), `task`, `done` and `total`. */
+  /** The server's latest word: `worker` (null if it needs a name), `job`, `task`, `waiting` and so on. */
   state = null;
   board = null;
   /** The board is handed in, and can no longer change. */
@@ -35,11 +37,10 @@ export class Session {
   }
 
   keepDraft() {
-    remember(DRAFT, this.board.draft);
+    remember(draftKey(this.state), this.board.draft);
   }
 
   submit() {
-    if (this.board.left) return;
     [this.isSending, this.hasSaved, this.notice, this.#attempts] = [true, false, "", 0];
     this.sync();
   }
@@ -75,7 +76,7 @@ export class Session {
       if (!reply.in_time) {
         this.notice = this.#attempts > 1 ? "That round is over." : "Others finished that round first.";
       }
-      remember(DRAFT, null);
+      remember(draftKey(this.state), null);
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       this.notice = `Not saved: ${error.message}`;
@@ -84,12 +85,17 @@ export class Session {
   }
 
   async #refresh() {
-    const draft = this.board?.draft ?? recall(DRAFT);
-    const state = await call("task", { begun: draft?.task.target ?? "" });
+    let state = await call("task", { begun: this.board?.task.target ?? "" });
+    const isSameWork = draftKey(state) === draftKey(this.state);
+    const draft = isSameWork && this.board ? this.board.draft : recall(draftKey(state));
+    if (draft && draft.task.target !== state.task?.target) {
+      state = await call("task", { begun: draft.task.target });
+    }
     if (this.isSending) return; // handed in meanwhile, so the board is still needed
     this.state = state;
-    if (this.board?.isOf(state.task)) return;
-    if (this.board) this.notice = "That round was finished by others, or in another window.";
+    if (isSameWork && this.board?.isOf(state.task)) return;
+    if (this.board && isSameWork) this.notice = "That round was finished by others, or in another window.";
     this.board = state.task ? new Board(state.task, draft) : null;
+    if (draft && !this.board?.isOf(draft.task)) remember(draftKey(state), null);
   }
 }

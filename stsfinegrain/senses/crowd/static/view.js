@@ -2,15 +2,19 @@
 
 import { TRASH, UNSORTED } from "./board.js";
 import { element, fromTemplate, setText } from "./shared/common.js";
+import { newScreen, unexpectedScreen } from "./shared/input.js";
 
 const PARTS_OF_SPEECH = { n: "noun", v: "verb", a: "adjective", r: "adverb" };
+
+const ROUNDS_LISTED = 8;
 
 const spaced = (word) => word.replaceAll("_", " ");
 const listed = (words) => words.map(spaced).join(", ");
 
 /** The card of each element that shows one. */
 export const cardOf = new WeakMap();
-let drawn = null;
+/** The board on the page: null if there is none, and undefined until the server first answers. */
+let drawn;
 
 export function placeOf(node) {
   const place = node?.closest("[data-place]")?.dataset.place;
@@ -27,9 +31,14 @@ export function draw(session) {
   if (!state?.worker) return;
   setText("worker", state.worker);
   setText("progress", `${state.done} of ${state.total} done`);
-  if (!board) return drawIdle(state);
-  if (board !== drawn) drawTask(board);
-  drawButtons(session);
+  if (board && board !== drawn) {
+    drawTask(board);
+    if (drawn === undefined) newScreen();
+    else unexpectedScreen();
+  }
+  drawn = board;
+  if (board) drawButtons(session);
+  else drawIdle(state);
 }
 
 function drawStatus({ state, failure, notice, isSending, hasSaved }) {
@@ -45,29 +54,40 @@ function drawStatus({ state, failure, notice, isSending, hasSaved }) {
   setText("status", text);
 }
 
-function drawIdle({ done, total }) {
-  const waiting = "The next round opens when the others have answered, and will appear here.";
+function described(target, round) {
+  const [, word = target, tag] = target.match(/^(.+)\.([nvar])$/) ?? [];
+  const about = [PARTS_OF_SPEECH[tag], `round ${round}`].filter(Boolean).join(" · ");
+  return { word: spaced(word), about };
+}
+
+function drawIdle({ done, total, waiting }) {
+  const next = "The next round will appear here. If nobody else is due to answer, tell the organizer.";
   setText("idle-title", done === total ? "All done" : "Waiting for the others");
-  setText("idle-text", done === total ? "Every word is sorted. Thank you!" : waiting);
+  setText("idle-text", done === total ? "Every word is sorted. Thank you!" : next);
+  const lines = waiting.slice(0, ROUNDS_LISTED).map(({ target, round, missing }) => {
+    const { word, about } = described(target, round);
+    return `${word} (${about}) needs ${missing} more ${missing === 1 ? "answer" : "answers"}`;
+  });
+  if (waiting.length > lines.length) lines.push(`and ${waiting.length - lines.length} more rounds`);
+  setText("waiting", lines.join("\n"));
 }
 
 function drawTask(board) {
   const { target, round, phase } = board.task;
-  const [, word = target, tag] = target.match(/^(.+)\.([nvar])$/) ?? [];
-  setText("target", spaced(word));
-  setText("about", [PARTS_OF_SPEECH[tag], `round ${round}`].filter(Boolean).join(" · "));
+  const { word, about } = described(target, round);
+  setText("target", word);
+  setText("about", about);
   element("work").dataset.phase = phase;
   element("bins").replaceChildren();
   document.activeElement.blur();
-  drawn = board;
   drawCards(board);
 }
 
 function drawButtons({ board, isSending }) {
-  const merges = board.isMerge && !board.answer().merge.length ? "Nothing to merge" : "Submit";
-  setText("submit-text", board.left ? `${board.left} left to sort` : merges);
+  setText("submit-text", board.left ? `${board.left} left to sort` : "Submit");
   element("work").inert = isSending;
-  element("submit").disabled = board.left > 0;
+  element("submit").disabled = !board.canSubmit;
+  element("merge-nothing").disabled = board.canSubmit;
   element("copy").disabled = !board.canCopy;
   element("undo").disabled = !board.canUndo;
 }
