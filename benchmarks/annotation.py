@@ -14,7 +14,7 @@ from pathlib import Path
 
 from playwright.sync_api import Browser, sync_playwright
 
-from stsfinegrain.data.corpora.corpus import load_corpus
+from stsfinegrain.data.corpus import load_corpus
 from stsfinegrain.io.rendering import PrintedTable
 
 SIZES = (200, 2_000, 20_000)

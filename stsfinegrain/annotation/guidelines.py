@@ -9,7 +9,7 @@ from functools import cached_property
 
 from stsfinegrain._typing import PathLike
 from stsfinegrain.errors import InputError, StsWarning
-from stsfinegrain.io.textfiles import read_lines
+from stsfinegrain.io.files import read_lines
 
 _SCALE = re.compile(r"([0-9])\s*[-–]\s*([0-9])")
 # A digit that is no part of a number, a time or a range, with any bullet and separator.

@@ -13,12 +13,12 @@ from typing import Any
 import numpy as np
 
 from stsfinegrain._typing import PathLike
-from stsfinegrain.data.corpora.headers import columns_for
-from stsfinegrain.data.corpora.stsanno import SKIPPED, UNSCORED, Entry, parse_line
+from stsfinegrain.data.layouts import columns_for
+from stsfinegrain.data.stsanno import SKIPPED, UNSCORED, Entry, parse_line
 from stsfinegrain.errors import InputError, StsWarning
 from stsfinegrain.io.atomic import withheld, write_text
-from stsfinegrain.io.limits import check_text
-from stsfinegrain.io.textfiles import Line, read_lines
+from stsfinegrain.io.cells import check_text
+from stsfinegrain.io.files import Line, read_lines
 
 Entries = dict[int, Entry]  # by line number
 

@@ -21,11 +21,10 @@ from filelock import FileLock, Timeout
 
 from stsfinegrain._typing import PathLike
 from stsfinegrain.annotation.ratings import parse_entries
-from stsfinegrain.data.corpora.stsanno import SKIPPED, UNSCORED, Entry, format_line
+from stsfinegrain.data.stsanno import SKIPPED, UNSCORED, Entry, format_line
 from stsfinegrain.errors import InputError, ResourceError, StsError, StsWarning
 from stsfinegrain.io.atomic import OWNER_ONLY, replacing
-from stsfinegrain.io.streams import HEAD_SIZE
-from stsfinegrain.io.textfiles import decode_lines
+from stsfinegrain.io.files import HEAD_SIZE, decode_lines
 
 
 class ConflictError(StsError):

@@ -45,7 +45,7 @@ def stats(corpus: str, format: str, **reading: Any) -> None:
 
     CORPUS is a name or a file, sts.news.sr by default.
     """
-    from stsfinegrain.data.corpora.corpus import load_corpus
+    from stsfinegrain.data.corpus import load_corpus
     from stsfinegrain.experiments.corpus_statistics import describe_corpus
 
     found = describe_corpus(load_corpus(corpus, **reading))
@@ -88,7 +88,7 @@ def agreement(
     annotators' files.
     """
     from stsfinegrain.annotation.ratings import join_files, join_passes
-    from stsfinegrain.data.corpora.corpus import load_corpus
+    from stsfinegrain.data.corpus import load_corpus
     from stsfinegrain.experiments.corpus_statistics import measure_agreement, measure_self_agreement
 
     sources = sources or (() if repeats else (_DEFAULT_CORPUS,))

@@ -21,8 +21,8 @@ from werkzeug.serving import WSGIRequestHandler, make_server, select_address_fam
 from stsfinegrain.errors import InputError, ResourceError
 from stsfinegrain.io.atomic import OWNER_ONLY, write_text
 from stsfinegrain.io.downloads import cache_dir
+from stsfinegrain.io.files import check_version
 from stsfinegrain.io.rendering import to_json
-from stsfinegrain.io.versions import check_version
 
 LOOPBACK = "127.0.0.1"
 

@@ -1,9 +1,9 @@
 import pytest
 
 from stsfinegrain.annotation.ratings import parse_entries
-from stsfinegrain.data.corpora.stsanno import format_line
+from stsfinegrain.data.stsanno import format_line
 from stsfinegrain.errors import InputError
-from stsfinegrain.io.textfiles import read_lines
+from stsfinegrain.io.files import read_lines
 
 
 def read(path):

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from stsfinegrain.annotation.ratings import join_files, join_passes, write_corpus
-from stsfinegrain.data.corpora.corpus import load_corpus
+from stsfinegrain.data.corpus import load_corpus
 from stsfinegrain.errors import InputError, StsWarning
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*different scales")  # the files are tiny

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from stsfinegrain.data.corpora.corpus import load_corpus
+from stsfinegrain.data.corpus import load_corpus
 
 expect.set_options(timeout=30_000)
 

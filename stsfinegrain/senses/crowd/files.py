@@ -12,8 +12,8 @@ from filelock import FileLock, Timeout
 from stsfinegrain._typing import PathLike
 from stsfinegrain.errors import InputError, ResourceError
 from stsfinegrain.io.atomic import write_text
+from stsfinegrain.io.files import check_version
 from stsfinegrain.io.rendering import to_json
-from stsfinegrain.io.versions import check_version
 from stsfinegrain.senses.crowd.job import BOGUS_WORDS, Job
 from stsfinegrain.senses.crowd.votes import Answer
 from stsfinegrain.senses.wordsets import (
