@@ -29,7 +29,7 @@ _run_options = options.together(
     _repeated("--normalizer", show_default="snowball", help="The models' stemmer or lemmatizer."),
     _baseline_option,
     table_options,
-    options.fitting_options("basic"),
+    options.fitting_options,
     _worker_options,
     click.option(
         "--output",

@@ -93,45 +93,39 @@ text_options = together(
     ),
     plugin_option,
 )
-
-
-def fitting_options(folding: str) -> Decorator:
-    """Return the options of a command that fits models to a corpus, with its default `folding`."""
-    return together(
-        click.option(
-            "--param",
-            "params",
-            metavar="NAME=VALUE",
-            multiple=True,
-            callback=_parse_params,
-            help="Set a model's parameter; `stsfinegrain list` names them.",
-        ),
-        columns_option,
-        click.option(
-            "--group",
-            metavar="COLUMN",
-            show_default="pairs that shared texts link",
-            help="Keep the pairs with the same value in this column in one fold.",
-        ),
-        skip_unscored_option,
-        text_options,
-        click.option(
-            "--folding",
-            type=click.Choice(["basic", "full"]),
-            default=folding,
-            help="`full` also reads markup, links, dates, amounts and emoji as people type them.",
-        ),
-        click.option("--vectors", type=FILE, help="Your own word vectors."),
-        click.option("--frequencies", type=FILE, help="Your own word counts."),
-        click.option(
-            "--keyed-by",
-            type=click.Choice(["surface", "normalized"]),
-            default="surface",
-            help="Whether those files list words, or the normalizer's stems or lemmas.",
-        ),
-        click.option("--tagger", default="crf", help="The part-of-speech tagger, by name."),
-    )
-
-
+fitting_options = together(
+    click.option(
+        "--param",
+        "params",
+        metavar="NAME=VALUE",
+        multiple=True,
+        callback=_parse_params,
+        help="Set a model's parameter; `stsfinegrain list` names them.",
+    ),
+    columns_option,
+    click.option(
+        "--group",
+        metavar="COLUMN",
+        show_default="pairs that shared texts link",
+        help="Keep the pairs with the same value in this column in one fold.",
+    ),
+    skip_unscored_option,
+    text_options,
+    click.option(
+        "--folding",
+        type=click.Choice(["basic", "full"]),
+        default="basic",
+        help="`full` also reads markup, links, dates, amounts and emoji as people type them.",
+    ),
+    click.option("--vectors", type=FILE, help="Your own word vectors."),
+    click.option("--frequencies", type=FILE, help="Your own word counts."),
+    click.option(
+        "--keyed-by",
+        type=click.Choice(["surface", "normalized"]),
+        default="surface",
+        help="Whether those files list words, or the normalizer's stems or lemmas.",
+    ),
+    click.option("--tagger", default="crf", help="The part-of-speech tagger, by name."),
+)
 # For an option that makes a grid in `evaluate`, so that repeating it elsewhere is not silent.
 single_option = partial(click.option, multiple=True, callback=_last_value)

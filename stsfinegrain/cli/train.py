@@ -11,8 +11,11 @@ from stsfinegrain.cli.scorers import mention_licence
 from stsfinegrain.cli.tables import table_options
 from stsfinegrain.io.rendering import PrintedTable
 
+_FOLDED = {"fold_diacritics": True, "folding": "full"}
+_AS_THEY_STAND = {"fold_diacritics": False, "folding": "basic"}
 
-@click.command("train")
+
+@click.command("train", context_settings={"default_map": _FOLDED})
 @click.option("--model", default="ensemble", help="The model, by name.")
 @options.single_option(
     "--corpus", metavar="NAME|FILE", default=["sts.news.sr"], help="Scored pairs."
@@ -33,7 +36,7 @@ from stsfinegrain.io.rendering import PrintedTable
 )
 @options.scores_option
 @table_options
-@options.fitting_options("full")
+@options.fitting_options
 @format_option
 def command(model: str, corpus: str, output: str, format: str, **given: Any) -> None:
     """Fit a model to a whole corpus, and save it for `score`, `explain` and `dedupe`.
@@ -48,11 +51,10 @@ def command(model: str, corpus: str, output: str, format: str, **given: Any) -> 
     from stsfinegrain.preprocessing.preprocessor import Preprocessor
 
     source = click.get_current_context().get_parameter_source
-    as_they_stand = given["pretokenized"] or given["keyed_by"] == "normalized"
-    if source("fold_diacritics") is ParameterSource.DEFAULT:
-        given["fold_diacritics"] = not as_they_stand
-    if source("folding") is ParameterSource.DEFAULT and as_they_stand:
-        given["folding"] = "basic"
+    if given["pretokenized"] or given["keyed_by"] == "normalized":
+        given |= {
+            k: v for k, v in _AS_THEY_STAND.items() if source(k) is ParameterSource.DEFAULT_MAP
+        }
     refuse_overwriting(output, [corpus, given["scores"], given["vectors"], given["frequencies"]])
     params = given.pop("params")
     for name in (name for name, values in params.items() if len(values) > 1):

@@ -194,16 +194,17 @@ def _caveats(standings: Standings, results: Sequence[Result]) -> list[str]:
             notes.append(f"{label} is undefined{where}: {r.undefined}.")
         if r.holds_for:
             notes.append(f"The figure of {label}{where} holds only for {r.holds_for}.")
-        if r.seen is None and r.trained_on:
-            notes.append(
-                f"Whether {label} was trained on sentences of "
-                f"{'these corpora' if several else r.corpus} cannot be checked: it holds no hashes "
-                f"of the sentences of {r.trained_on}."
-            )
         if r.n_seen:
             counts += [
                 f" {label}: {r.n_seen:,} of {len(set(r.pooled()[0])):,} pairs of {r.corpus}."
             ]
+    unchecked = (r for r in results if r.seen is None and r.trained_on)
+    for same in grouped(unchecked, standings.labels.get):
+        notes.append(
+            f"Whether {standings.labels[same[0]]} was trained on sentences of "
+            f"{', '.join(dict.fromkeys(r.corpus for r in same))} cannot be checked: it holds no "
+            f"hashes of the sentences of {same[0].trained_on}."
+        )
     notes += [SEEN_NOTE + "".join(dict.fromkeys(counts))] * any(r.seen for r in results)
     return list(dict.fromkeys(notes + published_notes(results)))
 
