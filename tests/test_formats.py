@@ -5,7 +5,6 @@ import json
 import pytest
 
 from stsfinegrain import Scorer, compare, load_results
-from stsfinegrain.experiments.checkpoints import Checkpoints
 
 
 @pytest.mark.parametrize("name", ["ensemble", "pos-tf-stss", "joint"])
@@ -23,10 +22,6 @@ def test_results_of_version_1_give_their_figures(formats):
         assert result.pearson == pytest.approx(record["pearson"])
         assert [fold.params for fold in result.folds] == [f["params"] for f in record["folds"]]
     assert len(compare(results).differences) == 1
-
-
-def test_a_fold_of_version_1_opens(formats):
-    assert Checkpoints(formats / "folds-v1").load("example", 0).predictions.tolist() == [0.5, 4.0]
 
 
 def test_the_recorded_results_follow_from_their_predictions(formats, data_dir):

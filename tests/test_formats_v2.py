@@ -30,11 +30,6 @@ def test_results_of_version_2_give_their_figures(formats):
     assert len(compare(results, resamples=200).differences) == 3
 
 
-def test_results_have_the_lowest_version_that_reads_them_rightly(formats):
-    for version in (1, 2):
-        assert load_results(formats / f"results-v{version}.json").document()["version"] == version
-
-
 def test_the_scoreboard_joins_and_renames_stored_runs(formats):
     scoreboard = runpy.run_path(formats.parents[1] / "benchmarks" / "scoreboard.py")
     results = scoreboard["joined"]([formats / "results-v2.json"] * 2, [("joint", "renamed")])

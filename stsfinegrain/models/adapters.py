@@ -67,17 +67,6 @@ def code_of(model: SimilarityModel) -> list[Any]:
 class Adapter(SimilarityModel):
     """Wraps something that is no model of ours, and that its name alone does not identify."""
 
-    @property
-    def reads_texts(self) -> bool:  # leftover: callers should read `model_tags.reads_texts`
-        return self.model_tags.reads_texts
-
-    def code(self) -> list[Any]:  # leftover: callers should use `code_of`
-        return code_of(self)
-
-
-def symmetric(model: SimilarityModel) -> SimilarityModel:  # leftover: `Scorer` reads the tag
-    return model
-
 
 @dataclass(eq=False, repr=False)
 class FunctionModel(Adapter):

@@ -190,10 +190,6 @@ class SimilarityModel:
         found = inspect.signature(self.__init__).parameters.values()  # type: ignore[misc]
         return {p.name: p.default for p in found if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)}
 
-    @property
-    def supervised(self) -> bool:  # leftover: callers should read `model_tags.supervised`
-        return bool(self.model_tags.supervised)
-
 
 class Blend(SimilarityModel):
     """A fixed weighted sum of other models' predictions, which are on the gold scale."""

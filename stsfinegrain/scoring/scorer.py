@@ -18,7 +18,6 @@ from stsfinegrain.errors import InputError, StsWarning
 from stsfinegrain.io.atomic import withheld
 from stsfinegrain.io.texttables import single_texts
 from stsfinegrain.models.base import Match, ModelTags, SimilarityModel, bounded_batches
-from stsfinegrain.models.ensemble.regressor import Regressor
 from stsfinegrain.models.general.model import Head
 from stsfinegrain.normalizers.folding import bare_spelling
 from stsfinegrain.plugins import blaming
@@ -72,8 +71,6 @@ class Scorer:
     def __post_init__(self) -> None:
         if self.preprocessor.normalizer == "cst" and _CST_LICENCE not in (self.licence or ""):
             vars(self)["licence"] = "; ".join(filter(None, [self.licence, _CST_LICENCE]))
-        if isinstance(self.predictor, Regressor):  # leftover: `train` should pass the model
-            vars(self).update(model_files._migrated({"predictor": self.predictor}))
 
     @classmethod
     def load(
@@ -99,7 +96,14 @@ class Scorer:
     @staticmethod
     @cache
     def bundled(name: str) -> "Scorer":
-        """Return the scorer of this `name` that ships with the package, such as `general`."""
+        """Open a scorer that ships with the package.
+
+        Args:
+            name: `general`, `accurate` or `ensemble`.
+
+        Returns:
+            The scorer; the same object on each call.
+        """
         if name not in SCORERS:
             raise InputError(f"No scorer is called {name!r}. Choose from: {', '.join(SCORERS)}.")
         scorer = Scorer.load(scorer_file(name))
@@ -116,7 +120,11 @@ class Scorer:
         return Scorer.bundled(DEFAULT_SCORER)
 
     def save(self, path: PathLike) -> None:
-        """Write the model file to `path`, whole or not at all."""
+        """Write the model file, whole or not at all.
+
+        Args:
+            path: Where to write it.
+        """
         names = (*_SIGNED, "corpus_fingerprint", "keeps_order")
         contents = {name: getattr(self, name) for name in names}
         model_files.write_model(path, self.preprocessor, contents, self.withhold)
@@ -131,8 +139,6 @@ class Scorer:
     @property
     def tags(self) -> ModelTags:
         """What its model can do."""
-        if not isinstance(self.predictor, SimilarityModel):  # leftover: for the tests' stand-ins
-            return ModelTags(embeds=hasattr(self.predictor, "embed"))
         return self.predictor.model_tags
 
     def score(self, texts: Any, *, columns: Sequence[str | int] | None = None) -> np.ndarray:
@@ -180,7 +186,7 @@ class Scorer:
                 )
         return scores
 
-    on_scale = score_prepared  # leftover
+    on_scale = score_prepared  # the old name
 
     @property
     def can_embed(self) -> bool:
@@ -265,4 +271,4 @@ def batches(items: Iterable) -> Iterator[list]:
     return bounded_batches(items, lambda _: [1], [_PAIRS_PER_BATCH])
 
 
-wording, in_steps = canonical, batches  # leftover
+in_steps = batches  # the old name

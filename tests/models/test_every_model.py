@@ -34,7 +34,7 @@ def test_held_out_scores_cannot_change_their_own_predictions(name, quick_model, 
 
     before = held_out([])
     np.testing.assert_array_equal(held_out(np.arange(30, 40)), before)
-    assert (held_out(np.arange(30)) != before).any() == make_model(name).supervised
+    assert (held_out(np.arange(30)) != before).any() == bool(make_model(name).model_tags.supervised)
 
 
 @pytest.mark.parametrize("name", list_models())

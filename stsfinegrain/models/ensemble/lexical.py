@@ -147,11 +147,11 @@ def word_similarities(pair: Pair, a: np.ndarray, b: np.ndarray) -> tuple[np.ndar
     """Compare the tokens by spelling, by their unit vectors, and by the stronger of the two."""
     spelling = cdist(pair.a.tokens, pair.b.tokens, scorer=Indel.normalized_similarity)
     meaning = a @ b.T
-    by_meaning = 0.95 * above_chance(meaning, _CHANCE_MEANING)
-    return spelling, meaning, np.maximum(above_chance(spelling, _CHANCE_SPELLING), by_meaning)
+    by_meaning = 0.95 * _above_chance(meaning, _CHANCE_MEANING)
+    return spelling, meaning, np.maximum(_above_chance(spelling, _CHANCE_SPELLING), by_meaning)
 
 
-def above_chance(values: np.ndarray, chance: float) -> np.ndarray:
+def _above_chance(values: np.ndarray, chance: float) -> np.ndarray:
     """Rescale similarities so that chance, and all below it, is 0."""
     return np.maximum(values - chance, 0) / (1 - chance)
 

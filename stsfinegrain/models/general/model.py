@@ -124,8 +124,6 @@ class General(SimilarityModel):
             if max(evidence[:, at].max() for evidence in both) > 0
         ]
 
-    clashes = conflicts  # leftover: callers should read `model_tags.finds_conflicts`
-
     def _compare(self, pair: Pair) -> Comparison | None:
         if not (len(pair.a) and len(pair.b)):
             return None
