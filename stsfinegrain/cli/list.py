@@ -33,7 +33,7 @@ def command(kind: str | None, format: str) -> None:
 
 
 def _entries(kind: str) -> list[dict[str, Any]]:
-    from stsfinegrain.data.corpora.corpus import CORPORA
+    from stsfinegrain.data.tasks import CORPORA
     from stsfinegrain.models.catalog import MODELS, make_model
     from stsfinegrain.normalizers.base import NORMALIZERS, TAGGERS
 

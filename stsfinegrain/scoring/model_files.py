@@ -23,11 +23,11 @@ import numpy as np
 from stsfinegrain._typing import PathLike
 from stsfinegrain._version import __version__
 from stsfinegrain.data.bundled_resources import TAGGER, VECTORS
-from stsfinegrain.data.lexical.frequencies import Frequencies
-from stsfinegrain.data.lexical.vectors import Vectors
+from stsfinegrain.data.frequencies import Frequencies
+from stsfinegrain.data.vectors import Vectors
 from stsfinegrain.errors import InputError, StsError
 from stsfinegrain.io.atomic import replacing
-from stsfinegrain.io.versions import check_version
+from stsfinegrain.io.files import check_version
 from stsfinegrain.models.base import SimilarityModel
 from stsfinegrain.models.catalog import MODELS, make_model
 from stsfinegrain.models.ensemble.feature_sets import FEATURE_SETS, FeatureSet

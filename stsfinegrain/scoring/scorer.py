@@ -13,11 +13,12 @@ import numpy as np
 
 from stsfinegrain._typing import PathLike
 from stsfinegrain.data.bundled_resources import DEFAULT_SCORER, SCORERS, scorer_file
-from stsfinegrain.data.corpora.pairobjects import text_pairs
+from stsfinegrain.data.pairs import text_pairs
+from stsfinegrain.data.texts import single_texts
 from stsfinegrain.errors import InputError, StsWarning
 from stsfinegrain.io.atomic import withheld
-from stsfinegrain.io.texttables import single_texts
-from stsfinegrain.models.base import Match, ModelTags, SimilarityModel, bounded_batches
+from stsfinegrain.io.textfiles import batched
+from stsfinegrain.models.base import Match, ModelTags, SimilarityModel
 from stsfinegrain.models.general.model import Head
 from stsfinegrain.normalizers.folding import bare_spelling
 from stsfinegrain.plugins import blaming
@@ -268,7 +269,7 @@ def canonical(sentence: Sentence) -> str:
 
 def batches(items: Iterable) -> Iterator[list]:
     """Cut a stream into lists of the size that is scored at once."""
-    return bounded_batches(items, lambda _: [1], [_PAIRS_PER_BATCH])
+    return batched(items, _PAIRS_PER_BATCH)
 
 
 in_steps = batches  # the old name

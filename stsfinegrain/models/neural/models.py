@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from stsfinegrain.errors import import_extra
+from stsfinegrain.io.textfiles import batched
 from stsfinegrain.models import base
 from stsfinegrain.models.base import Blend, ModelTags, SimilarityModel
 from stsfinegrain.models.ensemble.feature_sets import FeatureSet
@@ -111,7 +112,7 @@ def _cosines(pairs: Sequence[Pair], encoder: str | Snapshot, prefix: str) -> Ite
             return True
         return len(model.tokenizer(lead + text)["input_ids"]) <= model.max_seq_length
 
-    for batch in base.bounded_batches(pairs, lambda _: [1], [_PAIRS_PER_BATCH]):
+    for batch in batched(pairs, _PAIRS_PER_BATCH):
         texts = sorted({sentence.text for pair in batch for sentence in (pair.a, pair.b)})
         windows = {text: [part for (part,) in split_texts((text,), fits)] for text in texts}
         flat = [prefix + part for parts in windows.values() for part in parts]
