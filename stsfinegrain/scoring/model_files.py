@@ -356,7 +356,8 @@ def _put_together_foreign(kind: str, content: Any) -> Any:
         model.name_, model.fitted_, model.choices_ = content
         return model
     if kind == "pair-features":
-        vars(features := PairFeatures()).update(content)
+        features: Any = PairFeatures()
+        vars(features).update(content)
         return features
     if kind == "objects":
         shape, items = content
