@@ -14,14 +14,14 @@ CST_RULES = Download(
     address="kuhumcst/texton-linguistic-resources/0655442b41f7dca31203999722cf1f737d9f503c"
     "/sr/lemmatiser/notags/1/flexrules",
     sha256="87a945fc1448698c01229032e75324b167f862822f705efacddc7a7aef7ad7f1",
-    licence="CC BY-SA 4.0",
+    licence="CC BY-NC 4.0",
     citation="the CST lemmatizer of Jongejan and Dalianis (ACL 2009), with rules from the "
     "MULTEXT-East lexicon.",
 )
 
 
 class Cst(WordNormalizer):
-    """The CST lemmatizer, which sees one word at a time. Needs the `cst` extra.
+    """The CST lemmatizer, which sees one word at a time. Non-commercial; needs the `cst` extra.
 
     Its rules mangle closed-class words (`li` becomes `ti`), so those are left as they are.
     """
