@@ -9,21 +9,22 @@ are chosen on all targets, so it gives no score for them: `senses evaluate` give
 import argparse
 import sys
 import warnings
+from collections.abc import Iterator
 
 import numpy as np
 
 from stsfinegrain.errors import StsWarning
 from stsfinegrain.io.rendering import PrintedTable
-from stsfinegrain.senses import Lexicon, load_benchmark
-from stsfinegrain.senses.agglomerative import DEFAULTS, Settings, search_grid
+from stsfinegrain.senses import Lexicon, SenseClusterer, evaluation, load_benchmark
+from stsfinegrain.senses.clustering import DEFAULTS, METHODS
 from stsfinegrain.senses.lexicon import BUNDLED
-from stsfinegrain.senses.tuning import EVEN, ODD, GridScores, score_grid
 
 BENCHMARKS = {"sr": ["wordnet-hr"], "en": ["wordnet+", "crowdclusters"]}
+SETTINGS = METHODS["agglomerative"]
 
 
-def search(language: str, source: str, link_list: str) -> list[tuple[list[Settings], GridScores]]:
-    """Return the grid and its scores on the language's benchmarks: without links, and with."""
+def search(language: str, source: str, link_list: str) -> Iterator[tuple[list, list[float]]]:
+    """Yield the best settings, and each half's best training F: without links, and with."""
     benchmarks = [load_benchmark(name) for name in BENCHMARKS[language]]
     lexicon = Lexicon.load(
         set().union(*(benchmark.words for benchmark in benchmarks)),
@@ -31,11 +32,14 @@ def search(language: str, source: str, link_list: str) -> list[tuple[list[Settin
         encoder=None if source == BUNDLED else source,
         **({"wiktionary": True} if language == "sr" else {"links": link_list}),
     )
-    found = []
-    for grid in (search_grid({"link_weight": 0.0}, lexicon), search_grid({}, lexicon)):
-        parts = [score_grid(benchmark, lexicon, grid) for benchmark in benchmarks]
-        found.append((grid, GridScores(*map(np.concatenate, zip(*parts, strict=True)))))
-    return found
+    weights = np.concatenate(list(map(evaluation.class_counts, benchmarks)))
+    for link_weight in (0.0, None):
+        grid = evaluation.search_grid(SenseClusterer(link_weight=link_weight), lexicon)
+        scores = np.concatenate([evaluation.score_targets(b, grid, lexicon) for b in benchmarks])
+        best = grid[evaluation.best_setting(scores, weights)]
+        halves = [(scores[half], weights[half]) for half in (evaluation.ODD, evaluation.EVEN)]
+        f = [np.average(s[:, evaluation.best_setting(s, w), 0], weights=w) for s, w in halves]
+        yield [getattr(best, name) for name in SETTINGS], f
 
 
 def main() -> None:
@@ -46,14 +50,12 @@ def main() -> None:
 
     defaults, training = [], []
     for (language, source), shipped in DEFAULTS.items():
-        for has_links, (grid, scores) in enumerate(search(language, source, link_list)):
-            best, row = grid[scores.best()], [source, "yes" if has_links else "no"]
-            defaults.append([*row, *best, "yes" if best == shipped[has_links] else "no"])
+        for has_links, (best, f) in enumerate(search(language, source, link_list)):
+            row = [source, "yes" if has_links else "no"]
+            defaults.append([*row, *best, "yes" if best == list(shipped[has_links]) else "no"])
             if language == "sr":
-                training.append(row + [scores.means(h)[scores.best(h), 0] for h in (ODD, EVEN)])
-    print(
-        PrintedTable(["vectors", "links", *Settings._fields, "is the default"], defaults, digits=2)
-    )
+                training.append(row + f)
+    print(PrintedTable(["vectors", "links", *SETTINGS, "is the default"], defaults, digits=2))
     title = "wordnet-hr: the best training F on each half, which chooses the other half's vectors"
     print("", PrintedTable(["vectors", "links", "odd", "even"], training, title), sep="\n")
     sys.exit(any(row[-1] == "no" for row in defaults))

@@ -1,20 +1,24 @@
 """WordNet+ and CrowdClusters for English, one for Serbian, and those that users bring."""
 
 import warnings
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from stsfinegrain._typing import PathLike
 from stsfinegrain.errors import InputError, StsWarning
 from stsfinegrain.io.downloads import Download
-from stsfinegrain.senses.croatian_wordnet import CROATIAN_WORDNET, read_synsets, reference_classes
-from stsfinegrain.senses.wiktionary import WIKTIONARY, load_synonyms
-from stsfinegrain.senses.wordsets import (
-    paraphrases_of,
-    read_paraphrase_sets,
-    read_reference_clusters,
-)
+from stsfinegrain.senses import wordsets
+from stsfinegrain.senses.wiktionary import WIKTIONARY, entry_key, load_synonyms
 
 _FOLDER = "acocos/cluster_paraphrases/89621854c1defaae449127637c9967fe633c9c2e/data"
+CROATIAN_WORDNET = Download(
+    name="lexicons/wn-data-hrv.tab",
+    address="omwn/omw-data/f75be19ec590da12a7a5665e361690b5badb7a25/wns/hrv/wn-data-hrv.tab",
+    sha256="640879334f5a801a39aff42e274db58c96c5621f53ec5c7e9c2beb1cd77c9f7c",
+    licence="CC BY 3.0",
+    citation="the Croatian WordNet (CESAR project), as in the Open Multilingual Wordnet.",
+)
+_MIN_WORDS = 5
 
 
 def _download(folder: str, file: str, sha256: str) -> Download:
@@ -59,7 +63,13 @@ DOWNLOADS = {
 
 @dataclass(frozen=True)
 class Benchmark:
-    """Each target's paraphrases, cut down to the words of its reference classes, and those."""
+    """Paraphrase sets, and the clusters that people made of them.
+
+    Args:
+        name: What tables call it.
+        sets: Each target's paraphrases, cut down to the words of its reference classes.
+        reference: Each target's classes, which may overlap.
+    """
 
     name: str
     sets: dict[str, list[str]]
@@ -67,12 +77,22 @@ class Benchmark:
 
     @classmethod
     def load(cls, sets: PathLike, reference: PathLike, *, name: str | None = None) -> "Benchmark":
-        """Read a file of paraphrase sets and one of reference clusters."""
-        paraphrases, classes = read_paraphrase_sets(sets), read_reference_clusters(reference)
+        """Read a benchmark of your own.
+
+        Args:
+            sets: A file of paraphrase sets.
+            reference: A file of reference clusters.
+            name: What tables call it; by default, the path of `sets`.
+
+        Returns:
+            The targets that have a paraphrase in both files.
+        """
+        paraphrases = wordsets.read_paraphrase_sets(sets)
+        classes = wordsets.read_reference_clusters(reference)
         kept = {}
         for target, words in paraphrases.items():
             classified = set().union(*classes.get(target, []))
-            if scored := sorted(classified.intersection(paraphrases_of(target, words))):
+            if scored := sorted(classified.intersection(wordsets.paraphrases_of(target, words))):
                 kept[target] = scored
         if not kept:
             raise InputError(
@@ -95,7 +115,14 @@ class Benchmark:
 
 
 def load_benchmark(name: str) -> Benchmark:
-    """Return `wordnet+`, `crowdclusters` or `wordnet-hr`, downloading it if need be."""
+    """Load a published benchmark, downloading it on first use.
+
+    Args:
+        name: `wordnet+` or `crowdclusters` for English, or `wordnet-hr` for Serbian.
+
+    Returns:
+        The benchmark.
+    """
     if name not in DOWNLOADS:
         raise InputError(f"Unknown benchmark '{name}'. Choose from: {', '.join(DOWNLOADS)}.")
     if name == "wordnet-hr":
@@ -103,3 +130,34 @@ def load_benchmark(name: str) -> Benchmark:
         return Benchmark(name, {t: sorted(set().union(*c)) for t, c in classes.items()}, classes)
     sets, reference = (download.fetch() for download in DOWNLOADS[name])
     return Benchmark.load(sets, reference, name=name)
+
+
+def read_synsets(path: PathLike) -> dict[str, list[list[str]]]:
+    """Return the Croatian WordNet's synsets of each target, such as `obala.n`."""
+    members: dict[str, dict[str, None]] = {}
+    for _, line in wordsets.filled_lines(path):
+        if not line.startswith("#"):
+            synset, _, lemma = line.split("\t")
+            if word := entry_key(lemma):
+                members.setdefault(synset, {})[word] = None
+    synsets: dict[str, list[list[str]]] = {}
+    for synset, words in members.items():
+        for word in words:
+            synsets.setdefault(f"{word}.{synset[-1]}", []).append(list(words))
+    return synsets
+
+
+def reference_classes(
+    synsets: Mapping[str, list[list[str]]], synonyms: Mapping[str, Sequence[str]]
+) -> dict[str, list[list[str]]]:
+    """Cut each target's synsets down to its synonyms, and keep the targets worth clustering.
+
+    Those have two different classes and five words, or more.
+    """
+    reference = {}
+    for target in sorted(synsets):
+        candidates = set(synonyms.get(wordsets.headword(target), ()))
+        classes = [kept for words in synsets[target] if (kept := candidates.intersection(words))]
+        if len(set(map(frozenset, classes))) > 1 and len(set().union(*classes)) >= _MIN_WORDS:
+            reference[target] = [sorted(words) for words in classes]
+    return reference

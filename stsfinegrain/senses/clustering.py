@@ -1,51 +1,67 @@
-"""From one target's paraphrases to its senses."""
+"""From one target's paraphrases to its senses: the settings, their defaults, and the steps."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, fields, replace
+from functools import cache
 from itertools import compress, tee
 from typing import Any
 
 import numpy as np
 
 from stsfinegrain.errors import InputError
-from stsfinegrain.models.base import check_param, is_between
-from stsfinegrain.senses import measures
-from stsfinegrain.senses.agglomerative import Labels, Settings, agglomerate, with_defaults
-from stsfinegrain.senses.hgfc import hgfc_candidates
-from stsfinegrain.senses.lexicon import Lexicon
-from stsfinegrain.senses.silhouette import choose
-from stsfinegrain.senses.spectral import spectral_candidates, without_diagonal
+from stsfinegrain.models.base import check_choice, check_range, check_seed
+from stsfinegrain.models.neural.hub import LABSE, MINILM
+from stsfinegrain.senses import algorithms, measures
+from stsfinegrain.senses.lexicon import BUNDLED, Lexicon
 from stsfinegrain.senses.wordsets import paraphrases_of, part_of_speech
 
-Clusters = list[list[str]]
+Senses = tuple[tuple[str, ...], ...]
 
 MAX_PARAPHRASES = 1500
-METHODS = ("hgfc", "spectral", "agglomerative")
-# The (similarity, distance) in the authors' released programs.
-_MEASURES = {"hgfc": ("distributional", "direct"), "spectral": ("direct", "distributional")}
-_RANGES = {
-    "threshold": (-1, 10),
-    "centering": (0, 1),
-    "link_weight": (0, 10),
-    "frame_weight": (0, 1),
+_MEASURE_SETTINGS = ("similarity", "distance", "entailment", "authors_silhouette")
+# The settings that each method reads. The first method that can be used is the default.
+METHODS = {
+    "agglomerative": ("threshold", "centering", "link_weight", "frame_weight"),
+    "spectral": (*_MEASURE_SETTINGS, "authors_spectral"),
+    "hgfc": (*_MEASURE_SETTINGS, "margin", "absolute_margin", "tries"),
 }
-_OPTIONS = {
-    "links": "--ppdb or --links",
-    "vectors": "--vectors or --encoder",
-    "translations": "--translations",
+_RANGES = ((-1, 10), (0, 1), (0, 10), (0, 1))  # of the agglomerative method's settings
+_NEEDS = {"entailment": "links", "link_weight": "links", "frame_weight": "frames"}
+_MPNET = "sentence-transformers/all-mpnet-base-v2"
+# The agglomerative settings without links, and with them. benchmarks/senses_defaults.py chooses.
+DEFAULTS = {
+    ("sr", BUNDLED): ((0.0, 0.5, 0.0, 0.0), (0.12, 0.5, 1.0, 0.0)),
+    ("sr", LABSE): ((0.3, 0.5, 0.0, 0.0), (0.4, 0.5, 1.0, 0.0)),
+    ("sr", MINILM): ((0.34, 0.5, 0.0, 0.0), (0.44, 0.5, 1.0, 0.0)),
+    ("en", _MPNET): ((0.36, 0.0, 0.0, 0.5), (0.18, 0.5, 1.0, 0.5)),
 }
+# The (similarity, distance) in the authors' released programs, which need PPDB's scores.
+_AUTHORS = {"hgfc": ("distributional", "direct"), "spectral": ("direct", "distributional")}
 
 
 @dataclass(frozen=True)
 class SenseClusterer:
-    """A way of splitting paraphrases into senses. docs/senses.md describes each setting.
+    """A way of splitting paraphrases into senses. A setting left as None suits the lexicon.
 
-    Measures left as None are the authors' choice for the method where the lexicon allows, and
-    else one that it has. Entailment weighting left as None is on if the lexicon has links.
-    The last four settings are the agglomerative method's, which takes none of the others.
+    Args:
+        method: `agglomerative`, `spectral` or `hgfc`. By default, the first of them that reads
+            all the given settings. A lexicon with translations or no vectors gets `spectral`.
+        similarity: The measure that spectral clustering or HGFC clusters by.
+        distance: The measure under which the silhouette picks the number of senses.
+        entailment: Weight the similarity by PPDB's entailments, and cut unlinked pairs.
+        margin: HGFC puts a word in each sense that is within this share of its likeliest one.
+        absolute_margin: Subtract the margin, and do not take it as a share.
+        tries: The most starts that HGFC makes while no silhouette is positive.
+        authors_spectral: Use the scales and cluster counts of the authors' program.
+        authors_silhouette: Score two senses as 0, as the authors' program does.
+        random_state: Seeds every random step.
+        threshold: The agglomerative method merges groups down to this mean similarity.
+        centering: The share of the whole set's mean similarity that is added to the threshold.
+        link_weight: How much links add to the cosine.
+        frame_weight: The share of `to WORD` or `the WORD` in an encoded English word.
     """
 
-    method: str = "spectral"
+    method: str | None = None
     similarity: str | None = None
     distance: str | None = None
     entailment: bool | None = None
@@ -61,105 +77,140 @@ class SenseClusterer:
     frame_weight: float | None = None
 
     def __post_init__(self) -> None:
-        if self.method not in METHODS:
-            raise InputError(f"Unknown method '{self.method}'. Choose from: {', '.join(METHODS)}.")
-        for name in (self.similarity, self.distance):
-            if name is not None and name not in measures.MEASURES:
-                choices = ", ".join(measures.MEASURES)
-                raise InputError(f"Unknown measure '{name}'. Choose from: {choices}.")
-        if not (0 <= self.margin <= 1 and self.tries >= 1 and self.random_state >= 0):
-            raise InputError("Give a margin from 0 to 1, at least 1 try, and a seed of 0 or more.")
-        for name, value in self.fixed_settings().items():
-            low, high = _RANGES[name]
-            check_param(name, value, is_between(value, low, high), f"a number from {low} to {high}")
+        check_choice("method", self.method, *METHODS, None)
+        check_choice("similarity", self.similarity, *measures.MEASURES, None)
+        check_choice("distance", self.distance, *measures.MEASURES, None)
+        check_range("margin", self.margin, 0, 1)
+        check_range("tries", self.tries, 1, kind=int)
+        check_seed("random_state", self.random_state)
+        for name, limits in zip(METHODS["agglomerative"], _RANGES, strict=True):
+            check_range(name, getattr(self, name) or 0, *limits)
 
-    def cluster(self, target: str, paraphrases: Iterable[str], lexicon: Lexicon) -> Clusters:
-        """Return the paraphrases, without the target, in one list for each sense.
+    def cluster(self, target: str, paraphrases: Iterable[str], lexicon: Lexicon) -> list[list[str]]:
+        """Split one target's paraphrases into senses.
 
-        Under HGFC a word may be in several lists. The order of the paraphrases decides the
-        order of the result and nothing else.
+        Args:
+            target: A word, perhaps with its part of speech, as in `list.n`.
+            paraphrases: Up to 1,500 words. Their order decides only the order of the result.
+            lexicon: What is known about them.
+
+        Returns:
+            A list of words for each sense, without the target. Under HGFC the lists may overlap.
         """
-        settled = self.settle(lexicon)
-        if self.method == "agglomerative":
-            grid = [Settings(**settled.fixed_settings())]
-            return cluster_by_settings(target, paraphrases, lexicon, grid)[0][0]
-        distances = [str(settled.distance)]
-        return cluster_by_distances(settled, target, paraphrases, lexicon, distances)[0]
+        senses = ParaphraseSet(target, paraphrases, lexicon).senses(self.settle(lexicon))
+        return list(map(list, senses))
 
     def describe(self) -> str:
-        """Name a settled clusterer's method and measures."""
+        """Name a settled clusterer's method and settings."""
         if self.method == "agglomerative":
-            return f"{self.method}: {as_options(self.fixed_settings())}"
+            settings = (f"{name}={getattr(self, name):g}" for name in METHODS[self.method])
+            return f"{self.method}: {' '.join(settings)}"
         weighting = " with entailment" if self.entailment else ""
         return f"{self.method}: {self.similarity} similarity{weighting}, {self.distance} distance"
 
     def settle(self, lexicon: Lexicon) -> "SenseClusterer":
-        """Return a copy with none of its method's settings as None, or say what is missing."""
-        if self.method == "agglomerative":
-            self.check_resources(lexicon)
-            settings = with_defaults(self.fixed_settings(), lexicon)
-            return agglomerative_clusterer(settings._asdict())
-        similarity, distance = _MEASURES[self.method]
-        has_links = "links" in lexicon.resources
-        if self.entailment and not has_links:
-            raise InputError(f"Entailment weighting needs links. Give {_OPTIONS['links']}.")
-        return replace(
-            self,
-            similarity=_measure(self.similarity, similarity, lexicon),
-            distance=_measure(self.distance, distance, lexicon),
-            entailment=has_links if self.entailment is None else self.entailment,
+        """Return a copy with a method and all its settings, or say what the lexicon lacks."""
+        method, has = self.method or self._default_method(lexicon), lexicon.resources
+        defaults: dict[str, Any]
+        if method == "agglomerative":
+            # With other vectors, a cut at the set's own mean suits any scale of cosines.
+            uses_links = "links" in has and self.link_weight != 0
+            centering = 1.0 if self.threshold is None else 0.5
+            others = (0.0, centering, float(uses_links), 0.5 * ("frames" in has))
+            tuned = DEFAULTS.get((lexicon.language, lexicon.vector_source), (others, others))
+            defaults = dict(zip(METHODS[method], tuned[uses_links], strict=True))
+            defaults |= {"similarity": "distributional", "entailment": False}
+        else:
+            # Unscored links are too sparse to cluster by: each unlinked word would be a sense.
+            is_sparse = "ppdb" not in has and "vectors" in has
+            wanted = ("distributional", "second-order") if is_sparse else _AUTHORS[method]
+            usable = measures.available_measures(lexicon) or ["distributional"]
+            other = "distributional" if "vectors" in has else usable[0]
+            similarity, distance = (name if name in usable else other for name in wanted)
+            defaults = {"similarity": similarity, "distance": distance, "entailment": "ppdb" in has}
+        unset = {name: value for name, value in defaults.items() if getattr(self, name) is None}
+        settled = replace(self, method=method, **unset)
+        for name in filter(None, (settled.similarity, settled.distance)):
+            lexicon.require(measures.MEASURES[name].resource, f"The {name} measure")
+        for name, resource in _NEEDS.items():
+            if getattr(settled, name):
+                lexicon.require(resource, f"`{name}=`")
+        return settled
+
+    def _default_method(self, lexicon: Lexicon) -> str:
+        given = {f.name for f in fields(self) if getattr(self, f.name) != f.default}
+        given.discard("random_state")
+        if not given and ("vectors" not in lexicon.resources or lexicon.translations):
+            return "spectral"
+        for method, settings in METHODS.items():
+            if given.issubset(settings):
+                return method
+        names = " and ".join(f"`{name}=`" for name in sorted(given))
+        raise InputError(f"No one method takes {names}. Leave one out.")
+
+
+class ParaphraseSet:
+    """One target's paraphrases. Clusterers that are compared on it share what work they can."""
+
+    def __init__(self, target: str, paraphrases: Iterable[str], lexicon: Lexicon) -> None:
+        words = paraphrases_of(target, paraphrases)
+        if len(words) > MAX_PARAPHRASES:
+            raise InputError(
+                f"'{target}' has {len(words):,} paraphrases, and the limit is {MAX_PARAPHRASES:,}. "
+                "Keep the best of them."
+            )
+        self._words, self._lexicon = words, lexicon
+        self._groups = stem_groups(words, lexicon)
+        self._heads = heads = sorted(self._groups)
+        self._dendrogram = cache(
+            lambda *weights: algorithms.Dendrogram(
+                measures.linked_cosines(heads, part_of_speech(target), lexicon, *weights)
+            )
         )
+        self._cuts: dict[algorithms.Labels, Senses] = {}
+        self._attempts: dict[SenseClusterer, Iterator[list[np.ndarray]]] = {}
 
-    def fixed_settings(self) -> dict[str, float]:
-        """Return those of the agglomerative method's settings that are not None."""
-        values = {name: getattr(self, name) for name in Settings._fields}
-        return {name: value for name, value in values.items() if value is not None}
+    def senses(self, clusterer: SenseClusterer) -> Senses:
+        """Cluster the stems' representatives with a settled clusterer, and add their groups."""
+        if len(self._heads) < 2:
+            return self._expand([self._heads])
+        if clusterer.method != "agglomerative":
+            return self._expand(self._by_silhouette(clusterer))
+        tree = self._dendrogram(clusterer.link_weight, clusterer.frame_weight)
+        labels = tree.cut((clusterer.threshold or 0) + (clusterer.centering or 0) * tree.mean)
+        if labels not in self._cuts:
+            clusters = (compress(self._heads, np.equal(labels, label)) for label in set(labels))
+            self._cuts[labels] = self._expand(clusters)
+        return self._cuts[labels]
 
-    def check_resources(self, lexicon: Lexicon) -> None:
-        """Refuse a lexicon that lacks what the agglomerative method's settings need."""
-        if "vectors" not in lexicon.resources:
-            raise InputError(f"The agglomerative method needs vectors. Give {_OPTIONS['vectors']}.")
-        if self.link_weight and "links" not in lexicon.resources:
-            raise InputError("A link weight needs links. Give --ppdb, --links or --wiktionary.")
-        if self.frame_weight and not lexicon.has_frames:
-            raise InputError("A frame weight needs --encoder and --language en. Give both.")
+    def _by_silhouette(self, clusterer: SenseClusterer) -> list[list[str]]:
+        heads, lexicon, has_links = self._heads, self._lexicon, "links" in self._lexicon.resources
+        weights = measures.MEASURES[str(clusterer.similarity)].matrix(heads, lexicon)
+        if clusterer.entailment:
+            weights = weights * measures.entailment_weights(heads, lexicon)
+        is_connected = algorithms.without_diagonal(weights).sum(axis=1) > 0
+        is_connected |= has_links and len(heads) == 2  # the link alone decides
+        words = list(compress(heads, is_connected))
+        singletons = [[word] for word in compress(heads, ~is_connected)]
+        if len(words) < 3:
+            is_apart = has_links and len(words) == 2 and words[1] not in lexicon.links_of(words[0])
+            return [[word] for word in heads] if is_apart else [words, *singletons]
 
+        key = replace(clusterer, distance=None)  # the candidates are the same for any distance
+        fresh = _attempts(clusterer, weights[np.ix_(is_connected, is_connected)])
+        self._attempts[key], attempts = tee(self._attempts.get(key, fresh))
+        distances = measures.distances(str(clusterer.distance), words, lexicon)
+        best = algorithms.choose(attempts, distances, authors_rule=clusterer.authors_silhouette)
+        return [list(compress(words, sense)) for sense in best.T] + singletons
 
-def agglomerative_clusterer(settings: dict[str, Any]) -> SenseClusterer:
-    """Return the agglomerative method with these settings, and the measures that it uses."""
-    return SenseClusterer("agglomerative", "distributional", None, False, **settings)
-
-
-def as_options(settings: dict[str, float]) -> str:
-    """Spell settings as the command line takes them."""
-    return " ".join(f"--{name.replace('_', '-')} {value:g}" for name, value in settings.items())
-
-
-def cluster_by_settings(
-    target: str, paraphrases: Iterable[str], lexicon: Lexicon, grid: Sequence[Settings]
-) -> tuple[list[Clusters], list[int]]:
-    """Return the agglomerative method's distinct solutions, and which one each setting gives."""
-    words = _checked_paraphrases(target, paraphrases)
-    groups = stem_groups(words, lexicon)
-    heads = sorted(groups)
-    numbers: dict[Labels, int] = {}
-    labellings = agglomerate(heads, part_of_speech(target), lexicon, grid)
-    chosen = [numbers.setdefault(labels, len(numbers)) for labels in labellings]
-    return [_expanded(_grouped(heads, labels), groups, words) for labels in numbers], chosen
-
-
-def cluster_by_distances(
-    clusterer: SenseClusterer,
-    target: str,
-    paraphrases: Iterable[str],
-    lexicon: Lexicon,
-    distances: Sequence[str],
-) -> list[Clusters]:
-    """Cluster once for each distance with a settled clusterer, making the candidates only once."""
-    words = _checked_paraphrases(target, paraphrases)
-    groups = stem_groups(words, lexicon)
-    solutions = _cluster_representatives(clusterer, sorted(groups), lexicon, distances)
-    return [_expanded(solution, groups, words) for solution in solutions]
+    def _expand(self, clusters: Iterable[Iterable[str]]) -> Senses:
+        """Put each stem group in its representative's place, and all in the words' own order."""
+        position = {word: number for number, word in enumerate(self._words)}
+        senses = {
+            tuple(sorted(position[word] for head in cluster for word in self._groups[head]))
+            for cluster in clusters
+        }
+        return tuple(tuple(self._words[n] for n in sense) for sense in sorted(senses) if sense)
 
 
 def stem_groups(words: Iterable[str], lexicon: Lexicon) -> dict[str, list[str]]:
@@ -173,89 +224,13 @@ def stem_groups(words: Iterable[str], lexicon: Lexicon) -> dict[str, list[str]]:
     }
 
 
-def _checked_paraphrases(target: str, paraphrases: Iterable[str]) -> list[str]:
-    words = paraphrases_of(target, paraphrases)
-    if len(words) > MAX_PARAPHRASES:
-        raise InputError(
-            f"'{target}' has {len(words):,} paraphrases, and the limit is {MAX_PARAPHRASES:,}. "
-            "Keep the best of them."
-        )
-    return words
-
-
-def _grouped(words: list[str], labels: Labels) -> Clusters:
-    clusters: dict[int, list[str]] = {}
-    for word, label in zip(words, labels, strict=True):
-        clusters.setdefault(label, []).append(word)
-    return list(clusters.values())
-
-
-def _cluster_representatives(
-    clusterer: SenseClusterer, words: list[str], lexicon: Lexicon, distances: Sequence[str]
-) -> list[Clusters]:
-    if len(words) < 3:
-        return [_small_set(clusterer, words, lexicon)] * len(distances)
-
-    weights = _weights(clusterer, words, lexicon)
-    is_connected = without_diagonal(weights).sum(axis=1) > 0
-    singletons = [[word] for word in compress(words, ~is_connected)]
-    words = list(compress(words, is_connected))
-    if len(words) < 3:
-        return [_small_set(clusterer, words, lexicon) + singletons] * len(distances)
-
-    attempts = _attempts(clusterer, weights[np.ix_(is_connected, is_connected)])
-    solutions = []
-    for distance, same_attempts in zip(distances, tee(attempts, len(distances)), strict=True):
-        matrix = measures.distances(distance, words, lexicon)
-        membership = choose(same_attempts, matrix, authors_rule=clusterer.authors_silhouette)
-        solutions.append([list(compress(words, sense)) for sense in membership.T] + singletons)
-    return solutions
-
-
-def _small_set(clusterer: SenseClusterer, words: list[str], lexicon: Lexicon) -> Clusters:
-    if len(words) < 2:
-        return [words]
-    if "links" in lexicon.resources:
-        are_linked = words[1] in lexicon.links_of(words[0])
-    else:
-        are_linked = _weights(clusterer, words, lexicon)[0, 1] > 0
-    return [words] if are_linked else [[word] for word in words]
-
-
-def _weights(clusterer: SenseClusterer, words: list[str], lexicon: Lexicon) -> np.ndarray:
-    weights = measures.MEASURES[str(clusterer.similarity)].matrix(words, lexicon)
-    if clusterer.entailment:
-        return weights * measures.entailment_weights(words, lexicon)
-    return weights
-
-
 def _attempts(clusterer: SenseClusterer, weights: np.ndarray) -> Iterator[list[np.ndarray]]:
     # A fresh generator for each target, so that its senses do not depend on the other targets.
     random = np.random.default_rng(clusterer.random_state)
     if clusterer.method == "spectral":
-        yield list(spectral_candidates(weights, random, authors_rules=clusterer.authors_spectral))
+        rules = clusterer.authors_spectral
+        yield list(algorithms.spectral_candidates(weights, random, authors_rules=rules))
         return
     margin, absolute = clusterer.margin, clusterer.absolute_margin
     for _ in range(clusterer.tries):
-        yield list(hgfc_candidates(weights, random, margin=margin, absolute=absolute))
-
-
-def _expanded(clusters: Clusters, groups: dict[str, list[str]], words: list[str]) -> Clusters:
-    """Put each stem group in its representative's place, and all in the order of `words`."""
-    position = {word: number for number, word in enumerate(words)}
-    senses = {
-        tuple(sorted(position[word] for head in cluster for word in groups[head]))
-        for cluster in clusters
-    }
-    return [[words[number] for number in sense] for sense in sorted(senses) if sense]
-
-
-def _measure(chosen: str | None, preferred: str, lexicon: Lexicon) -> str:
-    available = measures.available_measures(lexicon)
-    if chosen is None and available:
-        return next(name for name in (preferred, "distributional", *available) if name in available)
-    name = chosen or "distributional"
-    if name not in available:
-        resource = measures.MEASURES[name].resource
-        raise InputError(f"The {name} measure needs {resource}. Give {_OPTIONS[resource]}.")
-    return name
+        yield list(algorithms.hgfc_candidates(weights, random, margin=margin, absolute=absolute))

@@ -1,25 +1,23 @@
-"""Scoring clusterers on a benchmark, always beside the three baselines."""
+"""Scoring clusterers on a benchmark beside three baselines, and choosing their settings."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import cycle, product
+from itertools import product
+from typing import Any
 
 import numpy as np
 
+from stsfinegrain._typing import Progress
 from stsfinegrain.io.rendering import PrintedTable
-from stsfinegrain.senses.agglomerative import search_grid
 from stsfinegrain.senses.benchmarks import Benchmark
-from stsfinegrain.senses.clustering import (
-    Clusters,
-    SenseClusterer,
-    agglomerative_clusterer,
-    cluster_by_distances,
-)
+from stsfinegrain.senses.clustering import METHODS, ParaphraseSet, SenseClusterer
 from stsfinegrain.senses.lexicon import Lexicon
 from stsfinegrain.senses.measures import available_measures
-from stsfinegrain.senses.metrics import class_count, paired_f, v_measure
-from stsfinegrain.senses.tuning import EVEN, ODD, score_grid
+from stsfinegrain.senses.metrics import Groups, paired_f, v_measure
 
+ODD, EVEN = slice(0, None, 2), slice(1, None, 2)  # of the targets, counting from 1
+_MIN_V = 0.2  # where classes overlap a lot, F alone picks settings that never split
+_DIGITS = 9  # means that differ only by rounding error tie
 _RANDOM_CLUSTERS = 5
 _SHUFFLES = 5
 
@@ -54,23 +52,21 @@ class Evaluation:
 
 def score_table(evaluations: Sequence[Evaluation]) -> PrintedTable:
     """Return a row for each system on each benchmark."""
+    rows, notes = [], []
+    for e in evaluations:
+        name = e.benchmark
+        notes += [f"{name}: {e.n_targets:,} targets, {e.n_words:,} words, {e.n_classes:,} classes."]
+        for score in e.scores:
+            settings: list[str | None] = [None] * 3
+            if used := score.clusterer:
+                settings = [used.similarity, used.distance, "yes" if used.entailment else "no"]
+            rows.append([name, score.system, *settings, score.paired_f, score.v_measure])
+            for half, other, used in zip(
+                ("odd", "even"), ("even", "odd"), score.tuned, strict=False
+            ):
+                notes.append(f"{name}, {half} targets, chosen on the {other}: {used.describe()}")
     columns = ["benchmark", "system", "similarity", "distance", "entailment", "F", "V"]
-    rows = [
-        [e.benchmark, s.system, *_settings(s.clusterer), s.paired_f, s.v_measure]
-        for e in evaluations
-        for s in e.scores
-    ]
-    sizes = [
-        f"{e.benchmark}: {e.n_targets:,} targets, {e.n_words:,} words, {e.n_classes:,} classes."
-        for e in evaluations
-    ]
-    choices = [
-        f"{e.benchmark}, {half} targets, chosen on the {other}: {clusterer.describe()}"
-        for e in evaluations
-        for s in e.scores
-        for half, other, clusterer in zip(("odd", "even"), ("even", "odd"), s.tuned, strict=False)
-    ]
-    return PrintedTable(columns, rows, title="Paired F and V-measure", notes=sizes + choices)
+    return PrintedTable(columns, rows, title="Paired F and V-measure", notes=notes)
 
 
 def evaluate_senses(
@@ -79,131 +75,122 @@ def evaluate_senses(
     lexicon: Lexicon | None = None,
     *,
     random_state: int = 0,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress | None = None,
 ) -> Evaluation:
-    """Score the baselines and each clusterer. `random_state` seeds the random baseline.
+    """Score three baselines and each clusterer by paired F and V-measure.
 
-    The agglomerative method's settings that are None are chosen on every other target and used
-    on the rest, and then the other way round.
+    Args:
+        benchmark: The paraphrase sets and their reference classes.
+        clusterers: The agglomerative method's settings that are None are chosen on every other
+            target and used on the rest, and then the other way round.
+        lexicon: What is known about the words; by default, the bundled Serbian vectors.
+        random_state: Seeds the random baseline.
+        progress: Called with the targets done, and their number.
+
+    Returns:
+        The benchmark's sizes, and the `scores` with each `system`, `paired_f` and `v_measure`.
     """
+    weights = class_counts(benchmark)
     scores = _baselines(benchmark, np.random.default_rng(random_state))
-    if clusterers := list(clusterers):
+    if clusterers := list(dict.fromkeys(clusterers)):
         lexicon = lexicon or Lexicon()
-        settled = list(dict.fromkeys(_settled(clusterer, lexicon) for clusterer in clusterers))
-        by_silhouette = [clusterer for clusterer in settled if clusterer.method != "agglomerative"]
-        solved = _solve(benchmark, by_silhouette, lexicon, progress) if by_silhouette else {}
-        scores += [
-            Score(clusterer.method, *_means(benchmark, solved[clusterer]), clusterer)
-            if clusterer in solved
-            else _cross_validated(benchmark, clusterer, lexicon, progress)
-            for clusterer in settled
-        ]
+        can_tune = len(benchmark.sets) > 1
+        grids = [search_grid(c, lexicon) if can_tune else [c.settle(lexicon)] for c in clusterers]
+        table = score_targets(benchmark, [c for cells in grids for c in cells], lexicon, progress)
+        parts = np.split(table, np.cumsum(list(map(len, grids)))[:-1], axis=1)
+        for given, cells, part in zip(clusterers, grids, parts, strict=True):
+            chosen = [0, 0]
+            if len(cells) > 1:
+                chosen = [best_setting(part[half], weights[half]) for half in (EVEN, ODD)]
+            held_out = part[np.arange(len(part)), np.resize(chosen, len(part))]
+            f, v = np.average(held_out, axis=0, weights=weights).tolist()
+            # The settings that were searched stay None, and are in `tuned`.
+            searched = {name: getattr(given, name) for name in METHODS["agglomerative"]}
+            tuned = tuple(cells[number] for number in chosen if len(cells) > 1)
+            used = replace(cells[0], **searched) if tuned else cells[0]
+            scores.append(Score(str(used.method), f, v, used, tuned))
     n_words = sum(map(len, benchmark.sets.values()))
-    n_classes = sum(_class_counts(benchmark))
-    return Evaluation(benchmark.name, len(benchmark.sets), n_words, n_classes, scores)
+    return Evaluation(benchmark.name, len(benchmark.sets), n_words, int(weights.sum()), scores)
 
 
-def grid(clusterer: SenseClusterer, lexicon: Lexicon) -> list[SenseClusterer]:
+def measure_grid(clusterer: SenseClusterer, lexicon: Lexicon) -> list[SenseClusterer]:
     """Vary each of similarity, entailment and distance left as None, as the lexicon allows."""
-    settled = _settled(clusterer, lexicon)  # which refuses a lexicon without resources
-    if clusterer.method == "agglomerative":
+    if clusterer.settle(lexicon).method == "agglomerative":
+        return [clusterer]
+    measures, has_links = available_measures(lexicon), "links" in lexicon.resources
+    weightings = [False, True] if has_links else [False]
+    return _vary(clusterer, similarity=measures, entailment=weightings, distance=measures)
+
+
+def search_grid(clusterer: SenseClusterer, lexicon: Lexicon) -> list[SenseClusterer]:
+    """Return settled clusterers that vary the agglomerative settings that are left as None."""
+    if (settled := clusterer.settle(lexicon)).method != "agglomerative":
         return [settled]
-    measures = available_measures(lexicon)
-    weightings = [False, True] if "links" in lexicon.resources else [False]
-    choices = product(
-        [clusterer.similarity] if clusterer.similarity else measures,
-        weightings if clusterer.entailment is None else [clusterer.entailment],
-        [clusterer.distance] if clusterer.distance else measures,
+    cells = _vary(
+        replace(clusterer, method=settled.method),
+        threshold=[step / 50 for step in range(-10, 51)],
+        centering=[0.0, 0.5],  # at 1, a positive threshold would split every set
+        link_weight=[0.0, 0.25, 0.5, 1.0] if "links" in lexicon.resources else [0.0],
+        frame_weight=[0.0, 0.5, 1.0] if "frames" in lexicon.resources else [0.0],
     )
-    return [replace(clusterer, similarity=s, entailment=e, distance=d) for s, e, d in choices]
+    return [cell.settle(lexicon) for cell in cells]
 
 
-def _settled(clusterer: SenseClusterer, lexicon: Lexicon) -> SenseClusterer:
-    """Settle a clusterer, but leave open the settings that are to be searched."""
-    if clusterer.method != "agglomerative":
-        return clusterer.settle(lexicon)
-    clusterer.check_resources(lexicon)
-    return agglomerative_clusterer(clusterer.fixed_settings())
-
-
-def _cross_validated(
+def score_targets(
     benchmark: Benchmark,
-    clusterer: SenseClusterer,
+    clusterers: Sequence[SenseClusterer],
     lexicon: Lexicon,
-    progress: Callable[[int, int], None] | None,
-) -> Score:
-    candidates = search_grid(clusterer.fixed_settings(), lexicon)
-    tuned: tuple[SenseClusterer, ...] = ()
-    if len(candidates) > 1 and len(benchmark.sets) > 1:
-        scores = score_grid(benchmark, lexicon, candidates, progress)
-        for_odd, for_even = candidates[scores.best(EVEN)], candidates[scores.best(ODD)]
-        tuned = tuple(agglomerative_clusterer(each._asdict()) for each in (for_odd, for_even))
-    else:
-        clusterer = clusterer.settle(lexicon)
-    solutions = [
-        its_clusterer.cluster(target, words, lexicon)
-        for (target, words), its_clusterer in zip(
-            benchmark.sets.items(), cycle(tuned or [clusterer])
-        )
-    ]
-    return Score(clusterer.method, *_means(benchmark, solutions), clusterer, tuned)
-
-
-def _solve(
-    benchmark: Benchmark,
-    clusterers: list[SenseClusterer],
-    lexicon: Lexicon,
-    progress: Callable[[int, int], None] | None,
-) -> dict[SenseClusterer, list[Clusters]]:
-    """Cluster every target. Clusterers that differ only in distance share their candidates."""
-    families: dict[SenseClusterer, list[SenseClusterer]] = {}
-    for clusterer in clusterers:
-        families.setdefault(replace(clusterer, distance=None), []).append(clusterer)
-
-    solutions: dict[SenseClusterer, list[Clusters]] = {clusterer: [] for clusterer in clusterers}
-    for done, (target, words) in enumerate(benchmark.sets.items(), 1):
-        for family, members in families.items():
-            distances = [str(member.distance) for member in members]
-            results = cluster_by_distances(family, target, words, lexicon, distances)
-            for member, clusters in zip(members, results, strict=True):
-                solutions[member].append(clusters)
+    progress: Progress | None = None,
+) -> np.ndarray:
+    """Return F and V for each target and each settled clusterer."""
+    rows = []
+    for target, words in benchmark.sets.items():
+        solutions = list(map(ParaphraseSet(target, words, lexicon).senses, clusterers))
+        scores = {senses: _score(benchmark.reference[target], senses) for senses in set(solutions)}
+        rows.append([scores[senses] for senses in solutions])
         if progress:
-            progress(done, len(benchmark.sets))
-    return solutions
+            progress(len(rows), len(benchmark.sets))
+    return np.array(rows)
+
+
+def best_setting(scores: np.ndarray, weights: np.ndarray) -> int:
+    """Return the setting with the highest mean F, among those that reach `_MIN_V` if any does.
+
+    Of those that tie it takes the middle one, as the first lies at the edge of what works.
+    """
+    f, v = np.average(scores, axis=0, weights=weights).round(_DIGITS).T
+    if (v >= _MIN_V).any():
+        f = np.where(v >= _MIN_V, f, -1)
+    tied = np.flatnonzero(f == f.max())
+    return int(tied[len(tied) // 2])
+
+
+def class_counts(benchmark: Benchmark) -> np.ndarray:
+    """Return each target's weight in a mean: how many of its classes hold any of its words."""
+    sets = ((benchmark.reference[target], set(words)) for target, words in benchmark.sets.items())
+    return np.array([sum(not words.isdisjoint(c) for c in classes) for classes, words in sets])
+
+
+def _vary(clusterer: SenseClusterer, **values: Sequence[Any]) -> list[SenseClusterer]:
+    unset = {name: found for name, found in values.items() if getattr(clusterer, name) is None}
+    cells = (dict(zip(unset, cell, strict=True)) for cell in product(*unset.values()))
+    return [replace(clusterer, **cell) for cell in cells]
 
 
 def _baselines(benchmark: Benchmark, random: np.random.Generator) -> list[Score]:
-    sets = list(benchmark.sets.values())
-    shuffles = [
-        _means(benchmark, [_random_clusters(words, random) for words in sets])
-        for _ in range(_SHUFFLES)
-    ]
+    def means(split: Callable[[list[str]], Groups]) -> tuple[float, float]:
+        scores = [_score(benchmark.reference[t], split(w)) for t, w in benchmark.sets.items()]
+        return np.average(scores, axis=0, weights=class_counts(benchmark)).tolist()
+
+    def shuffle(words: list[str]) -> Groups:
+        return np.array_split(random.permutation(words), _RANDOM_CLUSTERS)
+
     return [
-        Score("one cluster", *_means(benchmark, [[words] for words in sets])),
-        Score("one per word", *_means(benchmark, [[[word] for word in words] for words in sets])),
-        Score("random", *np.mean(shuffles, axis=0).tolist()),
+        Score("one cluster", *means(lambda words: [words])),
+        Score("one per word", *means(lambda words: [[word] for word in words])),
+        Score("random", *np.mean([means(shuffle) for _ in range(_SHUFFLES)], axis=0).tolist()),
     ]
 
 
-def _random_clusters(words: list[str], random: np.random.Generator) -> Clusters:
-    return [part.tolist() for part in np.array_split(random.permutation(words), _RANDOM_CLUSTERS)]
-
-
-def _means(benchmark: Benchmark, solutions: Sequence[Clusters]) -> tuple[float, float]:
-    references = (benchmark.reference[target] for target in benchmark.sets)
-    scores = [
-        (paired_f(reference, solution).f, v_measure(reference, solution).v)
-        for reference, solution in zip(references, solutions, strict=True)
-    ]
-    f, v = np.average(scores, axis=0, weights=_class_counts(benchmark))
-    return float(f), float(v)
-
-
-def _class_counts(benchmark: Benchmark) -> list[int]:
-    return [class_count(benchmark.reference[t], words) for t, words in benchmark.sets.items()]
-
-
-def _settings(clusterer: SenseClusterer | None) -> list[str | None]:
-    if clusterer is None:
-        return [None, None, None]
-    return [clusterer.similarity, clusterer.distance, "yes" if clusterer.entailment else "no"]
+def _score(reference: Groups, solution: Groups) -> tuple[float, float]:
+    return paired_f(reference, solution).f, v_measure(reference, solution).v

@@ -66,7 +66,7 @@ def read_link_list(path: PathLike, vocabulary: Container[str]) -> Links:
         if " ||| " in line or " :: " in line:
             raise InputError(
                 f"{path}, line {number}: expected a word and its neighbours, with only spaces "
-                "between them. A PPDB 2.0 file belongs to --ppdb."
+                "between them. A PPDB 2.0 file belongs in `ppdb=`."
             )
         word, *neighbours = line.split()
         for neighbour in neighbours:
@@ -101,7 +101,7 @@ def _ppdb_rule(line: str) -> tuple[str, str, float | None, float | None]:
     if len(fields) != _PPDB_FIELDS:
         raise InputError(
             f"PPDB 2.0 has {_PPDB_FIELDS} fields between '|||', and this line has {len(fields)}. "
-            "Fix the line. PPDB 1.0 cannot be used, and a plain link list belongs to --links."
+            "Fix the line. PPDB 1.0 cannot be used, and a plain link list belongs in `links=`."
         )
     a, b, features = _phrase(fields[1]), _phrase(fields[2]), f" {fields[3]} "
     if not (a and b and " PPDB2.0Score=" in features):

@@ -1,4 +1,4 @@
-"""The five similarity measures, entailment weighting, and the distances made from them."""
+"""How similar words are: the five measures, entailment weighting, and distances."""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
@@ -12,8 +12,8 @@ from sklearn.feature_extraction import DictVectorizer
 from sklearn.metrics.pairwise import cosine_similarity
 from sklearn.preprocessing import normalize
 
+from stsfinegrain.senses.algorithms import without_diagonal
 from stsfinegrain.senses.lexicon import Lexicon
-from stsfinegrain.senses.spectral import without_diagonal
 
 Rows = Sequence[Mapping[str, float]]
 _ROUNDING_ERROR = 1e-12
@@ -50,15 +50,7 @@ def jensen_shannon(rows: Rows) -> np.ndarray:
 
 
 def _direct(words: Sequence[str], lexicon: Lexicon) -> np.ndarray:
-    return np.array([[row.get(word, 0.0) for word in words] for row in _scores(words, lexicon)])
-
-
-def _second_order(words: Sequence[str], lexicon: Lexicon) -> np.ndarray:
-    return cosines(_scores(words, lexicon))
-
-
-def _jensen_shannon(words: Sequence[str], lexicon: Lexicon) -> np.ndarray:
-    return jensen_shannon(_scores(words, lexicon))
+    return np.array([[row.get(word, 0.0) for word in words] for row in lexicon.scores(words)])
 
 
 def _distributional(words: Sequence[str], lexicon: Lexicon) -> np.ndarray:
@@ -67,13 +59,15 @@ def _distributional(words: Sequence[str], lexicon: Lexicon) -> np.ndarray:
 
 
 def _translation(words: Sequence[str], lexicon: Lexicon) -> np.ndarray:
-    return cosines([lexicon.translations_of(word) for word in words])
+    return cosines([lexicon.translations.get(word, {}) for word in words])
 
 
 MEASURES = {
     "direct": Measure("links", _direct),
-    "second-order": Measure("links", _second_order),
-    "jensen-shannon": Measure("links", _jensen_shannon),
+    "second-order": Measure("links", lambda words, lexicon: cosines(lexicon.scores(words))),
+    "jensen-shannon": Measure(
+        "links", lambda words, lexicon: jensen_shannon(lexicon.scores(words))
+    ),
     "distributional": Measure("vectors", _distributional),
     "translation": Measure("translations", _translation),
 }
@@ -100,5 +94,16 @@ def distances(measure: str, words: Sequence[str], lexicon: Lexicon) -> np.ndarra
     return without_diagonal(np.maximum(1 - similarities, 0))
 
 
-def _scores(words: Sequence[str], lexicon: Lexicon) -> Rows:
-    return [lexicon.scores_of(word) for word in words]
+def linked_cosines(
+    words: Sequence[str], pos: str, lexicon: Lexicon, link_weight: float, frame_weight: float
+) -> np.ndarray:
+    """Return the cosines, plus a bonus for being linked and for having links in common."""
+    vectors = normalize(np.array([lexicon.vector(word) for word in words]))
+    if frame_weight and lexicon.encoder:
+        framed = normalize(lexicon.encoder.encode(words, pos))
+        vectors = normalize((1 - frame_weight) * vectors + frame_weight * framed)
+    found = vectors @ vectors.T
+    if link_weight:
+        linked = np.array([[other in lexicon.links_of(word) for other in words] for word in words])
+        found += link_weight * (linked + MEASURES["second-order"].matrix(words, lexicon)) / 2
+    return found

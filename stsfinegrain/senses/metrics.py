@@ -28,15 +28,23 @@ def paired_f(reference: Groups, solution: Groups) -> PairedF:
     """Compare the pairs of words that share a cluster, as the SemEval-2010 scorer does.
 
     A word counts only in the first cluster of the solution that lists it, and a word alone
-    is paired with itself. With no word in common, the result is NaN.
+    is paired with itself.
+
+    Args:
+        reference: The right classes.
+        solution: The clusters to score.
+
+    Returns:
+        `precision`, `recall` and `f`, which are NaN if the two have no word in common.
 
     >>> paired_f(["abc", "de"], ["ab", "cde"])
     PairedF(precision=0.5, recall=0.5, f=0.5)
     """
-    classes, clusters = restrict(reference, solution)
+    classes, clusters = _restrict(reference, solution)
     if not classes:
         return PairedF(math.nan, math.nan, math.nan)
-    expected, found = _pairs(classes), _pairs(_hardened(clusters))
+    hard = [cluster.difference(*clusters[:number]) for number, cluster in enumerate(clusters)]
+    expected, found = _pairs(classes), _pairs(hard)
     common = len(expected & found)
     f = 2 * common / (len(expected) + len(found))
     return PairedF(common / len(found), common / len(expected), f)
@@ -46,27 +54,34 @@ def v_measure(reference: Groups, solution: Groups) -> VMeasure:
     """Measure how well clusters and classes predict each other.
 
     A word's classes are paired off with its clusters in order, the shorter list repeating its
-    last item. With no word in common, the result is NaN.
+    last item.
+
+    Args:
+        reference: The right classes.
+        solution: The clusters to score.
+
+    Returns:
+        `homogeneity`, `completeness` and `v`, which are NaN if the two have no word in common.
 
     >>> v_measure(["abc", "cde"], ["abc", "cde"]).v
     1.0
     """
-    classes, clusters = map(_memberships, restrict(reference, solution))
+    classes, clusters = map(_memberships, _restrict(reference, solution))
     if not classes:
         return VMeasure(math.nan, math.nan, math.nan)
-    truth, predicted = [], []
-    for word in sorted(classes):
-        length = max(len(classes[word]), len(clusters[word]))
-        truth += _padded(classes[word], length)
-        predicted += _padded(clusters[word], length)
-    # scikit-learn gives the same, but checking its input takes most of a search over settings.
-    entropies = _entropy(truth), _entropy(predicted)
-    information = max(0.0, sum(entropies) - _entropy(list(zip(truth, predicted, strict=True))))
+    pairs = [
+        (own[min(n, len(own) - 1)], found[min(n, len(found) - 1)])
+        for own, found in ((classes[word], clusters[word]) for word in classes)
+        for n in range(max(len(own), len(found)))
+    ]
+    # scikit-learn gives the same, but 100 times slower, and a search makes thousands of calls.
+    entropies = [_entropy(labels) for labels in zip(*pairs, strict=True)]
+    information = max(0.0, sum(entropies) - _entropy(pairs))
     h, c = (min(1.0, information / entropy) if entropy else 1.0 for entropy in entropies)
     return VMeasure(h, c, 2 * h * c / (h + c) if h + c else 0.0)
 
 
-def restrict(reference: Groups, solution: Groups) -> tuple[list[set[str]], list[set[str]]]:
+def _restrict(reference: Groups, solution: Groups) -> tuple[list[set[str]], list[set[str]]]:
     """Keep the words that are on both sides, and drop the groups that this empties."""
     common = set().union(*reference) & set().union(*solution)
     classes, clusters = (
@@ -74,15 +89,6 @@ def restrict(reference: Groups, solution: Groups) -> tuple[list[set[str]], list[
         for groups in (reference, solution)
     )
     return classes, clusters
-
-
-def class_count(reference: Groups, words: Collection[str]) -> int:
-    """Return a target's weight in a mean: how many of its classes hold any of the words."""
-    return len(restrict(reference, [words])[0])
-
-
-def _hardened(clusters: list[set[str]]) -> list[set[str]]:
-    return [cluster.difference(*clusters[:number]) for number, cluster in enumerate(clusters)]
 
 
 def _pairs(groups: list[set[str]]) -> set[tuple[str, str]]:
@@ -101,7 +107,3 @@ def _memberships(groups: list[set[str]]) -> dict[str, list[int]]:
 def _entropy(items: Sequence[Hashable]) -> float:
     shares = [count / len(items) for count in Counter(items).values()]
     return -math.fsum(share * math.log(share) for share in shares)
-
-
-def _padded(items: list[int], length: int) -> list[int]:
-    return items + items[-1:] * (length - len(items))

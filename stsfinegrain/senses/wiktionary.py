@@ -48,7 +48,7 @@ def synonym_sets(words: Iterable[str]) -> dict[str, list[str]]:
     if missing := [word for word, key in keys.items() if key not in synonyms]:
         raise InputError(
             f"Wiktionary has no synonyms for '{missing[0]}'. Give its dictionary form, with "
-            "diacritics, or leave out --wiktionary to cluster its neighbours."
+            "diacritics, or your own candidates."
         )
     return {word: synonyms[key] for word, key in keys.items()}
 

@@ -17,10 +17,14 @@ _LISTED_WORD = re.compile(r"[^\W\d_]+[,;]([^\W\d_].*)?")
 
 
 def read_paraphrase_sets(path: PathLike) -> dict[str, list[str]]:
-    """Return each target's paraphrases, in the order of the file.
+    """Read paraphrase sets.
 
-    Scores, as in `bug.n :: insect 3.1; glitch 2.7;`, are checked and left out. They tie the
-    target to its paraphrases, and clustering compares the paraphrases with each other.
+    Args:
+        path: A file of lines such as `bug.n :: insect glitch`. Scores (`insect 3.1; glitch 2.7;`)
+            are checked and left out, since clustering compares the paraphrases with each other.
+
+    Returns:
+        Each target's paraphrases, in the order of the file.
     """
     sets: dict[str, list[str]] = {}
     for where, target, members in _entries(path):

@@ -6,10 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from stsfinegrain.data.lexical.vectors import Vectors
-from stsfinegrain.errors import InputError, StsWarning
+from stsfinegrain.errors import InputError
 from stsfinegrain.senses import Benchmark, Lexicon, SenseClusterer, evaluate_senses
-from stsfinegrain.senses.agglomerative import Dendrogram, search_grid, similarities
-from stsfinegrain.senses.tuning import GridScores, score_grid
+from stsfinegrain.senses.algorithms import Dendrogram
+from stsfinegrain.senses.evaluation import best_setting
+from stsfinegrain.senses.measures import linked_cosines
 
 WORDS = [f"w{letter}x" for letter in "abcdefghijkl"]
 
@@ -58,13 +59,16 @@ def test_small_sets_and_stems():
 
 def test_links_add_for_the_pair_and_for_shared_neighbours(write):
     lexicon = lexicon_of(np.eye(3), links=write("links", "wax wbx", "wcx wbx"))
-    found = similarities(WORDS[:3], "n", lexicon, link_weight=0.5, frame_weight=0)
+    found = linked_cosines(WORDS[:3], "n", lexicon, link_weight=0.5, frame_weight=0)
     assert found[0, 1:] == pytest.approx([0.5 * (1 + 2 / 6**0.5) / 2, 0.5 * (0 + 1 / 2) / 2])
 
 
-def test_a_threshold_chosen_for_other_vectors_is_flagged():
-    with pytest.warns(StsWarning, match="may not suit these vectors"):
-        SenseClusterer("agglomerative").settle(lexicon_of(np.eye(2)))
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("shared", [0, 1, 10])
+def test_the_default_splits_other_vectors_however_alike_they_all_are(shared):
+    senses = np.repeat(np.eye(3), 4, axis=0) + np.random.default_rng(0).normal(0, 0.1, (12, 3))
+    lexicon = lexicon_of(np.c_[senses, np.full(12, shared)])
+    assert SenseClusterer().cluster("x.n", WORDS, lexicon) == [WORDS[:4], WORDS[4:8], WORDS[8:]]
 
 
 @pytest.fixture
@@ -109,11 +113,10 @@ def test_each_half_is_scored_with_the_settings_that_are_reported_for_it(planted)
 
 def test_a_grid_that_shares_dendrograms_equals_separate_runs(planted):
     benchmark, lexicon = planted
-    grid = search_grid({}, lexicon)[::13]
-    separate = [score(benchmark, lexicon, **settings._asdict()) for settings in grid]
+    grid = [SenseClusterer(threshold=t / 5, centering=c) for t in range(5) for c in (0, 0.5)]
+    separate = [evaluate_senses(benchmark, [cell], lexicon).scores[-1] for cell in grid]
     assert not any(run.tuned for run in separate)
-    means = score_grid(benchmark, lexicon, grid).means()
-    assert means == pytest.approx(np.array([(run.paired_f, run.v_measure) for run in separate]))
+    assert evaluate_senses(benchmark, grid, lexicon).scores[3:] == separate
 
 
 @pytest.mark.parametrize(
@@ -125,7 +128,7 @@ def test_a_grid_that_shares_dendrograms_equals_separate_runs(planted):
     ],
 )
 def test_the_best_f_wins_among_settings_that_split(cells, best):
-    assert GridScores(np.array([cells]), np.ones(1)).best() == best
+    assert best_setting(np.array([cells]), np.ones(1)) == best
 
 
 def test_an_encoder_reads_english_words_alone_and_in_their_frame(tiny_encoder):
@@ -139,7 +142,9 @@ def test_an_encoder_reads_english_words_alone_and_in_their_frame(tiny_encoder):
     )
     for weight, (a, b) in ((0, alone), (1, framed), (0.5, alone + framed)):
         cosine = a @ b / np.linalg.norm(a) / np.linalg.norm(b)
-        assert similarities(words, "v", lexicon, 0, weight)[0, 1] == pytest.approx(cosine, abs=1e-6)
+        assert linked_cosines(words, "v", lexicon, 0, weight)[0, 1] == pytest.approx(
+            cosine, abs=1e-6
+        )
 
 
 def test_an_encoder_reads_both_serbian_scripts_alike_and_excludes_vectors(tiny_encoder):
@@ -153,7 +158,7 @@ def test_an_encoder_on_the_command_line_brings_in_the_method(tiny_encoder, cli, 
     sets = write("sets", "list.n :: novine časopis drvo cvet", "put.n :: cesta staza način")
     gold = write("gold", "list.n :: novine časopis", "list.n :: drvo", "put.n :: cesta staza")
     run = cli("senses", "cluster", sets, "--encoder", tiny_encoder, "--threshold", -1)
-    assert run.out.startswith("agglomerative: --threshold -1")
+    assert run.out.startswith("agglomerative: threshold=-1")
     assert "novine časopis drvo cvet" in run.out
     arguments = "--sets", sets, "--reference", gold, "--encoder", tiny_encoder, "--format", "json"
     *_, hgfc, spectral, ours = cli("senses", "evaluate", *arguments).json["results"][0]["scores"]

@@ -67,7 +67,7 @@ def test_small_sets_follow_the_links(words, expected, cluster):
 
 def test_without_links_two_words_are_one_sense_if_at_all_similar():
     lexicon = Lexicon(vectors=Vectors(["kiša", "sneg", "sunce"], [[1, 0], [1, 9], [-1, 0]]))
-    cluster = SenseClusterer().cluster
+    cluster = SenseClusterer("spectral").cluster
     assert cluster("vreme.n", ["kiša", "sneg"], lexicon) == [["kiša", "sneg"]]
     assert cluster("vreme.n", ["kiša", "sunce"], lexicon) == [["kiša"], ["sunce"]]
     assert cluster("vreme.n", ["vreme", "време"], lexicon) == []
@@ -86,7 +86,37 @@ def test_the_authors_settings_are_the_default_where_the_resources_allow(ppdb):
     assert spectral == SenseClusterer("spectral", "direct", "distributional", entailment=True)
 
 
+@pytest.mark.parametrize(
+    ("settings", "method"),
+    [
+        ({}, "agglomerative"),
+        ({"random_state": 3}, "agglomerative"),
+        ({"threshold": 0.2}, "agglomerative"),
+        ({"distance": "distributional"}, "spectral"),
+        ({"entailment": False}, "spectral"),
+        ({"authors_spectral": True}, "spectral"),
+        ({"authors_silhouette": True, "tries": 2}, "hgfc"),
+    ],
+)
+def test_the_default_method_is_the_best_one_that_reads_the_settings(settings, method):
+    assert SenseClusterer(**settings).settle(Lexicon()).method == method
+
+
+def test_settings_of_two_methods_are_refused():
+    with pytest.raises(InputError, match="No one method takes `margin=` and `threshold=`"):
+        SenseClusterer(threshold=0.2, margin=0.5).cluster("x.n", ["pas"], Lexicon())
+
+
 @both_methods
+def test_a_sparse_link_list_does_not_make_each_unlinked_word_a_sense(method, write):
+    words = [*INSECTS, *ERRORS]
+    vectors = Vectors(words, [[9, 1], [9, 0], [9, 2], [1, 9], [0, 9], [2, 9]])
+    links = write("links", "beetle insect", "error glitch")
+    lexicon = Lexicon.load(words, language="en", vectors=vectors, links=links)
+    assert SenseClusterer(method).cluster("bug.n", words, lexicon) == [INSECTS, ERRORS]
+
+
+@pytest.mark.parametrize("method", ["hgfc", "spectral", "agglomerative"])
 @settings(max_examples=15)
 @given(st.integers(0, 2**32 - 1), st.integers(1, 9))
 def test_every_word_gets_a_sense_whatever_the_order(method, seed, size):

@@ -20,7 +20,7 @@ def senses(cli):
     return run
 
 
-@pytest.mark.parametrize("method", ["hgfc", "spectral"])
+@pytest.mark.parametrize("method", ["hgfc", "spectral", "agglomerative"])
 def test_serbian_needs_no_option_in_either_script(method, senses, write):
     path = write("sets", LEAF, "лист.n :: лист новине часопис дрво цвет", "sam.a :: sam")
     assert senses("cluster", path, "--method", method) == {
@@ -41,6 +41,14 @@ def test_a_word_alone_takes_its_neighbours(senses):
     assert sum(map(len, clusters)) == 12
 
 
+@pytest.mark.parametrize(
+    ("options", "method"),
+    [("", "agglomerative"), ("--authors-spectral", "spectral"), ("--margin 0.2", "hgfc")],
+)
+def test_an_option_of_one_method_selects_it(options, method, cli):
+    assert cli("senses", "cluster", "--word", "igra", *options.split()).out.startswith(method)
+
+
 def test_neighbours_come_from_the_users_vectors(senses, write):
     vectors = write(
         "vectors", "bug 1 1", "moth 1 0", "ant 9 1", "flaw 0 1", "error 1 9", "sky -1 0"
@@ -59,7 +67,8 @@ def test_own_reference_clusters_are_scored_beside_the_baselines(senses, write):
     gold = write("gold", "list.n :: novine časopis", "list.n :: drvo cvet")
     (result,) = senses("evaluate", "--sets", write("sets", LEAF), "--reference", gold)["results"]
     scores = {score["system"]: score["paired_f"] for score in result["scores"]}
-    assert scores == {"one cluster": 0.5, "one per word": 0, "random": 0, "hgfc": 1, "spectral": 1}
+    baselines = {"one cluster": 0.5, "one per word": 0, "random": 0}
+    assert scores == baselines | {"hgfc": 1, "spectral": 1, "agglomerative": 1}
 
 
 def test_the_grid_covers_the_resources_given(senses, write):
@@ -89,24 +98,24 @@ def test_without_resources_only_the_baselines_are_scored(cli, data_dir):
     [
         ("cluster", "Give a FILE"),
         ("cluster missing", "no such file"),
-        ("cluster --word xqzw", "has no vector"),
+        ("cluster --word xqzw", "has no synonyms"),
         ("cluster --word bug --language en", "Give --vectors"),
         ("cluster sets --word pas", "no target in the file"),
         ("cluster sets --neighbours 5", "Leave out --neighbours"),
         ("cluster sets --similarity direct", "Give --ppdb or --links"),
         ("cluster sets --distance translation", "Give --translations"),
         ("cluster sets --entailment", "needs links"),
-        ("cluster sets --margin 2", "margin from 0 to 1"),
+        ("cluster sets --margin 2", "--margin 2.0 is not valid"),
         ("cluster sets --ppdb sets --links sets", "Choose one"),
-        ("cluster sets --threshold nan", "threshold=nan"),
+        ("cluster sets --threshold nan", "--threshold nan is not valid"),
         ("cluster sets --link-weight 1", "needs links"),
-        ("cluster sets --frame-weight 1", "needs --encoder"),
+        ("cluster sets --frame-weight 1", "Give --encoder and --language en"),
         ("cluster sets --method hgfc --threshold 0.3", "--threshold has no effect on hgfc"),
         ("cluster sets --method agglomerative --tries 2", "--tries has no effect"),
         ("cluster sets --method agglomerative --language en", "Give --vectors or --encoder"),
-        ("cluster sets --wiktionary --links sets", "Serbian links"),
+        ("cluster sets --wiktionary --language en", "Serbian links"),
         ("cluster --word pas --wiktionary --neighbours 5", "Leave out --neighbours"),
-        ("cluster --word bug --language en --encoder any", "Give a FILE"),
+        ("cluster --word bug --language en --encoder any", "Give --vectors"),
         ("evaluate --benchmark wordnet+ --benchmark wordnet-hr", "a run each"),
         ("evaluate --sets sets", "both --sets and --reference"),
         ("evaluate --sets sets --reference sets --language en --grid", "Give --vectors"),
@@ -121,8 +130,8 @@ def test_a_mistake_says_what_to_do(arguments, message, cli, write, monkeypatch):
 
 def test_the_commands_choices_are_the_librarys():
     assert list(command._BENCHMARKS) == list(benchmarks.DOWNLOADS)
-    assert list(command._METHODS) == list(clustering.METHODS)
-    assert list(command._MEASURE.choices) == list(measures.MEASURES)
+    assert set(command._METHODS) == set(clustering.METHODS)
+    assert list(command._MEASURES) == list(measures.MEASURES)
 
 
 def test_help_and_the_list_of_downloads_import_nothing_heavy():

@@ -2,7 +2,7 @@ import pytest
 
 from stsfinegrain.errors import InputError, ResourceError, StsWarning
 from stsfinegrain.senses import Benchmark, Lexicon, SenseClusterer, evaluate_senses, load_benchmark
-from stsfinegrain.senses.evaluation import grid
+from stsfinegrain.senses.evaluation import measure_grid
 
 
 @pytest.mark.parametrize(
@@ -51,7 +51,7 @@ def test_a_grid_that_shares_work_equals_separate_runs(write):
     benchmark = Benchmark.load(sets, write("gold", *(f"list.n :: {sense}" for sense in senses)))
     links = write("links", *senses, "papir novine drvo", "grana stranica")
     lexicon = Lexicon.load(benchmark.words, links=links)
-    cells = grid(SenseClusterer("hgfc", tries=2), lexicon)
+    cells = measure_grid(SenseClusterer("hgfc", tries=2), lexicon)
 
     together = evaluate_senses(benchmark, cells, lexicon).scores[3:]
     assert len(together) == 4 * 2 * 4

@@ -1,11 +1,14 @@
 import sys
+from collections import Counter
 
 import numpy as np
 import pytest
 
+from stsfinegrain.data.corpora.conllu import read_conllu
 from stsfinegrain.data.lexical.vectors import Vectors
 from stsfinegrain.errors import InputError, ResourceError, StsWarning
 from stsfinegrain.senses import Lexicon
+from stsfinegrain.senses.lexicon import THESAURUS
 
 
 @pytest.mark.filterwarnings("ignore:.*no vector")
@@ -46,10 +49,34 @@ def test_neighbours_are_one_word_a_stem_and_none_of_the_words_own_forms():
     assert lexicon.neighbours("kuća", 1) == ["dom"]
 
 
-def test_bundled_neighbours_are_not_english():
-    neighbours = Lexicon().neighbours("kuća")
-    assert "dom" in neighbours
-    assert not {"house", "home"}.intersection(neighbours)
+@pytest.mark.parametrize(
+    ("word", "synonyms", "junk"),
+    [
+        ("država", "zemlja", "ukrajine srbije državna"),
+        ("reka", "voda", "dunav sava nizvodno"),
+        ("put", "cesta način", "staviti postavljen"),
+        ("kuća", "dom", "house casa husein"),
+        ("red", "redosled", "crvene novosadski"),
+    ],
+)
+def test_serbian_candidates_are_synonyms_and_not_names_or_readings_as_english(word, synonyms, junk):
+    found = set(Lexicon().neighbours(word, 100))
+    assert found.issuperset(synonyms.split())
+    assert found.isdisjoint(junk.split())
+
+
+def test_serbian_candidates_include_no_word_that_people_tagged_only_as_a_name(data_dir):
+    tokens = [t for sentence in read_conllu(data_dir / "setimes-sr/train.conllu") for t in sentence]
+    names = Counter(token.form.lower() for token in tokens if token.form.istitle())
+    others = {t.form.lower() for t in tokens if not t.tag.startswith("Np")}
+    common_names = {name for name, count in names.items() if count >= 10} - others
+    assert len(common_names) > 50
+    assert common_names.isdisjoint(THESAURUS.read_text("utf-8").split())
+
+
+@pytest.mark.parametrize("typed", ["Реч", "rec.n", "riječ"])
+def test_synonyms_are_found_however_the_word_is_typed(typed):
+    assert Lexicon().neighbours(typed, 5) == Lexicon().neighbours("reč")[:5]
 
 
 def test_missing_words_are_named():

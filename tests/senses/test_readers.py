@@ -105,7 +105,7 @@ def test_ppdb_memory_does_not_follow_the_file(ppdb):
         finally:
             tracemalloc.stop()
 
-    assert peak(5000) < 1.2 * peak(500)
+    assert peak(24_000) < 1.2 * peak(8000)  # both beyond the buffer that a file is read through
 
 
 def test_a_link_list_is_made_symmetric(write):
@@ -114,7 +114,7 @@ def test_a_link_list_is_made_symmetric(write):
 
 
 def test_ppdb_is_not_mistaken_for_a_link_list(ppdb):
-    with pytest.raises(InputError, match=r"line 1: .*--ppdb"):
+    with pytest.raises(InputError, match=r"line 1: .*`ppdb=`"):
         read_link_list(ppdb(("bug", "flaw", 2)), {"bug"})
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from stsfinegrain.errors import ResourceError, StsWarning
 from stsfinegrain.senses import Lexicon, SenseClusterer, evaluate_senses, load_benchmark, wiktionary
-from stsfinegrain.senses.croatian_wordnet import read_synsets, reference_classes
+from stsfinegrain.senses.benchmarks import read_synsets, reference_classes
 
 PAGE = Path(__file__).parents[2] / "docs" / "senses.md"
 BASELINES = ["one cluster", "one cluster per word", "random, five clusters"]
@@ -49,7 +49,7 @@ def test_synonyms_go_both_ways_without_remarks_or_repeats(made_up):
 
 
 def test_links_join_words_in_whichever_script_they_are_given(made_up):
-    with pytest.warns(StsWarning, match=r"no synonym for 1 of 3 words \(sam\)"):
+    with pytest.warns(StsWarning, match=r"no link for 1 of 3 words \(sam\)"):
         lexicon = Lexicon.load(["друм", "Cesta", "sam"], wiktionary=True)
     assert set(lexicon.links_of("друм")) == {"Cesta", "put"}
 
@@ -100,8 +100,7 @@ def test_the_published_files(data_dir, private_cache, cli, monkeypatch):
 
     monkeypatch.delenv("STSFINEGRAIN_DATA")  # so that only the cached list can answer
     run = cli("senses", "cluster", "--word", "zemlja", "--wiktionary")
-    assert "domovina" in run.out
-    assert " ".join(run.out.split()) in " ".join(PAGE.read_text("utf-8").split())
+    assert "matica otadžbina kuća postojbina zavičaj domovina dedovina\n" in run.out
 
     (cached,) = private_cache.rglob("*.txt")
     cached.write_bytes(cached.read_bytes()[:1000])

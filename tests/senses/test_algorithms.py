@@ -7,9 +7,17 @@ from hypothesis import strategies as st
 from scipy.linalg import block_diag
 from scipy.special import kl_div
 
-from stsfinegrain.senses.hgfc import assign, bipartite_graph, factorize, hgfc_candidates
-from stsfinegrain.senses.silhouette import choose, silhouette
-from stsfinegrain.senses.spectral import local_scales, spectral_candidates, spectrum
+from stsfinegrain.senses.algorithms import (
+    assign,
+    bipartite_graph,
+    choose,
+    factorize,
+    hgfc_candidates,
+    local_scales,
+    silhouette,
+    spectral_candidates,
+    spectrum,
+)
 
 W = np.array([[1, 0.8, 0.1, 0], [0.8, 1, 0.2, 0.1], [0.1, 0.2, 1, 0.6], [0, 0.1, 0.6, 1]])
 H = np.array([[0.4, 0.3, 0.2, 0.1], [0.1, 0.2, 0.3, 0.4]]).T
