@@ -5,6 +5,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
+from stsfinegrain.errors import import_extra
 from stsfinegrain.normalizers.base import WordNormalizer
 
 
@@ -46,9 +47,8 @@ def _stemmer(language: str) -> Any:
 
 @cache
 def _lemmatizer(language: str) -> Any:
-    import lemmagen3
-
-    folder = Path(lemmagen3.__file__).with_name("models")
+    lemmagen3 = import_extra("lemmagen3", "lemmagen")  # left out where it has no wheel, as on ARM
+    folder = Path(str(lemmagen3.__file__)).with_name("models")
     if str(folder).isascii():
         return lemmagen3.Lemmatizer(language)
     # Its C++ core opens the path's UTF-8 bytes, which Windows reads in its own code page.

@@ -6,7 +6,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-import lemmagen3
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -76,8 +75,8 @@ def held_out(data_dir):
 
 @pytest.mark.parametrize("name", BUILD["LEMMATIZERS"])
 def test_held_out_accuracies_are_as_documented(name, held_out):
-    if name == "cst":
-        pytest.importorskip("cstlempy", reason="needs the cst extra")
+    if library := {"cst": "cstlempy", "lemmagen": "lemmagen3"}.get(name):
+        pytest.importorskip(library, reason=f"needs the {name} extra")
     page = (ROOT / "docs" / "reproduction.md").read_text("utf-8")
     documented = re.search(rf"\| `{name}` \| ([\d.]+)% \| ([\d.]+)% \|", page).groups()
     found = [float(cell.split("%")[0]) for cell in BUILD["accuracies"](name, *held_out)]
@@ -115,6 +114,7 @@ NOT_UTF_8 = ["Milo\udc9a"] if sys.platform == "linux" and sys.version_info < (3,
 
 @pytest.mark.parametrize("user", ["Miloš", *NOT_UTF_8])
 def test_lemmagen_opens_its_model_under_any_path(user, tmp_path):
+    lemmagen3 = pytest.importorskip("lemmagen3", reason="needs the lemmagen extra")
     library, copy = Path(lemmagen3.__file__).parent, tmp_path / user / "lemmagen3"
     shutil.copytree(library, copy, ignore=shutil.ignore_patterns("*.bin"))
     shutil.copy(library / "models" / "sr.bin", copy / "models")

@@ -1,12 +1,16 @@
 import pickle
+import subprocess
+import sys
+from importlib.util import find_spec
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from lemmagen3 import Lemmatizer
 
 from stsfinegrain.normalizers.base import NORMALIZERS, make_normalizer
 from stsfinegrain.normalizers.negation import mark_negation
+
+needs_lemmagen = pytest.mark.skipif(not find_spec("lemmagen3"), reason="needs the lemmagen extra")
 
 
 @pytest.mark.parametrize(
@@ -15,8 +19,10 @@ from stsfinegrain.normalizers.negation import mark_negation
         ("none", "sr", ["Kiše"], ["kiše"]),
         ("snowball", "sr", ["Vlada", "vladama"], ["vlad", "vlad"]),
         ("snowball", "en", ["Running", "runs"], ["run", "run"]),
-        ("lemmagen", "sr", ["Godinama", "rekao"], ["godina", "reći"]),
-        ("lemmagen", "en", ["cats"], ["cat"]),
+        pytest.param(
+            "lemmagen", "sr", ["Godinama", "rekao"], ["godina", "reći"], marks=needs_lemmagen
+        ),
+        pytest.param("lemmagen", "en", ["cats"], ["cat"], marks=needs_lemmagen),
     ],
 )
 def test_forms_are_the_same_in_a_workers_copy(name, language, words, forms):
@@ -26,8 +32,24 @@ def test_forms_are_the_same_in_a_workers_copy(name, language, words, forms):
 
 
 def test_lemmagens_blank_for_ma_falls_back_to_the_word():
-    assert Lemmatizer("sr").lemmatize("ma") in ("", "_")
+    assert pytest.importorskip("lemmagen3").Lemmatizer("sr").lemmatize("ma") in ("", "_")
     assert make_normalizer("lemmagen").words(["ma"]) == ["ma"]
+
+
+def test_without_lemmagen_the_defaults_work_and_the_error_says_what_to_install():
+    code = """
+import sys
+sys.modules["lemmagen3"] = None
+from stsfinegrain import Preprocessor, Scorer
+from stsfinegrain.senses import Lexicon
+for name in ("general", "ensemble"):
+    print(Scorer.bundled(name).score([("Pada kiša.", "Pada sneg.")]))
+print(Lexicon().neighbours("kuća"))
+Preprocessor("lemmagen").sentences(["Pada kiša."])
+"""
+    run = subprocess.run([sys.executable, "-Xutf8", "-c", code], capture_output=True)
+    assert len(run.stdout.splitlines()) == 3, run.stderr
+    assert b"pip install '.[lemmagen]'" in run.stderr.splitlines()[-1]
 
 
 @pytest.mark.parametrize("blank", ["", "_", None])
@@ -36,7 +58,7 @@ def test_a_plugins_blank_falls_back_to_the_word(blank, monkeypatch):
     assert make_normalizer("blank").normalize([["Kiša"]]) == [["kiša"]]
 
 
-@pytest.mark.parametrize("name", ["snowball", "lemmagen"])
+@pytest.mark.parametrize("name", ["snowball", pytest.param("lemmagen", marks=needs_lemmagen)])
 @given(
     word=st.text(st.characters(categories=["L", "N", "P"]), min_size=1),
     repeats=st.sampled_from([1, 100]),
