@@ -14,11 +14,11 @@ from itertools import combinations
 from pathlib import Path
 
 from stsfinegrain.data.bundled_resources import bundled_vectors
-from stsfinegrain.data.corpora.conllu import read_conllu
+from stsfinegrain.data.conllu import read_conllu
 from stsfinegrain.io.atomic import write_text
-from stsfinegrain.normalizers.diacritics import respell
 from stsfinegrain.normalizers.dialects import as_ekavian
 from stsfinegrain.normalizers.folding import strip_diacritics
+from stsfinegrain.normalizers.wordlist import respell
 from stsfinegrain.senses.benchmarks import CROATIAN_WORDNET
 from stsfinegrain.senses.lexicon import THESAURUS
 from stsfinegrain.senses.wiktionary import WIKTIONARY, read_synonyms

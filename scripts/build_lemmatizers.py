@@ -10,15 +10,15 @@ from collections import Counter, defaultdict
 from collections.abc import Callable
 from pathlib import Path
 
-from stsfinegrain.data.corpora.conllu import Token, read_conllu
+from stsfinegrain.data.conllu import Token, read_conllu
 from stsfinegrain.errors import ResourceError
 from stsfinegrain.io.atomic import replacing
 from stsfinegrain.io.rendering import PrintedTable
-from stsfinegrain.normalizers import edit_lemmatizers as edits
+from stsfinegrain.normalizers import lemmatizers as edits
 from stsfinegrain.normalizers.base import make_normalizer
-from stsfinegrain.normalizers.crf_tagger import CrfTagger
-from stsfinegrain.normalizers.cst_lemmatizer import FUNCTION_WORDS
 from stsfinegrain.normalizers.folding import fold
+from stsfinegrain.normalizers.taggers import CrfTagger
+from stsfinegrain.normalizers.wordlist import FUNCTION_WORDS
 
 EPOCHS = 10
 MARGIN = 10  # by which the right label must win; chosen on the last 12% of train.conllu

@@ -10,11 +10,10 @@ from tempfile import TemporaryDirectory
 import pycrfsuite
 
 from stsfinegrain.data.bundled_resources import TAGGER
-from stsfinegrain.data.corpora.conllu import read_conllu
+from stsfinegrain.data.conllu import read_conllu
 from stsfinegrain.io.atomic import replacing
-from stsfinegrain.normalizers.crf_tagger import CrfTagger, features, save_crf
 from stsfinegrain.normalizers.folding import fold
-from stsfinegrain.normalizers.tagsets import MULTEXT_EAST
+from stsfinegrain.normalizers.taggers import MULTEXT_EAST, CrfTagger, features, save_crf
 
 PUNCTUATION = "Z"
 

@@ -87,7 +87,7 @@ def cluster(
     if (file or settings["wiktionary"]) and _given(["neighbours"]):
         raise click.UsageError("FILE or --wiktionary gives the candidates. Leave out --neighbours.")
 
-    from stsfinegrain.data.lexical.vectors import Vectors
+    from stsfinegrain.data.vectors import Vectors
     from stsfinegrain.senses.clustering import SenseClusterer
     from stsfinegrain.senses.lexicon import THESAURUS, Lexicon
     from stsfinegrain.senses.wiktionary import synonym_sets

@@ -1,23 +1,37 @@
 """What a normalizer and a tagger are, and their registries."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, cast
 
 from stsfinegrain.errors import InputError
-from stsfinegrain.plugins import blaming
-from stsfinegrain.registry import Registry
-
-Sentences = Sequence[Sequence[str]]
+from stsfinegrain.plugins import Registry, blaming
 
 
-class Normalizer:
-    """Turns tokens into stems or lemmas, seeing whole sentences with case and punctuation."""
+class _Tool:
+    serbian_only = False
 
     def __init__(self, language: str = "sr") -> None:
         self.language = language
 
+
+class Normalizer(_Tool):
+    """Turns tokens into stems or lemmas. A subclass writes `normalize`.
+
+    Args:
+        language: `sr` or `en`. A class that sets `serbian_only` is never built for English.
+    """
+
+    needs_context = True  # if False, each distinct word of a long stream is normalized once
+
     def normalize(self, sentences: list[list[str]]) -> list[list[str]]:
-        """Return one form for each token. An empty form, or `_`, stands for the token itself."""
+        """Normalize whole sentences.
+
+        Args:
+            sentences: Each sentence's tokens, with their case and punctuation.
+
+        Returns:
+            One form for each token. An empty form, or `_`, stands for the token itself.
+        """
         raise NotImplementedError
 
     def words(self, words: Sequence[str]) -> list[str]:
@@ -28,6 +42,8 @@ class Normalizer:
 
 class WordNormalizer(Normalizer):
     """A normalizer that needs no context, so that each distinct word is worked out once."""
+
+    needs_context = False
 
     def word(self, word: str) -> str:
         """Return the form of one lowercase Latin word."""
@@ -42,14 +58,22 @@ class WordNormalizer(Normalizer):
         return [form_or_word(self.word(word), word) for word in map(str.lower, words)]
 
 
-class Tagger:
-    """Gives each token a MULTEXT-East tag, or for English a Penn Treebank tag."""
+class Tagger(_Tool):
+    """Gives each token its part of speech. A subclass writes `tag`.
 
-    def __init__(self, language: str = "sr") -> None:
-        self.language = language
+    Args:
+        language: As for `Normalizer`.
+    """
 
     def tag(self, sentences: list[list[str]]) -> list[list[str]]:
-        """Return one tag for each token, punctuation included."""
+        """Tag whole sentences.
+
+        Args:
+            sentences: Each sentence's tokens, with their case and punctuation.
+
+        Returns:
+            A MULTEXT-East tag for each token, or for English a Penn Treebank tag.
+        """
         raise NotImplementedError
 
 
@@ -62,23 +86,27 @@ _HERE = "stsfinegrain.normalizers"
 NORMALIZERS: Registry[Any] = Registry(
     "normalizer",
     {
-        "none": f"{_HERE}.word_normalizers:Unchanged",
-        "snowball": f"{_HERE}.word_normalizers:Snowball",
-        "lemmagen": f"{_HERE}.word_normalizers:LemmaGen",
-        "ljubesic-pandzic": f"{_HERE}.table_stemmers:LjubesicPandzic",
-        "keselj-sipka-greedy": f"{_HERE}.table_stemmers:KeseljSipkaGreedy",
-        "keselj-sipka-optimal": f"{_HERE}.table_stemmers:KeseljSipkaOptimal",
-        "milosevic": f"{_HERE}.table_stemmers:Milosevic",
-        "classla": f"{_HERE}.classla_adapter:ClasslaLemmatizer",
-        "btagger-suffix": f"{_HERE}.edit_lemmatizers:SuffixLemmatizer",
-        "btagger-suffix-prefix": f"{_HERE}.edit_lemmatizers:SuffixPrefixLemmatizer",
-        "cst": f"{_HERE}.cst_lemmatizer:Cst",
+        "none": f"{_HERE}.stemmers:Unchanged",
+        "snowball": f"{_HERE}.stemmers:Snowball",
+        "lemmagen": f"{_HERE}.lemmatizers:LemmaGen",
+        "ljubesic-pandzic": f"{_HERE}.stemmers:LjubesicPandzic",
+        "keselj-sipka-greedy": f"{_HERE}.stemmers:KeseljSipkaGreedy",
+        "keselj-sipka-optimal": f"{_HERE}.stemmers:KeseljSipkaOptimal",
+        "milosevic": f"{_HERE}.stemmers:Milosevic",
+        "classla": f"{_HERE}.lemmatizers:ClasslaLemmatizer",
+        "btagger-suffix": f"{_HERE}.lemmatizers:SuffixLemmatizer",
+        "btagger-suffix-prefix": f"{_HERE}.lemmatizers:SuffixPrefixLemmatizer",
+        "cst": f"{_HERE}.lemmatizers:Cst",
     },
 )
 TAGGERS: Registry[Any] = Registry(
     "tagger",
-    {"crf": f"{_HERE}.crf_tagger:CrfTagger", "classla": f"{_HERE}.classla_adapter:ClasslaTagger"},
+    {"crf": f"{_HERE}.taggers:CrfTagger", "classla": f"{_HERE}.taggers:ClasslaTagger"},
 )
+_FOR_ENGLISH = {
+    "normalizer": "Use snowball or lemmagen",
+    "tagger": "Give Penn Treebank tags with `tags=` or `conllu=`, or register a tagger of your own",
+}
 register_normalizer = NORMALIZERS.register
 register_tagger = TAGGERS.register
 
@@ -107,12 +135,28 @@ class _TagFunction(Tagger):
 
 
 def make_normalizer(name: str, language: str = "sr") -> Normalizer:
-    """Build a registered normalizer: a `Normalizer` class, or a function of one word."""
+    """Build a normalizer.
+
+    Args:
+        name: That of a registered `Normalizer` class, or function of one lowercase word.
+        language: `sr` or `en`.
+
+    Returns:
+        The normalizer.
+    """
     return _build(NORMALIZERS, name, language, Normalizer, _WordFunction)
 
 
 def make_tagger(name: str, language: str = "sr") -> Tagger:
-    """Build a registered tagger: a `Tagger` class, or a function of one sentence's tokens."""
+    """Build a tagger.
+
+    Args:
+        name: That of a registered `Tagger` class, or function of one sentence's tokens.
+        language: `sr` or `en`.
+
+    Returns:
+        The tagger.
+    """
     return _build(TAGGERS, name, language, Tagger, _TagFunction)
 
 
@@ -124,5 +168,8 @@ def _build(registry: Registry[Any], name: str, language: str, base: Any, wrapper
         raise InputError(
             f"The {registry.kind} '{name}' must be a function or a subclass of {base.__name__}."
         )
+    if language != "sr" and cast(_Tool, part).serbian_only:
+        advice = _FOR_ENGLISH[registry.kind]
+        raise InputError(f"The {registry.kind} '{name}' knows Serbian only. {advice}.")
     with blaming(part):
         return part(language)

@@ -6,10 +6,12 @@ Stored scorers name this folding, so a change to what it returns needs a new nam
 import hashlib
 import re
 import unicodedata
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
 
-from stsfinegrain.normalizers import numbers
 from stsfinegrain.normalizers.folding import fold, transliterate
-from stsfinegrain.normalizers.markup import strip_markup
+from stsfinegrain.normalizers.quantities import standardize
 from stsfinegrain.normalizers.wordlist import rank
 
 _WORD = re.compile(r"[^\W\d_]+")
@@ -29,8 +31,14 @@ _KEPT_HYPHEN = re.compile(
     rf"((?<=\w)-(?={_CASE_ENDING})|(?<![\w.,%)-])(?<!\d )-(?=\d))|-+", re.IGNORECASE
 )
 _CAPITALS = re.compile(r"\b[A-ZČĆŠŽĐ]{2,}(?:\W+[A-ZČĆŠŽĐ]+\b)*\b")
-_LONGEST_ACRONYM = 4
+_MAX_ACRONYM = 4
 _SENTENCE_START = re.compile(r"(?:^|(?<=[^\W\d]{2}[.!?] ))[\"„“'(]*[^\W\d_]")
+_MAY_BE_MARKUP = re.compile(r"[<&*_`~\[]")
+# Before a number, > and the dashes are signs.
+_BLOCK_MARKER = re.compile(r"^[ \t]*(?:(?:#{1,6}|[*•]|[>+](?![ \t]*\d))[ \t]+)+", re.MULTILINE)
+_TIMES = re.compile(r"(?<=\d)\*(?=\d)")  # Markdown would read 2*3*4 as emphasis
+_TAG_NAME = re.compile(r"</?(\w+)")
+_INLINE_TAGS = "a abbr b code del em font i ins mark s small span strong sub sup u".split()  # noqa: SIM905
 
 
 def clean(text: str, language: str = "sr") -> str:
@@ -47,7 +55,7 @@ def clean(text: str, language: str = "sr") -> str:
         text = _EMOJI_MODIFIER.sub("", _DASH.sub("-", text))
     text = _without_shouting(_LINK.sub(lambda link: f" {_link_word(link)} ", fold(text)))
     if language == "sr":
-        text = numbers.standardize(text)
+        text = standardize(text)
     text = _EMOTICON.sub(lambda face: " 🙂" if face[1] else " 🙁", text)
     if "-" in text:
         text = _KEPT_HYPHEN.sub(lambda dash: dash[1] or " - ", _TRAILING_SIGN.sub(r"\1−", text))
@@ -94,7 +102,7 @@ def _converted(match: re.Match[str]) -> str:
 
 def _without_shouting(text: str) -> str:
     """Lower the words in capitals, but for acronyms among ordinary words."""
-    shouts = _LINK_WORD.sub("", text).isupper() and len(text) > _LONGEST_ACRONYM
+    shouts = _LINK_WORD.sub("", text).isupper() and len(text) > _MAX_ACRONYM
     lowered = text.lower() if shouts else _CAPITALS.sub(_lowered_run, text)
     if lowered == text:
         return text
@@ -102,5 +110,41 @@ def _without_shouting(text: str) -> str:
 
 
 def _lowered_run(run: re.Match[str]) -> str:
-    is_acronyms = all(len(word) <= _LONGEST_ACRONYM for word in _WORD.findall(run[0]))
+    is_acronyms = all(len(word) <= _MAX_ACRONYM for word in _WORD.findall(run[0]))
     return run[0] if is_acronyms else run[0].lower()
+
+
+def strip_markup(text: str) -> str:
+    """Drop tags, emphasis and link targets, and decode entities. An unknown tag stays as text.
+
+    >>> strip_markup("<b>Lo&scaron;a</b> **godina** za [List<String>](http://example.org)")
+    'Loša godina za List<String>'
+    """
+    text = _BLOCK_MARKER.sub("", text)
+    if not _MAY_BE_MARKUP.search(text):
+        return text
+    (inline,) = _parser().parseInline(_TIMES.sub("×", text))
+    return "".join(_visible(inline.children or []))
+
+
+def _visible(tokens: list[Any]) -> Iterator[str]:
+    for token in tokens:
+        if token.type == "html_inline":
+            name = _TAG_NAME.match(token.content)
+            yield _tag_texts().get(name[1].lower(), token.content) if name else ""
+        else:
+            yield " " if token.type.endswith("break") else token.content
+
+
+@cache
+def _tag_texts() -> dict[str, str]:
+    from markdown_it.common.html_blocks import block_names
+
+    return dict.fromkeys([*block_names, "br", "img", "pre"], " ") | dict.fromkeys(_INLINE_TAGS, "")
+
+
+@cache
+def _parser() -> Any:
+    from markdown_it import MarkdownIt
+
+    return MarkdownIt("commonmark").enable("strikethrough")

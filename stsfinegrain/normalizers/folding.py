@@ -25,7 +25,7 @@ _PLAIN = str.maketrans({"đ": "dj", "Đ": "Dj"})
 _AMONG_CAPITALS = re.compile("Đ(?=[A-ZĐ])|(?<=[A-ZĐ])Đ")
 
 
-class _Mending(dict[int, str]):
+class _Cleanup(dict[int, str]):
     """A `str.translate` table that works out each character when it first meets it."""
 
     def __missing__(self, code: int) -> str:
@@ -42,7 +42,7 @@ class _Mending(dict[int, str]):
         return fixed
 
 
-_MENDING = _Mending()
+_CLEANUP = _Cleanup()
 
 
 def fold(text: str) -> str:
@@ -54,7 +54,7 @@ def fold(text: str) -> str:
     >>> fold("ЉУБАВ и Џеп")
     'LJUBAV i Džep'
     """
-    text = _compose(text.translate(_MENDING))
+    text = _compose(text.translate(_CLEANUP))
     if _HAS_CYRILLIC.search(text):
         text = _compose(_WORD.sub(lambda match: _latin_word(match[0]), text))
     # The tokenizer would split a word at an accent that has no composed form.

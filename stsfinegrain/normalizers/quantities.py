@@ -1,4 +1,4 @@
-"""The numbers, months and weekdays that Serbian words name."""
+"""Serbian dates, times and numbers: one spelling for each, and the values that words name."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -6,8 +6,34 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from stsfinegrain.normalizers.folding import strip_diacritics
-from stsfinegrain.normalizers.numbers import MONTH, month_name
 
+_MONTHS = (
+    *("januara", "februara", "marta", "aprila", "maja", "juna"),
+    *("jula", "avgusta", "septembra", "oktobra", "novembra", "decembra"),
+)
+_MONTH = (
+    r"(?:januar|februar|mart|april|maj|jun|jul|avgust|(?:septem|okto|novem|decem)ba?r)(?:a|u|om|i)?"
+)
+_DAY, _MONTH_NUMBER = r"(?P<d>0?[1-9]|[12]\d|3[01])", r"(?P<m>0?[1-9]|1[0-2])"
+_YEAR = r"(?P<y>[12]\d{3})"
+_START, _END = r"(?<![\w.,/:-])", r"(?![\w/-]|[.,]\d)"
+_YEAR_ENDING = r"\.?(?: god(?:ine\b|\b\.?))?"
+_DATES = [
+    re.compile(_START + pattern, re.IGNORECASE)
+    for pattern in (
+        rf"{_DAY}(?:\. ?|[/-]){_MONTH_NUMBER}(?:\. ?|[/-]){_YEAR}{_END}{_YEAR_ENDING}",
+        rf"{_YEAR}-{_MONTH_NUMBER}-{_DAY}{_END}",
+        rf"{_DAY}(?:\. ?| )(?P<m>{_MONTH})\b(?: {_YEAR}{_END}{_YEAR_ENDING})?",
+    )
+]
+_TIME = re.compile(
+    rf"{_START}([01]?\d|2[0-3])(?::|\.(?=\d\d ?(?:h\b|[čc]as|sat)))([0-5]\d)(?!\d)", re.IGNORECASE
+)
+_GROUPED = re.compile(
+    r"(?<![\w.,:])[1-9]\d{0,2}(?:([. ])\d{3}(?:\1\d{3})*"
+    r"|(?:,\d{3}){2,}|,\d{3}(?=\.\d))(?!\d)"  # a lone comma is the decimal mark
+)
+_DECIMAL = re.compile(r"(?<![\w.,])(\d+)[.,](\d+)(?![.,]?\d)")
 # The patterns are in spelling without diacritics, and cover cardinals, ordinals and collectives.
 _ORDINAL = r"(?:i|a|o|e|u|og|oga|om|oj|im|ih|em|eg)"
 _GROUP = r"(?:or(?:o|ic[aeiu]))"
@@ -42,8 +68,34 @@ _VALUES: dict[float, str] = {
 _NUMBER_WORD = re.compile("|".join(f"({pattern})" for pattern in _VALUES.values()))
 # "Nedelja" is left out, since it is also a week.
 _DAY_NAME = re.compile(r"(ponedelj|utor|cetvrt|pet)(?:ak|ka|ku|kom)|(sred|subot)(?:a|e|u|om)")
-_MONTH_NAME = re.compile(MONTH)
+_MONTH_NAME = re.compile(_MONTH)
 _DIGITS = re.compile(r"([-+]?\d{1,15}(?:,\d+)?)(?:-[a-z]+|:00)?")
+
+
+def standardize(text: str) -> str:
+    """Write each date, time and amount in one way.
+
+    >>> standardize("07.06.2025. u 9.30 h") == standardize("7. jun 2025. godine u 09:30 h")
+    True
+    >>> standardize("85 000 ili 85.000,00 din, 3.5%")
+    '85000 ili 85000 din, 3,5%'
+    """
+    for pattern in _DATES:
+        text = pattern.sub(_date, text)
+    text = _TIME.sub(lambda time: f"{int(time[1])}:{time[2]}", text)
+    text = _GROUPED.sub(lambda number: re.sub(r"\D", "", number[0]), text)
+    return _DECIMAL.sub(lambda n: n[1] if n[2] == "00" else f"{n[1]},{n[2]}", text)
+
+
+def _date(match: re.Match[str]) -> str:
+    month = match["m"].lower()
+    name = _MONTHS[int(month) - 1] if month.isdigit() else _month_name(month)
+    return f"{int(match['d'])}. {name}" + (f" {match['y']}." if match["y"] else "")
+
+
+def _month_name(word: str) -> str:
+    """Return one form for all the lowercase words that match `_MONTH`."""
+    return next(name for name in _MONTHS if name[:3] == word[:3])
 
 
 class Quantity(NamedTuple):
@@ -107,6 +159,6 @@ def value_of(word: str) -> float | str | None:
     if day := _DAY_NAME.fullmatch(plain):
         return day[1] or day[2]
     if _MONTH_NAME.fullmatch(plain):
-        return month_name(plain)
+        return _month_name(plain)
     number = _NUMBER_WORD.fullmatch(plain)
     return float(list(_VALUES)[(number.lastindex or 0) - 1]) if number else None

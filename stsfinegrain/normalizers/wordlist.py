@@ -1,13 +1,75 @@
-"""wordfreq's Serbo-Croatian words, for settling which of several spellings was meant."""
+"""Serbian word lists, and respelling by them: one spelling with or without diacritics."""
 
 import math
+import re
 from bisect import bisect_left
-from functools import cache
+from functools import cache, lru_cache
+from itertools import product
 
 from rapidfuzz.distance import Prefix
 
 from stsfinegrain.data.bundled_resources import TAGGER
 from stsfinegrain.normalizers.folding import strip_diacritics
+
+_WORD = re.compile(r"[^\W\d_]+")
+_DIGRAPH_H = re.compile("(?<=[scz])(h)", re.IGNORECASE)
+_MAX_DIGRAPHS = 4
+FUNCTION_WORDS = TAGGER.with_name("function-words.txt")
+
+
+def respell(text: str) -> str:
+    """Strip a folded text's diacritics, then give each word those that it most often has.
+
+    Both typings of a text so become one, in a spelling that the tagger and the vectors know.
+
+    >>> respell("Djokovic je u cetvrtfinalu") == respell("Đoković je u četvrtfinalu")
+    True
+    >>> respell("Kisa ce padati")
+    'Kiša će padati'
+    """
+    return " ".join(map(_respell_chunk, text.split(" ")))
+
+
+def drop_digraphs(text: str) -> str:
+    """Turn the sh, ch and zh that stand for š, č and ž into s, c and z, for `respell`.
+
+    >>> respell(drop_digraphs("Shta kazhesh, shvatash li ishranu?"))
+    'Šta kažeš, shvataš li ishranu?'
+    """
+    if not _DIGRAPH_H.search(text):
+        return text
+    return _WORD.sub(lambda word: _without_digraphs(word[0]), text)
+
+
+@lru_cache(maxsize=1 << 16)
+def _respell_chunk(chunk: str) -> str:
+    return _WORD.sub(lambda match: _respell_word(match[0]), strip_diacritics(chunk))
+
+
+def _respell_word(word: str) -> str:
+    spelling = commonest_spellings().get(word.lower())
+    if spelling is None or spelling == word.lower():
+        return word
+    if word.isupper():
+        return spelling.upper()
+    return spelling.capitalize() if word[0].isupper() else spelling
+
+
+@lru_cache(maxsize=1 << 14)
+def _without_digraphs(word: str) -> str:
+    """Choose the commonest reading, or else the one that leaves the fewest unknown letters."""
+    parts = _DIGRAPH_H.split(word)
+    if not 1 < len(parts) <= 2 * _MAX_DIGRAPHS + 1:
+        return word
+    options = ([part] if at % 2 == 0 else ["", part] for at, part in enumerate(parts))
+
+    def cost(reading: str) -> tuple[float, int]:
+        plain, words = strip_diacritics(reading).lower(), _sorted_words()
+        at = bisect_left(words, plain)
+        known = max(Prefix.similarity(plain, near) for near in words[max(0, at - 1) : at + 1])
+        return rank(plain), len(plain) - known
+
+    return min(map("".join, product(*options)), key=cost)
 
 
 def rank(word: str) -> float:
@@ -15,16 +77,9 @@ def rank(word: str) -> float:
     return _ranks().get(strip_diacritics(word), math.inf)
 
 
-def known_letters(word: str) -> int:
-    """Return the length of the longest start that a plain, lowercase word shares with any."""
-    words = _sorted_words()
-    at = bisect_left(words, word)
-    return max(Prefix.similarity(word, near) for near in words[max(0, at - 1) : at + 1])
-
-
 def is_function_word(word: str) -> bool:
     """Tell a pronoun, preposition, conjunction, particle or auxiliary, without diacritics."""
-    return word in _function_words()
+    return word in _plain_function_words()
 
 
 def is_word_of_its_own(bare: str, marked: str) -> bool:
@@ -36,9 +91,14 @@ def is_word_of_its_own(bare: str, marked: str) -> bool:
 
 
 @cache
-def _function_words() -> frozenset[str]:
-    listed = TAGGER.with_name("function-words.txt").read_text("utf-8").split()
-    return frozenset(map(strip_diacritics, listed))
+def function_words() -> frozenset[str]:
+    """Return the words of SETimes.SR's closed classes."""
+    return frozenset(FUNCTION_WORDS.read_text("utf-8").split())
+
+
+@cache
+def _plain_function_words() -> frozenset[str]:
+    return frozenset(map(strip_diacritics, function_words()))
 
 
 @cache

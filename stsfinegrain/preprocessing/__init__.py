@@ -1,1 +1,15 @@
-"""Texts in, immutable pairs out."""
+"""Texts in, immutable pairs out, with the tags, vectors and rarities that a model asks for.
+
+It chains the normalizers and opens the resources. It learns nothing and sees no score.
+"""
+
+from typing import TYPE_CHECKING
+
+from stsfinegrain.plugins import lazy_exports
+
+if TYPE_CHECKING:
+    from stsfinegrain.preprocessing.pairs import Pair, Pairs, Sentence, per_pair
+    from stsfinegrain.preprocessing.preprocessor import Preprocessor
+
+__all__ = ["Pair", "Pairs", "Preprocessor", "Sentence", "per_pair"]
+__getattr__, __dir__ = lazy_exports(__name__)

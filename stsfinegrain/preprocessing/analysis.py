@@ -1,22 +1,27 @@
-"""From a text to its words and tokens."""
+"""From a text, or a long stream of texts, to words and tokens."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import chain, groupby
 from sys import intern
 from typing import NamedTuple
 
+from stsfinegrain._typing import Progress
 from stsfinegrain.errors import InputError
+from stsfinegrain.io.files import batched
 from stsfinegrain.normalizers.base import Normalizer, form_or_word
 from stsfinegrain.normalizers.cleaning import as_word, clean
-from stsfinegrain.normalizers.diacritics import drop_digraphs, respell
 from stsfinegrain.normalizers.dialects import as_ekavian
 from stsfinegrain.normalizers.folding import fold, strip_diacritics
-from stsfinegrain.normalizers.negation import mark_negation
-from stsfinegrain.normalizers.tokenizers import is_word, tokenize
+from stsfinegrain.normalizers.tokenizers import is_word, mark_negation, tokenize
+from stsfinegrain.normalizers.wordlist import drop_digraphs, respell
 from stsfinegrain.plugins import blaming
 
 _stripped = lru_cache(1 << 14)(strip_diacritics)
+_BATCH = 100
+_MAX_CHUNKS = 1_000_000  # 100 to 200 MB
 
 
 class Analysis(NamedTuple):
@@ -46,6 +51,11 @@ class Analyzer:
     language: str
     fold_diacritics: bool
     folding: str = "basic"
+
+    @property
+    def needs_context(self) -> bool:
+        """The full folding reads dates and markup across spaces, and a lemmatizer may too."""
+        return self.folding != "basic" or bool(self.normalizer and self.normalizer.needs_context)
 
     def split(self, given: str) -> Analysis:
         """Find a text's words."""
@@ -108,3 +118,66 @@ def for_words(
                 f"'{text.text[:60]}'. Make it return one for each token, punctuation included."
             )
     return [tuple([values[i] for i in t.kept]) for values, t in zip(found, texts, strict=True)]
+
+
+def stream_tokens(analyzer: Analyzer, texts: Iterable[str]) -> Iterator[tuple[str, ...]]:
+    """Yield each text's tokens. Each distinct run between spaces is analysed only once."""
+    if analyzer.needs_context:
+        yield from (analysis.tokens for analysis in _analyses(analyzer, texts))
+        return
+    tokens: dict[str, tuple[str, ...]] = {}
+    words: dict[str, tuple[str, ...]] = {}  # which only the marking of negation reads
+    unmarked = replace(analyzer, negation=False)
+    for chunks in map(str.split, texts):
+        try:
+            found = _joined(tokens, chunks)
+        except KeyError:
+            if len(tokens) > _MAX_CHUNKS:
+                tokens.clear()
+                words.clear()
+            for analysis in _analyses(unmarked, [chunk for chunk in chunks if chunk not in tokens]):
+                tokens[analysis.given] = analysis.tokens
+                if analyzer.negation:
+                    words[analysis.given] = analysis.words
+            found = _joined(tokens, chunks)
+        if analyzer.negation:
+            found = tuple(mark_negation(found, _joined(words, chunks), analyzer.language))
+        yield found
+
+
+def count_tokens(analyzer: Analyzer, texts: Iterable[str], progress: Progress) -> Counter[str]:
+    """Count the tokens of `stream_tokens`. Progress is in runs between spaces."""
+    counts: Counter[str] = Counter()
+    done = 0
+    if analyzer.negation or analyzer.needs_context:
+        for batch in batched(stream_tokens(analyzer, texts), _BATCH):
+            counts.update(chain.from_iterable(batch))
+            progress(done := done + sum(map(len, batch)), None)
+        return counts
+
+    chunks: Counter[str] = Counter()
+    for lines in batched(map(str.split, texts), _BATCH):
+        chunks.update(chain.from_iterable(lines))
+        progress(done := done + sum(map(len, lines)), None)
+        if len(chunks) > _MAX_CHUNKS:
+            _move_counts(analyzer, chunks, counts)
+    _move_counts(analyzer, chunks, counts)
+    return counts
+
+
+def _joined(known: dict[str, tuple[str, ...]], chunks: list[str]) -> tuple[str, ...]:
+    return tuple(chain.from_iterable(map(known.__getitem__, chunks)))
+
+
+def _move_counts(analyzer: Analyzer, chunks: Counter[str], counts: Counter[str]) -> None:
+    """Count the chunks' tokens. Those that are equally frequent are analysed as one text."""
+    for count, group in groupby(sorted(chunks, key=chunks.__getitem__), chunks.__getitem__):
+        for analysis in _analyses(analyzer, map(" ".join, batched(group, _BATCH))):
+            for token in analysis.tokens:
+                counts[token] += count
+    chunks.clear()
+
+
+def _analyses(analyzer: Analyzer, chunks: Iterable[str]) -> Iterator[Analysis]:
+    for batch in batched(map(analyzer.split, chunks), _BATCH):
+        yield from analyzer.normalize(batch)

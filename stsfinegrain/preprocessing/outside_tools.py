@@ -4,9 +4,9 @@ import warnings
 from collections.abc import Iterator, Sequence
 
 from stsfinegrain._typing import PathLike
-from stsfinegrain.data.corpora.conllu import Token, read_conllu
+from stsfinegrain.data.conllu import Token, read_conllu
 from stsfinegrain.errors import InputError, StsWarning
-from stsfinegrain.io.textfiles import read_lines
+from stsfinegrain.io.files import read_lines
 from stsfinegrain.normalizers.folding import bare_spelling
 from stsfinegrain.preprocessing.analysis import Analysis
 
@@ -34,7 +34,7 @@ def with_tag_file(texts: Sequence[Analysis], path: PathLike) -> list[Analysis]:
                 raise InputError(
                     f"{path}, line {number}: the {which} sentence has {len(text.words)} tokens but "
                     f"{len(tags)} tags. Give one tag per token, not counting punctuation, "
-                    "or omit --tags to tag automatically."
+                    "or omit `tags=` to tag automatically."
                 )
             tagged.append(text._replace(tags=tuple(tags)))
     return tagged
@@ -47,7 +47,7 @@ def has_lemmas(path: PathLike) -> bool:
     if 0 < sum(given) < _USUAL_SHARE_OF_LEMMAS * len(given):
         warnings.warn(
             f"{path}: {given.count(False):,} of {len(given):,} words have no lemma, and stay as "
-            "they are. To use the file's tags alone, name a normalizer.",
+            "they are. To use the file's tags alone, give `normalizer=`.",
             StsWarning,
             stacklevel=2,
         )

@@ -1,17 +1,113 @@
 """What a model sees: two prepared sentences, and no gold score."""
 
 import sys
+import warnings
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import wraps
+from functools import cached_property, wraps
+from itertools import accumulate, chain
 from threading import RLock
-from typing import Any, TypeVar, overload
+from typing import Any, NamedTuple, TypeVar, overload
 
 import numpy as np
 
-from stsfinegrain.preprocessing.batch import Batch
+from stsfinegrain.errors import StsError, StsWarning
+from stsfinegrain.normalizers.taggers import TAG_SETS
+from stsfinegrain.preprocessing.analysis import Analysis
+from stsfinegrain.preprocessing.resources import Found, Resources
 
+_MAX_UNKNOWN_TAGS = 0.2
 Value = TypeVar("Value")
+_LOW_COVERAGE = 0.7
+
+
+class WordTable(NamedTuple):
+    """A value for each distinct word, and each token's row among those."""
+
+    values: np.ndarray
+    rows: np.ndarray
+
+    def of(self, span: slice) -> np.ndarray:
+        """Return the values of a run of tokens."""
+        return self.values[self.rows[span]]
+
+
+class Batch:
+    """Texts that were prepared together, and share one tagging run and one look-up of a word."""
+
+    def __init__(self, analyses: Sequence[Analysis], resources: Resources) -> None:
+        self.analyses = analyses
+        self.tag_set = TAG_SETS[resources.language]
+        self.folding = resources.analyzer.folding
+        self.listed: dict[str, np.ndarray] = {}  # which tokens each opened resource knows
+        self._resources = resources
+        self._starts = [0, *accumulate(len(analysis.tokens) for analysis in analyses)]
+        self._failures: dict[str, StsError] = {}
+
+    def span(self, index: int) -> slice:
+        """Return where a text's tokens stand among those of all the texts."""
+        return slice(self._starts[index], self._starts[index + 1])
+
+    @cached_property
+    def description(self) -> dict[str, Any]:
+        """The preprocessing options, with a checksum for each of the user's resources."""
+        return self._resources.description
+
+    @cached_property
+    def tags(self) -> list[tuple[str, ...]]:
+        """Each text's tags."""
+        return self._resources_for("tags").tag(self.analyses)
+
+    @cached_property
+    def classes(self) -> np.ndarray:
+        """Each token's class."""
+        tags = list(chain.from_iterable(self.tags))
+        index = {tag: self.tag_set.classes.index(self.tag_set.class_of(tag)) for tag in set(tags)}
+        classes = np.array([index[tag] for tag in tags], np.uint8)
+        classes.flags.writeable = False
+        catch_all = self.tag_set.class_of("")
+        unknown = [t for t in index if self.tag_set.class_of(t) == catch_all and t[:1] not in "XZ"]
+        if sum(map(Counter(tags).__getitem__, unknown)) > _MAX_UNKNOWN_TAGS * len(tags):
+            message = (
+                f"Many tags, such as '{min(unknown)}', are unknown and count as {catch_all}. "
+                "Give MULTEXT-East tags for Serbian, and Penn Treebank tags for English."
+            )
+            warnings.warn(message, StsWarning, stacklevel=2)
+        return classes
+
+    @cached_property
+    def vectors(self) -> WordTable:
+        """Each token's vector."""
+        return self._table("vectors", self._resources_for("vectors").vectors)
+
+    @cached_property
+    def rarities(self) -> WordTable:
+        """Each token's rarity."""
+        return self._table("frequencies", self._resources_for("rarities").rarities)
+
+    def _table(self, resource: str, look_up: Callable[[list[str]], Found]) -> WordTable:
+        by_token = self._resources.is_keyed_by_token(resource)
+        keys = [key for text in self.analyses for key in (text.tokens if by_token else text.words)]
+        rows = {key: row for row, key in enumerate(dict.fromkeys(keys))}
+        values, listed = look_up(list(rows))
+        table = WordTable(values, np.array([rows[key] for key in keys], np.int32))
+        self.listed[resource] = listed[table.rows]
+        return table
+
+    def _resources_for(self, name: str) -> Resources:
+        if name in self._failures:
+            raise self._failures[name]
+        return self._resources
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Look everything up now, since a worker may be unable to read the user's files."""
+        for name in ("description", "tags", "vectors", "rarities"):
+            try:
+                getattr(self, name)
+            except StsError as error:  # which matters only to a model that asks for it
+                self._failures[name] = error
+        return {**vars(self), "_resources": None}
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +166,12 @@ class Sentence:
 
 @dataclass(frozen=True, eq=False)
 class Pair:
-    """The sentences `a` and `b`."""
+    """Two prepared texts.
+
+    Args:
+        a: The first, from `Preprocessor.sentences`.
+        b: The second.
+    """
 
     a: Sentence
     b: Sentence
@@ -108,7 +209,11 @@ class Pairs(Sequence[Pair]):
 def per_pair(function: Callable[..., Value]) -> Callable[..., Value]:
     """Remember a function's result on each pair, so that all folds and models share the work.
 
-    The function takes a pair, and perhaps more positional arguments that can be hashed.
+    Args:
+        function: It takes a pair, and perhaps more positional arguments that can be hashed.
+
+    Returns:
+        A function with the same results.
     """
 
     @wraps(function)
@@ -142,3 +247,30 @@ def _is_importable(function: Callable[..., Any]) -> bool:
     """Tell whether another process can find this function by its name."""
     module = None if function.__module__ == "__main__" else sys.modules.get(function.__module__)
     return getattr(module, function.__qualname__, None) is function
+
+
+def open_resources(pairs: Sequence[Pair]) -> None:
+    """Look the words up now, and warn at once, whether or not a model will ask."""
+    for batch in dict.fromkeys(s.batch for pair in pairs for s in (pair.a, pair.b)):
+        _ = batch.rarities
+        if batch.description["language"] == "sr" or batch.description["vectors"]:
+            _ = batch.vectors
+    coverage(pairs)
+
+
+def coverage(pairs: Sequence[Pair]) -> dict[str, float]:
+    """Return the share of the tokens that each opened resource knows, and warn if it is low."""
+    shares = {}
+    for name in ("vectors", "frequencies"):
+        texts = [s for pair in pairs for s in (pair.a, pair.b) if name in s.batch.listed]
+        if not texts:
+            continue
+        known = np.concatenate([s.batch.listed[name][s.batch.span(s.index)] for s in texts])
+        shares[name] = share = float(known.mean()) if len(known) else 1.0
+        if share < _LOW_COVERAGE:
+            advice = "Check `language=`, and that the texts are not stemmed already."
+            if any(s.batch.description[name] for s in texts):
+                advice = "Say with `keyed_by=` whether your file lists surface or normalized words."
+            message = f"Low coverage: the {name} know only {share:.0%} of the tokens. {advice}"
+            warnings.warn(message, StsWarning, stacklevel=2)
+    return shares

@@ -7,18 +7,16 @@ from pathlib import Path
 from typing import Any
 
 from stsfinegrain._typing import PathLike
-from stsfinegrain.data.lexical.frequencies import Frequencies
-from stsfinegrain.data.lexical.vectors import Vectors
+from stsfinegrain.data.frequencies import Frequencies
+from stsfinegrain.data.vectors import Vectors
 from stsfinegrain.errors import InputError
-from stsfinegrain.io.limits import check_text
+from stsfinegrain.io.cells import check_text
 from stsfinegrain.normalizers.base import TAGGERS, form_or_word
 from stsfinegrain.normalizers.folding import fold
-from stsfinegrain.preprocessing.analysis import Analysis
-from stsfinegrain.preprocessing.batch import Batch
+from stsfinegrain.preprocessing.analysis import Analysis, stream_tokens
 from stsfinegrain.preprocessing.outside_tools import aligned_tokens, with_tag_file
-from stsfinegrain.preprocessing.pairs import Pair, Pairs, Sentence
+from stsfinegrain.preprocessing.pairs import Batch, Pair, Pairs, Sentence
 from stsfinegrain.preprocessing.resources import FILE_OPTIONS, Resources
-from stsfinegrain.preprocessing.token_cache import stream_tokens
 
 _CHOICES = {
     "tokenizer": ("reldi", "whitespace"),
@@ -32,13 +30,23 @@ _CHOICES = {
 class Preprocessor:
     """Turns pairs of texts into `Pairs`. It is a scikit-learn transformer that learns nothing.
 
-    `normalizer` defaults to `snowball`; to `none` for tokens that are taken as they stand
-    (`pretokenized`, or the `whitespace` tokenizer); and to a `conllu` file's lemmas, if it has any.
-    The `basic` folding unifies scripts and look-alike letters. The `full` one also reads markup,
-    links, dates, amounts, dashes, capitals and emoji as people type them. The `ekavian` one
-    is `full` that, where diacritics are folded, also reads ijekavian words as ekavian.
-    `keyed_by` says whether your own `vectors` and `frequencies` list `surface` words or
-    `normalized` ones. `tags` and `conllu` are files made for the very texts that you transform.
+    Args:
+        normalizer: By default `snowball`; `none` for tokens that are taken as they stand; and a
+            `conllu` file's lemmas, if it has any.
+        tokenizer: `reldi`, or `whitespace`, whose tokens are taken as they stand.
+        pretokenized: The texts are tokens between spaces, to be taken as they stand.
+        negation: Mark the token that follows a negation word.
+        fold_diacritics: Read a text alike with and without its diacritics.
+        folding: `basic` unifies scripts and look-alike letters. `full` also reads markup, links,
+            dates, amounts, dashes, capitals and emoji as people type them. `ekavian` is `full`
+            that, where diacritics are folded, also reads ijekavian words as ekavian.
+        language: `sr` or `en`.
+        tagger: The name of a registered tagger.
+        vectors: Word vectors or their file, in place of the bundled ones.
+        frequencies: Word counts or their file, in place of wordfreq's.
+        keyed_by: Whether those two list `surface` words or `normalized` ones.
+        tags: A file with the tags of the very texts that you transform, a line for each pair.
+        conllu: A CoNLL-U file with those texts' lemmas and tags.
 
     >>> (pair,) = Preprocessor().transform([("Пада киша.", "Kiše padaju!")])
     >>> pair.a.words, pair.b.tokens
@@ -64,12 +72,26 @@ class Preprocessor:
         self._opened: tuple[object, Resources] | None = None
 
     def transform(self, texts: Iterable[Iterable[str]]) -> Pairs:
-        """Prepare pairs of texts. Tags, vectors and frequencies wait until a model reads them."""
+        """Prepare pairs. Tags, vectors and frequencies wait until a model reads them.
+
+        Args:
+            texts: Pairs of texts, or a data frame with two columns.
+
+        Returns:
+            A `Pair` for each.
+        """
         sentences = self.sentences(text for pair in checked_pairs(texts) for text in pair)
         return Pairs(map(Pair, sentences[::2], sentences[1::2]))
 
     def sentences(self, texts: Iterable[str]) -> list[Sentence]:
-        """Prepare single texts, any two of which make a `Pair`."""
+        """Prepare single texts.
+
+        Args:
+            texts: The texts.
+
+        Returns:
+            A `Sentence` for each. Any two make a `Pair`.
+        """
         resources = self._resources()
         analyses = [resources.analyzer.split(text) for text in texts]
         if self.conllu is None:
@@ -82,7 +104,14 @@ class Preprocessor:
         return [Sentence(batch, index) for index in range(len(analyses))]
 
     def tokenize(self, texts: Iterable[str]) -> Iterator[tuple[str, ...]]:
-        """Stream each text's tokens."""
+        """Tokenize and normalize a stream.
+
+        Args:
+            texts: Any number of texts.
+
+        Returns:
+            An iterator over each text's tokens.
+        """
         return stream_tokens(self._resources().analyzer, texts)
 
     def _resources(self) -> Resources:

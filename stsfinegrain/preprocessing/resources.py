@@ -1,23 +1,41 @@
-"""The heavy parts of one way of preprocessing. Each is opened when it is first needed."""
+"""The heavy parts of preprocessing: the normalizer, tagger, vectors and frequencies.
+
+Each is opened when it is first needed, from the bundled resources or the user's own.
+"""
 
 import hashlib
+import math
 import warnings
-from collections.abc import Sequence
-from functools import cached_property
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
-from stsfinegrain.data.lexical.frequencies import Frequencies
-from stsfinegrain.data.lexical.vectors import Vectors
+import numpy as np
+
+from stsfinegrain._typing import PathLike
+from stsfinegrain.data.bundled_resources import bundled_vectors
+from stsfinegrain.data.frequencies import Frequencies
+from stsfinegrain.data.vectors import Vectors, load_on_disk
 from stsfinegrain.errors import InputError, StsWarning
 from stsfinegrain.normalizers.base import Normalizer, Tagger, make_normalizer, make_tagger
+from stsfinegrain.normalizers.folding import fold
+from stsfinegrain.normalizers.stemmers import Snowball
 from stsfinegrain.plugins import blaming
-from stsfinegrain.preprocessing import word_sources
 from stsfinegrain.preprocessing.analysis import Analysis, Analyzer, for_words
 from stsfinegrain.preprocessing.outside_tools import has_lemmas
-from stsfinegrain.preprocessing.word_sources import WordSource
 
 FILE_OPTIONS = ("vectors", "frequencies", "tags", "conllu")
+_MIN_PREFIX = 5
+_MAX_PREFIX = 40
+CORPUS_SIZE = 470_000_000  # that of the cleaned srWaC, which the paper counted
+UNLISTED_FREQUENCY = 3e-7  # wordfreq's list stops at 1e-6
+_WORDFREQ_LANGUAGES = {"sr": "sh", "en": "en"}
+_BYTES_KEPT_WHOLE = 64 << 20
+
+Found = tuple[np.ndarray, np.ndarray]  # a value for each word, and whether the resource lists it
 
 
 class Resources:
@@ -27,6 +45,7 @@ class Resources:
         self.options = options
         self.language: str = options["language"]
         self._is_verbatim = options["pretokenized"] or options["tokenizer"] == "whitespace"
+        self._own_vectors = None if options["vectors"] is None else _OwnVectors(options["vectors"])
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Resources, (self.options,)
@@ -58,26 +77,42 @@ class Resources:
         names = ("tokenizer", "pretokenized", "negation", "language", "fold_diacritics", "folding")
         return Analyzer(self._normalizer, **{name: self.options[name] for name in names})
 
-    @cached_property
-    def vectors(self) -> WordSource:
-        """The word vectors."""
-        if self.options["vectors"] is not None:
-            return word_sources.OwnVectors(self.options["vectors"], self._is_keyed_by_token)
+    def is_keyed_by_token(self, resource: str) -> bool:
+        """Tell whether the `vectors` or `frequencies` list tokens, and not surface words."""
+        # Tokens that are taken as they stand meet the user's counts as those stand.
+        as_given = resource == "frequencies" and self._is_verbatim and self._normalizer is None
+        is_own = self.options[resource] is not None
+        return is_own and (self.options["keyed_by"] == "normalized" or as_given)
+
+    def vectors(self, words: list[str]) -> Found:
+        """Look up word vectors. In the bundled ones, an unlisted word borrows from its kin."""
+        if self._own_vectors:
+            return self._own_vectors.look_up(words)
         if self.language != "sr":
             raise InputError(
-                "The bundled word vectors are Serbian. Give your own with --vectors FILE, "
+                "The bundled word vectors are Serbian. Give your own with `vectors=`, "
                 "or choose a model that needs none, such as word-overlap."
             )
-        return word_sources.BundledVectors()
+        return _stacked(list(map(_bundled_vector, words)), bundled_vectors().matrix.shape[1])
 
-    @cached_property
-    def rarities(self) -> WordSource:
-        """The word frequencies."""
-        if self.options["frequencies"] is None:
-            return word_sources.WordfreqRarities(self.language, self._normalizer)
-        # Tokens that are taken as they stand meet the user's counts as those stand.
-        as_given = self._is_keyed_by_token or (self._is_verbatim and self._normalizer is None)
-        return word_sources.OwnRarities(self.options["frequencies"], as_given, self._normalizer)
+    def rarities(self, words: list[str]) -> Found:
+        """Look up rarities, with the words of one stem or lemma counted together."""
+        keys = words if self.is_keyed_by_token("frequencies") else _forms(words, self._normalizer)
+        if self.options["frequencies"] is not None:  # where an unseen word has the greatest, 1
+            listed = np.array([key in self._own_rarities for key in keys], bool)
+            return np.array([self._own_rarities.get(key, 1.0) for key in keys]), listed
+
+        import wordfreq
+
+        # wordfreq lists no number as such, but estimates each from its digits.
+        found = [
+            wordfreq.word_frequency(word, _WORDFREQ_LANGUAGES[self.language])
+            if word[0].isdigit()
+            else self._wordfreq.get(key, 0.0)
+            for word, key in zip(words, keys, strict=True)
+        ]
+        frequencies = np.maximum(found, UNLISTED_FREQUENCY)
+        return -np.log(frequencies) / math.log(CORPUS_SIZE), np.greater(found, 0)
 
     def tag(self, texts: Sequence[Analysis]) -> list[tuple[str, ...]]:
         """Return the tags of each text's words."""
@@ -87,9 +122,22 @@ class Resources:
         with blaming(type(self._tagger)):
             return for_words(self._tagger.tag([text.pieces for text in texts]), texts, "tagger")
 
-    @property
-    def _is_keyed_by_token(self) -> bool:
-        return self.options["keyed_by"] == "normalized"
+    @cached_property
+    def _wordfreq(self) -> dict[str, float]:
+        import wordfreq
+
+        listed = wordfreq.get_frequency_dict(_WORDFREQ_LANGUAGES[self.language], "small")
+        return _summed(listed, self._normalizer)
+
+    @cached_property
+    def _own_rarities(self) -> dict[str, float]:
+        given, by_token = self.options["frequencies"], self.is_keyed_by_token("frequencies")
+        frequencies = given if isinstance(given, Frequencies) else Frequencies.load(given)
+        if frequencies.rarities and (by_token or self._normalizer is None):
+            return frequencies.rarities
+        counts = frequencies.counts if by_token else _summed(frequencies.counts, self._normalizer)
+        scale = math.log(frequencies.total)
+        return {word: 1 - math.log(count) / scale for word, count in counts.items()}
 
     @cached_property
     def _normalizer(self) -> Normalizer | None:
@@ -121,3 +169,109 @@ def checksum(resource: Any) -> str | None:
             while block := file.read(1 << 20):
                 digest.update(block)
     return digest.hexdigest()
+
+
+class WordFallback:
+    """Finds a word's own vector, else the mean of the words with its stem, else with its prefix."""
+
+    def __init__(self, vectors: Vectors, stem: Callable[[str], str]) -> None:
+        self._vectors = vectors
+        self._stem = stem
+
+    def vector(self, word: str) -> np.ndarray | None:
+        """Return the word's vector, or None if no listed word is like it."""
+        if word in self._vectors.index:
+            return self._vectors.matrix[self._vectors.index[word]]
+        rows = self._rows_by_stem.get(self._stem(word)) or self._rows_by_prefix(word)
+        return self._vectors.matrix[rows].mean(axis=0) if rows else None
+
+    @cached_property
+    def _rows_by_stem(self) -> dict[str, list[int]]:
+        rows: dict[str, list[int]] = {}
+        for word, row in self._vectors.index.items():
+            rows.setdefault(self._stem(word), []).append(row)
+        return rows
+
+    @cached_property
+    def _sorted_words(self) -> list[str]:
+        return sorted(self._vectors.index)
+
+    def _rows_by_prefix(self, word: str) -> list[int]:
+        words = self._sorted_words
+        for length in range(min(len(word), _MAX_PREFIX), _MIN_PREFIX - 1, -1):
+            prefix = word[:length]
+            first, end = bisect_left(words, prefix), bisect_left(words, prefix + "\U0010ffff")
+            if first < end:
+                return [self._vectors.index[found] for found in words[first:end]]
+        return []
+
+
+class _OwnVectors:
+    """The user's vectors. A word is looked up as it stands, and then in any script or case."""
+
+    def __init__(self, given: Vectors | PathLike) -> None:
+        self._given = given
+        self._was_read = False
+
+    def look_up(self, words: list[str]) -> Found:
+        vectors, index = self._whole or self._large(words)
+        rows = [index.get(word, index.get(_plain(word))) for word in words]
+        found = [None if row is None else vectors.matrix[row] for row in rows]
+        return _stacked(found, vectors.matrix.shape[1])
+
+    @cached_property
+    def _whole(self) -> tuple[Vectors, dict[str, int]] | None:
+        if isinstance(self._given, Vectors):
+            return _indexed(self._given)
+        is_small = Path(self._given).stat().st_size <= _BYTES_KEPT_WHOLE
+        return _indexed(Vectors.load(self._given)) if is_small else None
+
+    def _large(self, words: list[str]) -> tuple[Vectors, dict[str, int]]:
+        """Keep only the needed rows. Asked again, as by a stream, keep them all, but on disk."""
+        assert not isinstance(self._given, Vectors)
+        if self._was_read:
+            self._whole = _indexed(load_on_disk(self._given))
+            return self._whole
+        self._was_read = True
+        needed = set(map(_plain, words))
+        return _indexed(Vectors.load(self._given, keep=lambda word: _plain(word) in needed))
+
+
+@lru_cache(maxsize=1 << 14)
+def _bundled_vector(word: str) -> np.ndarray | None:
+    return _bundled_fallback().vector(word.lower())
+
+
+@cache
+def _bundled_fallback() -> WordFallback:
+    return WordFallback(bundled_vectors(), Snowball().word)
+
+
+@lru_cache(maxsize=1 << 14)
+def _plain(word: str) -> str:
+    return (word if word.isascii() else fold(word)).lower()
+
+
+def _forms(words: Iterable[str], normalizer: Normalizer | None) -> list[str]:
+    plain = [_plain(word) or word for word in words]
+    return normalizer.words(plain) if normalizer else plain
+
+
+def _summed(counts: Mapping[str, float], normalizer: Normalizer | None) -> dict[str, float]:
+    totals: dict[str, float] = defaultdict(float)
+    for form, count in zip(_forms(counts, normalizer), counts.values(), strict=True):
+        totals[form] += count
+    return totals
+
+
+def _indexed(vectors: Vectors) -> tuple[Vectors, dict[str, int]]:
+    """Also index each word by its plain spelling, where the first, commonest word wins."""
+    plain = {_plain(word): row for word, row in reversed(vectors.index.items())}
+    return vectors, plain | vectors.index
+
+
+def _stacked(found: list[np.ndarray | None], dimensions: int) -> Found:
+    zeros = np.zeros(dimensions, np.float32)
+    rows = [zeros if vector is None else vector for vector in found]
+    matrix = np.array(rows, np.float32).reshape(len(found), dimensions)
+    return matrix, np.array([vector is not None for vector in found], bool)

@@ -10,15 +10,15 @@ import numpy as np
 
 from stsfinegrain._typing import PathLike, Progress
 from stsfinegrain.data.bundled_resources import bundled_vectors
-from stsfinegrain.data.lexical.vectors import Vectors
+from stsfinegrain.data.vectors import Vectors
 from stsfinegrain.errors import InputError, StsWarning, import_extra
 from stsfinegrain.models.base import check_choice
 from stsfinegrain.models.neural.pretrained import load_sentence_transformer
 from stsfinegrain.normalizers.base import make_normalizer
-from stsfinegrain.normalizers.diacritics import respell
 from stsfinegrain.normalizers.dialects import as_ekavian
 from stsfinegrain.normalizers.folding import fold, strip_diacritics
-from stsfinegrain.preprocessing.fallback import WordFallback
+from stsfinegrain.normalizers.wordlist import respell
+from stsfinegrain.preprocessing.resources import WordFallback
 from stsfinegrain.senses import links as readers
 from stsfinegrain.senses.wiktionary import synonym_links
 from stsfinegrain.senses.wordsets import filled_lines, headword

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from stsfinegrain._typing import PathLike, Progress
 from stsfinegrain.errors import InputError, StsWarning
-from stsfinegrain.io.numerals import parse_number
+from stsfinegrain.io.cells import parse_number
 from stsfinegrain.senses.wordsets import filled_lines
 
 _PLACEHOLDER = re.compile(r"\[[^\s\]]+,\d+\]")

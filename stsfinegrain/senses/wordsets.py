@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from stsfinegrain._typing import PathLike
 from stsfinegrain.errors import InputError
 from stsfinegrain.io.atomic import write_text
-from stsfinegrain.io.numerals import parse_number
-from stsfinegrain.io.textfiles import read_lines
+from stsfinegrain.io.cells import parse_number
+from stsfinegrain.io.files import read_lines
 from stsfinegrain.normalizers.folding import fold
 
 _TARGET = re.compile(r"(\S+)\.[nvar]")

@@ -13,11 +13,11 @@ from itertools import islice
 
 import pytest
 
-from stsfinegrain.data.corpora.conllu import read_conllu
+from stsfinegrain.data.conllu import read_conllu
 from stsfinegrain.errors import InputError, ResourceError
-from stsfinegrain.normalizers import classla_adapter
+from stsfinegrain.normalizers import taggers
 from stsfinegrain.normalizers.base import make_normalizer, make_tagger
-from stsfinegrain.normalizers.tagsets import MULTEXT_EAST
+from stsfinegrain.normalizers.taggers import MULTEXT_EAST
 
 RESOURCES = {
     "sr": {
@@ -99,7 +99,7 @@ def accuracy(found, sentences, is_right):
 
 
 def test_tags_stay_with_their_tokens_across_batches(models, setimes, monkeypatch):
-    monkeypatch.setattr(classla_adapter, "_SENTENCES_AT_ONCE", 7)
+    monkeypatch.setattr(taggers, "_CLASSLA_BATCH", 7)
     tags = make_tagger("classla").tag(forms(setimes[300:]))
     class_of = MULTEXT_EAST.class_of
     assert (
@@ -160,5 +160,5 @@ def test_without_the_extra_the_error_says_what_to_install(monkeypatch, tmp_path)
 
 
 def test_english_is_refused():
-    with pytest.raises(InputError, match="no English models"):
+    with pytest.raises(InputError, match="Serbian only"):
         make_tagger("classla", "en").tag([["Rain"]])

@@ -2,8 +2,8 @@ import numpy as np
 import pycrfsuite
 
 from stsfinegrain import load_corpus
-from stsfinegrain.normalizers.crf_tagger import Crf, CrfTagger, features, save_crf
 from stsfinegrain.normalizers.folding import fold
+from stsfinegrain.normalizers.taggers import Crf, CrfTagger, features, save_crf
 from stsfinegrain.normalizers.tokenizers import tokenize
 
 

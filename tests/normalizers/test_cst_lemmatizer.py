@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 
 from stsfinegrain.errors import InputError, ResourceError
 from stsfinegrain.normalizers.base import make_normalizer
-from stsfinegrain.normalizers.cst_lemmatizer import CST_RULES, FUNCTION_WORDS
+from stsfinegrain.normalizers.lemmatizers import CST_RULES
+from stsfinegrain.normalizers.wordlist import FUNCTION_WORDS
 
 BUILD = runpy.run_path(Path(__file__).parents[2] / "scripts" / "build_lemmatizers.py")
 

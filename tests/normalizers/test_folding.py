@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from stsfinegrain.data.corpora.corpus import load_corpus
-from stsfinegrain.normalizers.diacritics import respell
+from stsfinegrain.data.corpus import load_corpus
 from stsfinegrain.normalizers.folding import fold, strip_diacritics
+from stsfinegrain.normalizers.wordlist import respell
 from stsfinegrain.preprocessing.preprocessor import Preprocessor
 
 ALPHABET = dict(

@@ -11,9 +11,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from stsfinegrain import Preprocessor
-from stsfinegrain.data.corpora.conllu import Token
+from stsfinegrain.data.conllu import Token
 from stsfinegrain.errors import InputError
-from stsfinegrain.normalizers import edit_lemmatizers as edits
+from stsfinegrain.normalizers import lemmatizers as edits
 from stsfinegrain.normalizers.base import make_normalizer, make_tagger
 
 ROOT = Path(__file__).parents[2]
@@ -120,7 +120,7 @@ def test_lemmagen_opens_its_model_under_any_path(user, tmp_path):
     shutil.copy(library / "models" / "sr.bin", copy / "models")
     code = (
         f"import os, sys; sys.path.insert(0, {str(copy.parent)!a}); import lemmagen3\n"
-        "from stsfinegrain.normalizers.word_normalizers import LemmaGen\n"
+        "from stsfinegrain.normalizers.lemmatizers import LemmaGen\n"
         "assert lemmagen3.__file__.startswith(sys.path[0])\n"
         "print(LemmaGen().word('godinama'), os.path.basename(os.getcwd()))"
     )

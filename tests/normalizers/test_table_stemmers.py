@@ -4,7 +4,7 @@ import re
 import pytest
 import wordfreq
 
-from stsfinegrain.data.lexical.stemmer_tables import STEMMER_TABLES, load_tables
+from stsfinegrain.data.published import STEMMER_TABLES, load_tables
 from stsfinegrain.errors import InputError, ResourceError
 from stsfinegrain.normalizers.base import make_normalizer
 

@@ -2,11 +2,11 @@ import pickle
 
 import pytest
 
-from stsfinegrain.data.corpora.conllu import read_conllu
+from stsfinegrain.data.conllu import read_conllu
 from stsfinegrain.errors import InputError
 from stsfinegrain.normalizers.base import make_tagger
 from stsfinegrain.normalizers.folding import fold
-from stsfinegrain.normalizers.tagsets import MULTEXT_EAST, PENN
+from stsfinegrain.normalizers.taggers import MULTEXT_EAST, PENN
 
 
 def test_the_bundled_tagger_gets_96_5_percent_of_held_out_classes(data_dir):
@@ -30,7 +30,7 @@ def test_a_workers_copy_tags_each_token():
 
 
 def test_the_bundled_tagger_refuses_english():
-    with pytest.raises(InputError, match="--tags"):
+    with pytest.raises(InputError, match="`tags=`"):
         make_tagger("crf", "en")
 
 

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from reldi_tokeniser.tokeniser import ReldiTokeniser
 
-from stsfinegrain.data.corpora.corpus import load_corpus
+from stsfinegrain.data.corpus import load_corpus
 from stsfinegrain.normalizers.folding import fold
 from stsfinegrain.normalizers.tokenizers import is_word, tokenize
 

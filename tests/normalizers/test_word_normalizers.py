@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from stsfinegrain.normalizers.base import NORMALIZERS, make_normalizer
-from stsfinegrain.normalizers.negation import mark_negation
+from stsfinegrain.normalizers.tokenizers import mark_negation
 
 needs_lemmagen = pytest.mark.skipif(not find_spec("lemmagen3"), reason="needs the lemmagen extra")
 

@@ -14,7 +14,7 @@ from stsfinegrain import (
     make_model,
     per_pair,
 )
-from stsfinegrain.preprocessing.coverage import coverage, open_resources
+from stsfinegrain.preprocessing.pairs import coverage, open_resources
 
 
 def one(a, b="x", **options):
@@ -66,7 +66,7 @@ def test_own_resources_are_keyed_as_the_user_says(keyed_by, count, vector):
 
 def test_a_large_file_of_vectors_gives_what_a_small_one_does(tmp_path, monkeypatch):
     (tmp_path / "v.vec").write_text("sneg 3 4\nКиша 1 2\n", encoding="utf-8")
-    monkeypatch.setattr("stsfinegrain.preprocessing.word_sources._BYTES_KEPT_WHOLE", 0)
+    monkeypatch.setattr("stsfinegrain.preprocessing.resources._BYTES_KEPT_WHOLE", 0)
     preprocessor = Preprocessor(vectors=tmp_path / "v.vec")
     for text, expected in [("kiša lije", [[1, 2], [0, 0]]), ("sneg", [[3, 4]]), ("kiša", [[1, 2]])]:
         assert preprocessor.sentences([text])[0].vectors.tolist() == expected
@@ -75,7 +75,7 @@ def test_a_large_file_of_vectors_gives_what_a_small_one_does(tmp_path, monkeypat
 def test_low_coverage_is_a_warning():
     pairs = [one("pada kiša", "pada sneg", vectors=Vectors(["sneg"], [[1]]))]
     assert coverage(pairs) == {}
-    with pytest.warns(StsWarning, match="vectors know only 25%.*--keyed-by"):
+    with pytest.warns(StsWarning, match="vectors know only 25%.*`keyed_by=`"):
         open_resources(pairs)
         shares = coverage(pairs)
     assert shares == {"vectors": 0.25, "frequencies": 1}

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from stsfinegrain.data.lexical.vectors import Vectors
+from stsfinegrain.data.vectors import Vectors
 from stsfinegrain.errors import InputError
 from stsfinegrain.senses import Benchmark, Lexicon, SenseClusterer, evaluate_senses
 from stsfinegrain.senses.algorithms import Dendrogram

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from stsfinegrain.data.lexical.vectors import Vectors
+from stsfinegrain.data.vectors import Vectors
 from stsfinegrain.errors import InputError
 from stsfinegrain.senses import Lexicon, SenseClusterer
 from stsfinegrain.senses.clustering import MAX_PARAPHRASES, stem_groups

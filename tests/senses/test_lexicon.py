@@ -4,8 +4,8 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from stsfinegrain.data.corpora.conllu import read_conllu
-from stsfinegrain.data.lexical.vectors import Vectors
+from stsfinegrain.data.conllu import read_conllu
+from stsfinegrain.data.vectors import Vectors
 from stsfinegrain.errors import InputError, ResourceError, StsWarning
 from stsfinegrain.senses import Lexicon
 from stsfinegrain.senses.lexicon import THESAURUS

@@ -1,13 +1,11 @@
-"""The paper's four stemmers, which give the same stems as Batanović's SCStemmers.
-
-Each holds its tables, so that a pickled one works on a machine that lacks the files.
-"""
+"""Snowball, and the paper's four stemmers, which give the stems of Batanović's SCStemmers."""
 
 import re
 from collections.abc import Container, Sequence
+from functools import cache, lru_cache
+from typing import Any
 
-from stsfinegrain.data.lexical.stemmer_tables import load_tables
-from stsfinegrain.errors import InputError
+from stsfinegrain.data.published import load_tables
 from stsfinegrain.normalizers.base import WordNormalizer
 
 # Three of the stemmers work in an ASCII coding, which is applied in this order.
@@ -18,13 +16,33 @@ _CODED_LETTERS = tuple(_CODING.values())
 _SYLLABIC = re.compile("[aeiour]")
 
 
-class _TableStemmer(WordNormalizer):
-    _name: str
+class Unchanged(WordNormalizer):
+    """Leaves each word as it is."""
 
-    def __init__(self, language: str = "sr") -> None:
-        if language != "sr":
-            raise InputError(f"{self._name} knows Serbian only. Use the normalizer snowball.")
-        super().__init__(language)
+    def word(self, word: str) -> str:
+        return word
+
+
+class Snowball(WordNormalizer):
+    """The Snowball stemmer, which for Serbian descends from Ljubešić and Pandžić's."""
+
+    def word(self, word: str) -> str:
+        return _stemmer(self.language)(word)
+
+
+@cache  # here and not on the normalizer, since the native object cannot be pickled
+def _stemmer(language: str) -> Any:
+    import Stemmer
+
+    # Room for wordfreq's list, which the frequencies and the vectors both go through.
+    return lru_cache(1 << 16)(Stemmer.Stemmer(language, 0).stemWord)
+
+
+class _TableStemmer(WordNormalizer):
+    """It holds its tables, so that a pickled one works on a machine that lacks the files."""
+
+    serbian_only = True
+    _name: str
 
 
 class _KeseljSipka(_TableStemmer):
@@ -84,35 +102,18 @@ class LjubesicPandzic(_TableStemmer):
         tables = load_tables(self._name)
         self._stop_words = {word for word, _ in tables["stopset"]}
         self._transformations = dict(tables["transformations"])
-        self._rules = [
-            (re.compile(f"({start})({end})"), _possible_endings(start, end))
-            for (start, _), (end, _) in zip(tables["wordStart"], tables["wordEnd"], strict=True)
-        ]
-        self._patterns_by_tail: dict[str, list[re.Pattern[str]]] = {}
+        ends = zip(tables["wordStart"], tables["wordEnd"], strict=True)
+        self._patterns = [re.compile(f"({start})({end})") for (start, _), (end, _) in ends]
 
     def word(self, word: str) -> str:
         if word in self._stop_words:
             return word
         word = _replace_suffix(word, self._transformations)
-        for pattern in self._patterns_for(word[-2:]):
+        for pattern in self._patterns:
             match = pattern.fullmatch(word)
             if match and len(match[1]) > 1 and _SYLLABIC.search(match[1]):
                 return match[1]
         return word
-
-    def _patterns_for(self, tail: str) -> list[re.Pattern[str]]:
-        """Leave out the patterns that no word with these last two letters can match."""
-        if tail not in self._patterns_by_tail:
-            self._patterns_by_tail[tail] = [
-                pattern for pattern, endings in self._rules if tail.endswith(endings)
-            ]
-        return self._patterns_by_tail[tail]
-
-
-def _possible_endings(start: str, end: str) -> tuple[str, ...]:
-    """Return the last letters, up to two, of the words that `(start)(end)` can match."""
-    last_letter = start[-1] if start[-1].isalpha() else ""
-    return tuple({(last_letter + ending)[-2:] for ending in end.split("|")})
 
 
 def _replace(word: str, replacements: dict[str, str]) -> str:
