@@ -19,14 +19,13 @@ from measuring import Cost, run
 from sentences import setimes, spliced, write_lines
 
 from stsfinegrain import Pair, Scorer, dedupe, load_corpus
-from stsfinegrain.data.corpora import tatoeba
-from stsfinegrain.data.corpora.known import CORPORA
+from stsfinegrain.data.tasks import CORPORA, tatoeba_sentences
 from stsfinegrain.experiments.lookup import find_scorer
 from stsfinegrain.io.rendering import PrintedTable
 from stsfinegrain.models.neural.hub import MINILM
 from stsfinegrain.models.neural.pretrained import load_sentence_transformer
 from stsfinegrain.normalizers.folding import fold
-from stsfinegrain.scoring.scorer import in_steps
+from stsfinegrain.scoring.scorer import batches
 
 LINES = 100_000
 COST = ["seconds", "CPU seconds", "peak MB"]
@@ -41,8 +40,8 @@ def recall(model: str, _: Path | None) -> PrintedTable:
     texts, scorer = real_sentences(), find_scorer(model)
     sentences = scorer.preprocessor.sentences(texts)
     links = np.array(list(combinations(range(len(texts)), 2)))
-    steps = in_steps(Pair(sentences[a], sentences[b]) for a, b in links.tolist())
-    scores = np.concatenate([scorer.on_scale(step) for step in steps])
+    steps = batches(Pair(sentences[a], sentences[b]) for a, b in links.tolist())
+    scores = np.concatenate([scorer.score_prepared(step) for step in steps])
     rows = []
     for threshold in (2, 3, 4):
         wanted = set(map(tuple, links[scores >= threshold].tolist()))
@@ -72,7 +71,7 @@ def quality(model: str, _: Path | None) -> PrintedTable:
 def tatoeba_meanings() -> dict[str, int]:
     """Number the task's questions and answers by the English sentences that they translate."""
     used = {text for pair in load_corpus("tatoeba.sr").texts for text in pair}
-    sentences = tatoeba._grouped(*CORPORA["tatoeba.sr"].read_lines())
+    sentences = tatoeba_sentences(*CORPORA["tatoeba.sr"].read_lines())
     return {sentence.text: sentence.group for sentence in sentences if sentence.text in used}
 
 

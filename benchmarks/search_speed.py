@@ -59,9 +59,8 @@ class PlainMatcher:
     """Stands in for `Matcher`, with the term-frequency weight and a string weight of 0.5."""
 
     def __init__(self, pairs, kind, uses_frequencies, combine):
-        from stsfinegrain.models.paper.cells import Cells, frequency_factor, mixed
-        from stsfinegrain.models.paper.factors import mix_table
-        from stsfinegrain.models.paper.packing import Pack
+        from stsfinegrain.models.paper.cells import Cells, Pack, frequency_factor, mixed
+        from stsfinegrain.models.paper.kernels import mix_table
 
         cells, grids = list(map(Cells.of, pairs)), []
         for pair in cells:

@@ -7,7 +7,7 @@ import re
 from pathlib import Path
 
 from stsfinegrain import load_corpus
-from stsfinegrain.data.corpora.conllu import read_conllu
+from stsfinegrain.data.conllu import read_conllu
 
 
 def data(*parts: str) -> Path:

@@ -49,7 +49,7 @@ def recall(model: str, _: Path) -> PrintedTable:
         same = 0
         prepared = scorer.preprocessor.sentences(queries)
         for query, hits in zip(prepared, index.query_all(queries, top=1), strict=True):
-            scores = scorer.on_scale([Pair(query, sentence) for sentence in sentences])
+            scores = scorer.score_prepared([Pair(query, sentence) for sentence in sentences])
             same += bool(hits) and scores[hits[0].position] == scores.max()
         rows.append([kind, len(queries), same])
     rows.append(["all", *np.sum([row[1:] for row in rows], axis=0)])

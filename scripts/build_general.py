@@ -21,15 +21,13 @@ from scorers.tune import tune
 
 from stsfinegrain import Scorer
 from stsfinegrain.data.bundled_resources import scorer_file
-from stsfinegrain.experiments.overlap import text_hashes
 from stsfinegrain.models.ensemble.feature_sets import FeatureSet
 from stsfinegrain.models.general.features import NAMES
-from stsfinegrain.models.general.head import Head
-from stsfinegrain.models.general.predictor import General
-from stsfinegrain.models.general.words import PREPROCESSOR
+from stsfinegrain.models.general.model import General, Head
+from stsfinegrain.models.general.networks import PREPROCESSOR
 from stsfinegrain.models.neural import hub
-from stsfinegrain.models.neural.contextual_features import ContextualFeatures
-from stsfinegrain.models.neural.entailment_features import EntailmentFeatures
+from stsfinegrain.models.neural.features import ContextualFeatures, EntailmentFeatures
+from stsfinegrain.optimization.copies import text_hashes
 
 
 def train_networks(folder: Path) -> None:

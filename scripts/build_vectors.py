@@ -23,7 +23,7 @@ def main() -> None:
     numbers = [str(number) for number in range(LARGEST_NUMBER + 1)]
     words = [word for word in dict.fromkeys(listed + numbers) if any(map(str.isalnum, word))]
 
-    encoder = SentenceTransformer(ENCODER)
+    encoder = SentenceTransformer(ENCODER, trust_remote_code=False)
     raw = encoder.encode(words, batch_size=256, normalize_embeddings=True, show_progress_bar=True)
     white = PCA(DIMENSIONS, whiten=True, svd_solver="full").fit_transform(raw)
     unit = white / np.linalg.norm(white, axis=1, keepdims=True)

@@ -24,7 +24,7 @@ MOST_CONFLICTS = 0.004  # of the written conflicts
 def evidence(pairs: list) -> np.ndarray:
     scorer = Scorer.default()
     prepared = scorer.preprocessor.transform([pair[:2] for pair in pairs])
-    scored = zip(prepared, scorer.on_scale(prepared), strict=True)
+    scored = zip(prepared, scorer.score_prepared(prepared), strict=True)
     return np.array([weigh(pair, score, scorer) or (0, 0) for pair, score in scored])
 
 

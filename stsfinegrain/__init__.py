@@ -9,24 +9,20 @@ from stsfinegrain._version import __version__
 from stsfinegrain.plugins import lazy_exports
 
 if TYPE_CHECKING:
-    from stsfinegrain.data.corpora.corpus import Corpus, load_corpus
-    from stsfinegrain.data.lexical.frequencies import Frequencies
-    from stsfinegrain.data.lexical.vectors import Vectors
+    from stsfinegrain.data.corpus import Corpus, load_corpus
+    from stsfinegrain.data.frequencies import Frequencies
+    from stsfinegrain.data.vectors import Vectors
     from stsfinegrain.errors import InputError, ResourceError, StsError, StsWarning
-    from stsfinegrain.experiments.benchmark import run_benchmark
     from stsfinegrain.experiments.comparison import compare
-    from stsfinegrain.experiments.evaluation import evaluate_model
-    from stsfinegrain.experiments.experiment import run_experiment
+    from stsfinegrain.experiments.evaluation import evaluate_model, run_benchmark, run_experiment
     from stsfinegrain.experiments.result import Result
-    from stsfinegrain.experiments.result_files import save_results
-    from stsfinegrain.experiments.results import Results, load_results
+    from stsfinegrain.experiments.results import Results, load_results, save_results
     from stsfinegrain.experiments.training import train
-    from stsfinegrain.models.base import SimilarityModel
+    from stsfinegrain.models.adapters import PairFeatures
+    from stsfinegrain.models.base import ModelTags, SimilarityModel
     from stsfinegrain.models.catalog import list_models, make_model, register_model
     from stsfinegrain.models.ensemble.feature_sets import FeatureSet, register_feature_set
     from stsfinegrain.models.ensemble.model import FeatureEnsemble
-    from stsfinegrain.models.ensemble.transformer import PairFeatures
-    from stsfinegrain.models.tags import ModelTags
     from stsfinegrain.normalizers.base import (
         Normalizer,
         Tagger,

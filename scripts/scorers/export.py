@@ -12,8 +12,7 @@ from torch.nn.functional import normalize
 
 from scorers import networks
 from scorers.batches import Prepared
-from stsfinegrain.models.general.comparer import INPUTS, Comparer
-from stsfinegrain.models.general.encoder import OnnxEncoder
+from stsfinegrain.models.general.networks import INPUTS, Comparer, OnnxEncoder
 
 _OPSET = 17
 _POSITIONS = 160  # a window, with the word that crosses its end

@@ -15,7 +15,7 @@ from scorers import material, open_sources
 from scorers.overlap import is_tested
 from scorers.own_pairs import CONFLICTS, Group
 from stsfinegrain.models.general.features import NAMES, OVERLAPS
-from stsfinegrain.models.general.head import Head
+from stsfinegrain.models.general.model import Head
 
 _FALLING = re.compile(r"\.(neutral|contradiction)_")
 _FOR_HIDDEN_LAYER = re.compile(r"\.(entailment_|neutral_|contradiction_|cosine$|last.matched_all)")

@@ -22,7 +22,11 @@ def pretrained(name: str) -> nn.Module:
     """Open an encoder. It stays in evaluation mode, since dropout is slow on a processor."""
     # The fused attention's backward pass is many times slower in bfloat16.
     return AutoModel.from_pretrained(
-        name, revision=hub.REVISIONS[name], dtype=torch.float32, attn_implementation="eager"
+        name,
+        revision=hub.REVISIONS[name],
+        trust_remote_code=False,
+        dtype=torch.float32,
+        attn_implementation="eager",
     )
 
 

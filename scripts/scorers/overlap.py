@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import cache, lru_cache
 
 from stsfinegrain import ResourceError, load_corpus
-from stsfinegrain.data.corpora.known import CORPORA
+from stsfinegrain.data.tasks import CORPORA
 from stsfinegrain.normalizers.cleaning import clean
 from stsfinegrain.normalizers.folding import bare_spelling
 

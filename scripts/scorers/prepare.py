@@ -18,10 +18,16 @@ from transformers import AutoTokenizer
 
 from scorers import material, overlap
 from scorers.own_pairs import CONFLICTS, read_groups
-from stsfinegrain.experiments.overlap import text_hashes
-from stsfinegrain.models.general.encoder import FIRST, LAST, MOST_PIECES, UNKNOWN
-from stsfinegrain.models.general.words import PREPROCESSOR, match_keys
+from stsfinegrain.models.general.networks import (
+    FIRST,
+    LAST,
+    MAX_PIECES,
+    PREPROCESSOR,
+    UNKNOWN,
+    match_keys,
+)
 from stsfinegrain.models.neural import hub
+from stsfinegrain.optimization.copies import text_hashes
 
 _PADDING = 1
 _VOCABULARY = 20_000
@@ -71,11 +77,13 @@ def _targets(score: float, kind: str) -> list[float]:
 
 
 def _padded(rows: list[list[int]]) -> np.ndarray:
-    return np.array([(row + [-1] * MOST_PIECES)[:MOST_PIECES] for row in rows], np.int32)
+    return np.array([(row + [-1] * MAX_PIECES)[:MAX_PIECES] for row in rows], np.int32)
 
 
 def _piece_table(name: str, encoder: str, tokens: list[str]) -> dict[str, np.ndarray]:
-    tokenizer = AutoTokenizer.from_pretrained(encoder, revision=hub.REVISIONS[encoder])
+    tokenizer = AutoTokenizer.from_pretrained(
+        encoder, revision=hub.REVISIONS[encoder], trust_remote_code=False
+    )
     rows = tokenizer(tokens, add_special_tokens=False)["input_ids"]
     space = tokenizer.convert_tokens_to_ids("▁")
     for token, row in zip(tokens, rows, strict=True):
@@ -109,7 +117,9 @@ def _word_tables(tokens: list[str], counts: np.ndarray, folder: Path) -> dict[st
 
 def _pruned_tokenizer(uses: Counter[str]) -> tuple[Tokenizer, list[int]]:
     """Keep MiniLM's most used pieces, and single letters and symbols to split all else into."""
-    whole = AutoTokenizer.from_pretrained(hub.MINILM, revision=hub.REVISIONS[hub.MINILM])
+    whole = AutoTokenizer.from_pretrained(
+        hub.MINILM, revision=hub.REVISIONS[hub.MINILM], trust_remote_code=False
+    )
     vocabulary = json.loads(whole.backend_tokenizer.to_str())["model"]["vocab"]
     counts: Counter[int] = Counter()
     for row, count in zip(

@@ -72,8 +72,8 @@ def command(
             table = index.open_table(Path(file), column, **reading)
             index.add(table, key=key, progress=update, checkpoints=checkpoints)
         else:
-            table = None if is_update else Path(file)
-            index.rebuild(table, output, replace, column, key, update, checkpoints, **reading)
+            texts = None if is_update else Path(file)
+            index.rebuild(texts, output, replace, column, key, update, checkpoints, **reading)
         index.save(output)
     added = f" The new ones start at row {before + 1}." if 0 < before < len(index) else ""
     click.echo(f"{output}: {len(index):,} rows, indexed with {index.scorer.model}.{added}")

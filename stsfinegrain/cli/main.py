@@ -23,13 +23,21 @@ from stsfinegrain.cli.output import note
 from stsfinegrain.errors import StsError, StsWarning
 from stsfinegrain.io.atomic import withheld, withholding
 
-# Each is the `command` of the module of that name in this package.
-COMMANDS = (
-    *("evaluate", "benchmark", "reproduce", "compare"),
-    *("train", "score", "explain", "search", "index", "dedupe", "threshold"),
-    *("normalize", "corpus", "annotate", "senses"),
-    *("vectors", "frequencies", "fetch", "list"),
-)
+# Each command, with the module of this package that has it.
+COMMANDS = {
+    "score": "score",
+    "explain": "scorers",
+    "search": "search",
+    **dict.fromkeys(["index", "threshold"], "index"),
+    "dedupe": "dedupe",
+    "train": "train",
+    **dict.fromkeys(["evaluate", "benchmark", "reproduce", "compare"], "evaluate"),
+    "corpus": "corpus",
+    "annotate": "pages",
+    "senses": "senses",
+    **dict.fromkeys(["normalize", "vectors", "frequencies", "fetch"], "resources"),
+    "list": "list",
+}
 _SETTINGS: dict[str, Any] = {
     "help_option_names": ["-h", "--help"],
     "show_default": True,
@@ -44,9 +52,8 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        if cmd_name == "threshold":
-            return importlib.import_module("stsfinegrain.cli.index").threshold
-        return importlib.import_module(f"stsfinegrain.cli.{cmd_name}").command
+        found = vars(importlib.import_module(f"stsfinegrain.cli.{COMMANDS[cmd_name]}")).values()
+        return next(c for c in found if isinstance(c, click.Command) and c.name == cmd_name)
 
 
 @click.group(cls=_Commands)

@@ -152,7 +152,7 @@ def fetch(names: tuple[str, ...], format: str) -> None:
     """Download and check corpora, tables and benchmarks: those in NAMES, or all."""
     from stsfinegrain.data.published import STEMMER_TABLES
     from stsfinegrain.data.tasks import CORPORA
-    from stsfinegrain.normalizers.cst_lemmatizer import CST_RULES
+    from stsfinegrain.normalizers.lemmatizers import CST_RULES
     from stsfinegrain.senses.benchmarks import DOWNLOADS
     from stsfinegrain.senses.wiktionary import WIKTIONARY
 

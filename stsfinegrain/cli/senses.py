@@ -59,7 +59,7 @@ _clustering_options = together(
 )
 
 
-@click.group(commands=[crowd])
+@click.group("senses", commands=[crowd])
 def command() -> None:
     """Cluster paraphrases by word sense."""
 

@@ -20,7 +20,7 @@ from stsfinegrain.io.downloads import giving_up_quickly
 from stsfinegrain.models.adapters import as_model
 from stsfinegrain.models.base import SimilarityModel, check_seed, is_between
 from stsfinegrain.models.catalog import make_model
-from stsfinegrain.preprocessing.coverage import open_resources
+from stsfinegrain.preprocessing.pairs import open_resources
 from stsfinegrain.preprocessing.preprocessor import Preprocessor
 from stsfinegrain.scoring.scorer import Scorer
 

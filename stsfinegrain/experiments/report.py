@@ -12,7 +12,7 @@ from stsfinegrain.experiments.metrics import METRICS
 from stsfinegrain.experiments.result import SEEN, Result, grouped
 from stsfinegrain.experiments.tables import corpus_title, has_class_weights, single_values
 from stsfinegrain.io.rendering import PrintedTable
-from stsfinegrain.normalizers.tagsets import MULTEXT_EAST, PENN
+from stsfinegrain.normalizers.taggers import MULTEXT_EAST, PENN
 
 _WORST = 10
 _MOST_POINTS = 2000

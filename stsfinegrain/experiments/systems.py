@@ -28,8 +28,7 @@ from stsfinegrain.models.adapters import plain_value
 from stsfinegrain.models.base import Blend, SimilarityModel
 from stsfinegrain.optimization.copies import pair_hashes
 from stsfinegrain.optimization.splitters import SIDES
-from stsfinegrain.preprocessing.coverage import coverage
-from stsfinegrain.preprocessing.pairs import Pairs
+from stsfinegrain.preprocessing.pairs import Pairs, coverage
 from stsfinegrain.scoring.scorer import Scorer
 
 _MOST_PAIRS_PER_STEP = 256  # a minute or two of the slowest scorer's work

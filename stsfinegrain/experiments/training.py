@@ -22,7 +22,7 @@ from stsfinegrain.models.adapters import EstimatorModel, as_model, code_of, mode
 from stsfinegrain.models.base import SimilarityModel, check_param, is_between
 from stsfinegrain.models.correlation import varies
 from stsfinegrain.plugins import blaming
-from stsfinegrain.preprocessing.coverage import open_resources
+from stsfinegrain.preprocessing.pairs import open_resources
 from stsfinegrain.preprocessing.preprocessor import Preprocessor
 from stsfinegrain.scoring.scorer import Scorer
 

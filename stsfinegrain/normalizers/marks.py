@@ -13,8 +13,8 @@ from typing import NamedTuple
 
 from stsfinegrain.normalizers.cleaning import clean, links_by_word
 from stsfinegrain.normalizers.folding import bare_spelling, fold
-from stsfinegrain.normalizers.negation import NEGATIONS
 from stsfinegrain.normalizers.quantities import value_of
+from stsfinegrain.normalizers.tokenizers import NEGATIONS
 from stsfinegrain.normalizers.wordlist import is_function_word, is_word_of_its_own
 
 # A link's hash, a number, a word with any signs after it, or one symbol.

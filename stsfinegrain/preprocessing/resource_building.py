@@ -15,8 +15,8 @@ from stsfinegrain.errors import InputError, StsWarning, import_extra
 from stsfinegrain.io.atomic import refuse_overwriting, replacing, withheld
 from stsfinegrain.io.cells import MAX_TOKEN_CHARACTERS
 from stsfinegrain.io.tables import check_output, named_format
+from stsfinegrain.preprocessing.analysis import count_tokens
 from stsfinegrain.preprocessing.preprocessor import Preprocessor
-from stsfinegrain.preprocessing.token_cache import count_tokens
 
 Tokens = TypeVar("Tokens", bound=Sequence[str])
 

@@ -36,7 +36,7 @@ from stsfinegrain.models.ensemble.regressor import Forest, KernelRidge, Projecti
 from stsfinegrain.models.general.model import General, Head
 from stsfinegrain.models.general.networks import Comparer, OnnxEncoder
 from stsfinegrain.models.neural import hub, pretrained
-from stsfinegrain.normalizers.edit_lemmatizers import SUFFIX_MODEL, SUFFIX_PREFIX_MODEL
+from stsfinegrain.normalizers.lemmatizers import SUFFIX_MODEL, SUFFIX_PREFIX_MODEL
 from stsfinegrain.preprocessing.preprocessor import Preprocessor
 from stsfinegrain.preprocessing.resources import checksum
 

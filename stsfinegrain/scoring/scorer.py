@@ -17,7 +17,7 @@ from stsfinegrain.data.pairs import text_pairs
 from stsfinegrain.data.texts import single_texts
 from stsfinegrain.errors import InputError, StsWarning
 from stsfinegrain.io.atomic import withheld
-from stsfinegrain.io.textfiles import batched
+from stsfinegrain.io.files import batched
 from stsfinegrain.models.base import Match, ModelTags, SimilarityModel
 from stsfinegrain.models.general.model import Head
 from stsfinegrain.normalizers.folding import bare_spelling
@@ -171,7 +171,7 @@ class Scorer:
     def score_prepared(self, pairs: Sequence[Pair]) -> np.ndarray:
         """Return a score for each of the `pairs`, which this scorer's preprocessor has prepared."""
         low, top = self.scale
-        gap = _GAP_BELOW_TOP * (top - low) if self.preprocessor.folding == "full" else 0
+        gap = _GAP_BELOW_TOP * (top - low) if self.preprocessor.folding != "basic" else 0
         with self._running():
             raw = np.array(self.predictor.predict(self._ordered(pairs)), float).reshape(len(pairs))
         scores = np.clip(self.slope * raw + self.intercept, low, top - gap)
@@ -186,8 +186,6 @@ class Scorer:
                     "Fix the model."
                 )
         return scores
-
-    on_scale = score_prepared  # the old name
 
     @property
     def can_embed(self) -> bool:
@@ -259,7 +257,7 @@ def similarity(a: str, b: str, *, scorer: Scorer | None = None) -> float:
 
 def canonical(sentence: Sentence) -> str:
     """Return what all ways of typing a sentence have in common: its words and its symbols."""
-    is_folded = sentence.batch.folding == "full"  # whose symbols are words
+    is_folded = sentence.batch.folding != "basic"  # whose symbols are words
     symbols = [] if is_folded else _SIGN_OR_SYMBOL.findall(sentence.text)
     meaningful = [s for s in symbols if s in "-%#" or unicodedata.category(s).startswith("S")]
     return bare_spelling(
@@ -270,6 +268,3 @@ def canonical(sentence: Sentence) -> str:
 def batches(items: Iterable) -> Iterator[list]:
     """Cut a stream into lists of the size that is scored at once."""
     return batched(items, _PAIRS_PER_BATCH)
-
-
-in_steps = batches  # the old name

@@ -218,12 +218,9 @@ class Index:
     def open_table(self, texts: Any, column: str | int | None, **reading: Any) -> TextTable:
         """Open a table to be added, by the index's own column unless another is chosen."""
         table = as_table(texts, column, prefer=self.rows.is_text_column, **reading)
-        is_guess = column is None and table is not texts and table.header and table.table.width > 1
-        if (
-            is_guess
-            and self.rows.column
-            and not self.rows.is_text_column(table.header[table.column])
-        ):
+        header = table.header if column is None and table is not texts else None
+        is_other = header and len(header) > 1 and not self.rows.is_text_column(header[table.column])
+        if is_other and self.rows.column:
             raise InputError(
                 f"{table.table.where()}: the index holds the column '{self.rows.column}', and this "
                 "table has none of that name. Choose one with `column=`."

@@ -15,8 +15,7 @@ from stsfinegrain._typing import PathLike
 from stsfinegrain._version import __version__
 from stsfinegrain.errors import InputError, StsError
 from stsfinegrain.io.atomic import replacing
-from stsfinegrain.io.files import can_reread
-from stsfinegrain.io.versions import check_version
+from stsfinegrain.io.files import can_reread, check_version
 from stsfinegrain.search.neighbours import Features
 from stsfinegrain.search.rows import Rows
 

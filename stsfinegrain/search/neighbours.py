@@ -131,7 +131,7 @@ class Neighbours:
         )
         rows, found = np.divmod(cells, max(len(self), 1))
         cosines = queries.cosines(rows, self.features, found)
-        scores = np.where(queries.codes.any(axis=1)[rows], np.dot(weights, cosines), cosines[1])
+        scores = np.where(queries.codes[rows].any(axis=1), np.dot(weights, cosines), cosines[1])
         scores[np.isin(cells, same)] = np.inf
         order = np.lexsort((found, -scores, rows))
         return [

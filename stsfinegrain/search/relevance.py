@@ -18,17 +18,17 @@ from stsfinegrain.scoring.scorer import Scorer
 
 # A feature's weight for a scorer with an encoder, and for one without.
 WEIGHTS = {
-    "intercept": (-9.0, -5.0),
-    "cosine": (8.0, 0.0),
-    "score": (2.0, 4.0),
-    "conflict": (-1.0, -1.0),
-    "query spelled": (2.0, 4.0),
-    "query matched": (2.0, 0.0),
-    "keywords spelled": (2.0, 2.0),
-    "text matched": (0.0, 0.0),
-    "rarity missed": (0.0, 0.0),
-    "query length": (0.0, 0.0),
-    "text length": (0.0, 0.0),
+    "intercept": (-3.99, -5.5),
+    "cosine": (0.54, 0.0),
+    "score": (4.15, 3.26),
+    "conflict": (-0.54, -1.05),
+    "query spelled": (0.27, -0.69),
+    "query matched": (2.18, 4.49),
+    "keywords spelled": (1.99, -0.18),
+    "text matched": (-0.09, -0.22),
+    "rarity missed": (-0.37, 1.63),
+    "query length": (-0.3, -0.44),
+    "text length": (0.39, 0.6),
 }
 CLOSE = 0.7  # as a share of the scale: the score of a hit that goes before one with a conflict
 _SHORTEST_TYPO = 5

@@ -14,8 +14,8 @@ from rapidfuzz.distance import OSA, Indel
 from stsfinegrain.models.general.features import run_checks
 from stsfinegrain.models.general.networks import PREPROCESSOR
 from stsfinegrain.normalizers.marks import have_same_marks
-from stsfinegrain.normalizers.negation import NEGATIONS
 from stsfinegrain.normalizers.quantities import value_of
+from stsfinegrain.normalizers.tokenizers import NEGATIONS
 from stsfinegrain.normalizers.wordlist import rank
 from stsfinegrain.preprocessing.pairs import Pair, Sentence
 from stsfinegrain.scoring.scorer import Scorer
@@ -100,9 +100,8 @@ def _same_words(pair: Pair) -> dict[int, int]:
             partners[i] = places[word].pop(0)
     free = sorted(set(range(len(b))) - set(partners.values()))
     for i in (i for i in range(len(a)) if i not in partners):
-        if (j := next((j for j in free if _is_typo(a[i], b[j])), None)) is not None:
-            partners[i] = j
-            free.remove(j)
+        if typos := [j for j in free if _is_typo(a[i], b[j])]:
+            partners[i] = free.pop(free.index(typos[0]))
     return partners
 
 

@@ -88,8 +88,9 @@ def choose_threshold(
     held_out = [_lowest(values[folds != n], is_right[folds != n], precision) for n in range(_FOLDS)]
     accepted = values >= np.array(held_out)[folds]
     found = int((accepted & is_right).sum())
-    shares = found / accepted.sum() if accepted.any() else math.nan, found / is_positive.sum()
-    return Threshold(value, *map(float, shares), len(values), int(is_positive.sum()))
+    n_accepted, n_positive = int(accepted.sum()), int(is_positive.sum())
+    share_right = found / n_accepted if n_accepted else math.nan
+    return Threshold(value, share_right, found / n_positive, len(values), n_positive)
 
 
 def _lowest(values: np.ndarray, is_right: np.ndarray, precision: float) -> float:

@@ -4,12 +4,11 @@ import re
 import warnings
 from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cache
-from pathlib import Path
 
 import numpy as np
 
 from stsfinegrain._typing import PathLike, Progress
-from stsfinegrain.data.bundled_resources import bundled_vectors
+from stsfinegrain.data.bundled_resources import TAGGER, bundled_vectors
 from stsfinegrain.data.vectors import Vectors
 from stsfinegrain.errors import InputError, StsWarning, import_extra
 from stsfinegrain.models.base import check_choice
@@ -24,7 +23,7 @@ from stsfinegrain.senses.wiktionary import synonym_links
 from stsfinegrain.senses.wordsets import filled_lines, headword
 
 BUNDLED = "the bundled vectors"
-THESAURUS = Path(__file__).with_name("static") / "thesaurus.txt"  # a link list, the best first
+THESAURUS = TAGGER.with_name("thesaurus.txt")  # a link list, the best first
 _DEFAULT_NORMALIZERS = {"sr": "snowball", "en": "lancaster"}
 _ARGUMENTS = {
     "vectors": "`vectors=` or `encoder=`",

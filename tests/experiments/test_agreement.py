@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from scipy.stats import pearsonr
 
-from stsfinegrain.data.corpora.corpus import load_corpus
+from stsfinegrain.data.corpus import load_corpus
 from stsfinegrain.errors import InputError
 from stsfinegrain.experiments.corpus_statistics import measure_agreement, measure_self_agreement
 

@@ -1,4 +1,4 @@
-from stsfinegrain.data.corpora.corpus import load_corpus
+from stsfinegrain.data.corpus import load_corpus
 from stsfinegrain.experiments.corpus_statistics import describe_corpus
 
 

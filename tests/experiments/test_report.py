@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from stsfinegrain import load_corpus, run_benchmark, run_experiment
-from stsfinegrain.normalizers.tagsets import MULTEXT_EAST
+from stsfinegrain.normalizers.taggers import MULTEXT_EAST
 
 
 @pytest.fixture(scope="module")

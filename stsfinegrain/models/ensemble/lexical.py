@@ -14,7 +14,7 @@ from rapidfuzz.distance import Indel
 from rapidfuzz.process import cdist
 
 from stsfinegrain.models.ensemble.feature_sets import FeatureRow, FeatureSet
-from stsfinegrain.normalizers.negation import NEGATIONS
+from stsfinegrain.normalizers.tokenizers import NEGATIONS
 from stsfinegrain.preprocessing.pairs import Pair
 
 # Serbian classes, then English ones. Any other class is a function word.

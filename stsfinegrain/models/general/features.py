@@ -12,8 +12,8 @@ from rapidfuzz.process import cdist
 
 from stsfinegrain.models.base import Clash
 from stsfinegrain.models.general.networks import CONFLICTS, Comparison, match_keys
-from stsfinegrain.normalizers.negation import NEGATIONS
 from stsfinegrain.normalizers.quantities import Quantity, quantities
+from stsfinegrain.normalizers.tokenizers import NEGATIONS
 from stsfinegrain.preprocessing.pairs import Pair, Sentence
 
 _ENDS = ("min", "max")  # of the two texts' values

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from stsfinegrain.errors import import_extra
-from stsfinegrain.io.textfiles import batched
+from stsfinegrain.io.files import batched
 from stsfinegrain.models import base
 from stsfinegrain.models.base import Blend, ModelTags, SimilarityModel
 from stsfinegrain.models.ensemble.feature_sets import FeatureSet

@@ -1,6 +1,6 @@
 """Rebuild the bundled thesaurus, and print how many of SETimes.SR's commonest lemmas it has.
 
-    python benchmarks/senses_thesaurus.py FOLDER
+    python scripts/build_thesaurus.py FOLDER
 
 FOLDER holds SETimes.SR's train.conllu. The thesaurus links two common words, in ekavian spelling,
 where Wiktionary lists one under the other or the Croatian WordNet has both in one synset. A word's

@@ -1,2 +1,0 @@
-# moved
-from stsfinegrain.cli.pages import crowd as command  # noqa: F401

@@ -1,2 +1,0 @@
-# moved
-from stsfinegrain.cli.scorers import explain_command as command  # noqa: F401

@@ -1,2 +1,0 @@
-# moved
-from stsfinegrain.cli.resources import fetch as command  # noqa: F401

@@ -1,2 +1,0 @@
-# moved
-from stsfinegrain.cli.tables import load_index  # noqa: F401

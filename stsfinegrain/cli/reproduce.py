@@ -1,2 +1,0 @@
-# moved
-from stsfinegrain.cli.evaluate import reproduce as command  # noqa: F401

@@ -1,2 +1,0 @@
-# moved
-from stsfinegrain.cli.resources import vectors as command  # noqa: F401

@@ -1,2 +1,0 @@
-# moved
-from stsfinegrain.data.pairs import numbered  # noqa: F401

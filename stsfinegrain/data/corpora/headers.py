@@ -1,2 +1,0 @@
-# moved
-from stsfinegrain.data.layouts import columns_for  # noqa: F401

@@ -1,2 +1,0 @@
-# moved
-from stsfinegrain.data.tasks import CORPORA, KnownCorpus  # noqa: F401

@@ -1,2 +1,0 @@
-# moved
-from stsfinegrain.data.pairs import text_pairs  # noqa: F401

@@ -1,2 +1,0 @@
-# moved
-from stsfinegrain.data.pairs import parse_score  # noqa: F401

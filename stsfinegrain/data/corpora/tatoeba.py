@@ -1,2 +1,0 @@
-# moved
-from stsfinegrain.data.tasks import tatoeba_sentences as _grouped  # noqa: F401

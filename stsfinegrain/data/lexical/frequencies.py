@@ -1,2 +1,0 @@
-# moved
-from stsfinegrain.data.frequencies import Frequencies  # noqa: F401

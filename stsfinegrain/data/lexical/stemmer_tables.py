@@ -1,2 +1,0 @@
-# moved
-from stsfinegrain.data.published import STEMMER_TABLES, load_tables  # noqa: F401

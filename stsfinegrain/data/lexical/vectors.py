@@ -1,2 +1,0 @@
-# moved
-from stsfinegrain.data.vectors import Vectors, load_on_disk  # noqa: F401

@@ -1,2 +1,0 @@
-# moved
-from stsfinegrain.experiments.evaluation import run_benchmark  # noqa: F401

@@ -1,2 +1,0 @@
-# moved
-from stsfinegrain.experiments.runner import Checkpoints  # noqa: F401

@@ -1,2 +1,0 @@
-# moved
-from stsfinegrain.optimization.copies import text_hashes  # noqa: F401

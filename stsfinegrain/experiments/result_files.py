@@ -1,2 +1,0 @@
-# moved
-from stsfinegrain.experiments.results import save_results  # noqa: F401

@@ -1,2 +1,0 @@
-# moved
-from stsfinegrain.io.cells import parse_number  # noqa: F401

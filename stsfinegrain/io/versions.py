@@ -1,2 +1,0 @@
-# moved
-from stsfinegrain.io.files import check_version  # noqa: F401

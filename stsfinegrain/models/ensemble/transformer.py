@@ -1,2 +1,0 @@
-# moved
-from stsfinegrain.models.adapters import PairFeatures  # noqa: F401

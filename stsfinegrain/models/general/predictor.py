@@ -1,2 +1,0 @@
-# moved
-from stsfinegrain.models.general.model import General  # noqa: F401

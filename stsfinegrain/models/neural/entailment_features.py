@@ -1,2 +1,0 @@
-# moved
-from stsfinegrain.models.neural.features import EntailmentFeatures  # noqa: F401

@@ -1,2 +1,0 @@
-# moved
-from stsfinegrain.models.paper.kernels import mix_table  # noqa: F401

@@ -1,2 +1,0 @@
-# moved
-from stsfinegrain.models.paper.cells import Pack  # noqa: F401

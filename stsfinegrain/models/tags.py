@@ -1,2 +1,0 @@
-# moved
-from stsfinegrain.models.base import ModelTags  # noqa: F401

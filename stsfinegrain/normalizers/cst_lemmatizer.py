@@ -1,2 +1,0 @@
-# moved
-from stsfinegrain.normalizers.lemmatizers import CST_RULES  # noqa: F401

@@ -1,2 +1,0 @@
-# moved
-from stsfinegrain.normalizers.lemmatizers import SUFFIX_MODEL, SUFFIX_PREFIX_MODEL  # noqa: F401

@@ -1,2 +1,0 @@
-# moved
-from stsfinegrain.normalizers.tokenizers import NEGATIONS  # noqa: F401

@@ -1,2 +1,0 @@
-# moved
-from stsfinegrain.normalizers.taggers import MULTEXT_EAST, PENN  # noqa: F401

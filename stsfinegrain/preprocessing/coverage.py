@@ -1,2 +1,0 @@
-# moved
-from stsfinegrain.preprocessing.pairs import coverage, open_resources  # noqa: F401

@@ -1,2 +1,0 @@
-# moved
-from stsfinegrain.preprocessing.analysis import count_tokens  # noqa: F401
