@@ -53,7 +53,7 @@ _run_options = options.together(
 )
 @click.option(
     "--metric",
-    type=click.Choice(["pearson", "accuracy", "top1"]),
+    type=click.Choice(["pearson", "spearman", "accuracy", "top1"]),
     show_default="by the kind of corpus",
     help="How predictions are judged.",
 )

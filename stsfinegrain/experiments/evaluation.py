@@ -70,7 +70,7 @@ def evaluate_model(
         folds: The number of folds.
         seed: The seed of the folds of `cv`.
         cv: A scikit-learn splitter, or a list of (training, test) indices, in place of a protocol.
-        metric: `pearson`, `accuracy` or `top1`.
+        metric: `pearson`, `spearman`, `accuracy` or `top1`.
         groups: A value for each pair. Those with the same one stay in one fold, and are resampled
             as one. By default, so are the pairs that shared texts link.
         jobs: How many folds run at once, or None for all cores.
@@ -83,8 +83,7 @@ def evaluate_model(
     corpus = _as_corpus(prepared.pairs, scores, groups)
     system = ModelSystem(as_model(model), lambda _: prepared)
     pending = system.schedule(make_plan(corpus, protocol, folds, seed, metric, cv))
-    with withholding(0 if corpus.known_as else OWNER_ONLY):  # they may be from a private file
-        return evaluate([pending], Runner(jobs, checkpoints=checkpoints))[0]
+    return evaluate([pending], Runner(jobs, checkpoints=checkpoints))[0]
 
 
 def run_experiment(
@@ -157,9 +156,7 @@ def run_experiment(
         pending += [system.schedule(plan, training) for system in systems + ready]
         pending += [read_predictions(path, plan) for path in files]
     runner = Runner(jobs, scheduler, checkpoints, progress)
-    return Results(
-        evaluate(pending, runner, baseline), baseline=baseline, corpora=tested or sources
-    )
+    return Results(evaluate(pending, runner, baseline), baseline=baseline)
 
 
 def run_benchmark(
@@ -214,7 +211,7 @@ def run_benchmark(
                 own = system.schedule(make_plan(task, "cv", folds, seed or 0))
                 pending.append(own if plan.protocol == "cv" else _pooled(own, tags.on_gold_scale))
     results = evaluate(pending, Runner(jobs, scheduler, checkpoints, progress), baseline)
-    return BenchmarkResults(results, baseline=baseline, corpora=chosen)
+    return BenchmarkResults(results, baseline=baseline)
 
 
 def _available_tasks() -> list[Corpus]:
@@ -263,7 +260,8 @@ def _as_corpus(pairs: Pairs, scores: ArrayLike, groups: ArrayLike | None) -> Cor
         raise InputError(f"{len(gold)} pairs but {len(numbers)} groups. Give one for each pair.")
     known_as = recognize(fingerprint := fingerprint_of(texts, gold))
     lines, scale = list(range(1, len(gold) + 1)), (gold.min(), gold.max())
-    name = known_as or "unnamed"
-    return Corpus(
-        name, texts, gold, None, lines, scale, None, fingerprint, known_as, groups=numbers
+    corpus = Corpus(
+        known_as or "unnamed", texts, gold, None, lines, scale, None, fingerprint, known_as
     )
+    # They may be from a private file.
+    return replace(corpus, groups=numbers, withhold=0 if known_as else OWNER_ONLY)

@@ -1,21 +1,16 @@
 """How predictions are judged against gold scores, and the bootstrap of any such figure."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
 from stsfinegrain.errors import InputError
-from stsfinegrain.models.correlation import pearson, varies, weighted_pearson
 
 ROUNDING = 1e-12  # scores that should be equal can differ in their last bits
 _DRAWS_PER_STEP = 1 << 21
-
-# From how often each tested group is drawn, with a row for each resample, to each system's figure.
-Statistic = Callable[[np.ndarray], np.ndarray]
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,166 +22,79 @@ class Fold:
         predictions: A score for each of them.
         params: What the model learned.
         threshold: Under accuracy, the lowest prediction that counts as 1.
+        relevances: In a search task, each query's best relevance in a table that lacks the right
+            row of every second query. The predictions are then reciprocal ranks.
     """
 
     test_indices: np.ndarray
     predictions: np.ndarray
     params: dict[str, Any] = field(default_factory=dict)
     threshold: float | None = None
+    relevances: list[float] | None = None
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Fold":
         """Build a fold from its `stored` fields."""
         indices, threshold = np.array(stored["test_indices"], int), stored.get("threshold")
         predictions = np.array(stored["predictions"], float).reshape(indices.shape)
-        return cls(indices, predictions, stored["params"], threshold and float(threshold))
+        optional = threshold and float(threshold), stored.get("relevances")
+        return cls(indices, predictions, stored["params"], *optional)
 
 
-class Gold(NamedTuple):
-    """Each pair's gold score and, under top-1 accuracy, the number of its question."""
-
-    scores: np.ndarray
-    questions: Any = None
-
-
-class Metric(ABC):
+class Metric(NamedTuple):
     """One way of judging, for a `kind` of gold scores as `Corpus` names them."""
 
-    name: ClassVar[str]
-    kind: ClassVar[str]
-    title: ClassVar[str]
-    short_title: ClassVar[str]
-    least_in_a_fold: ClassVar[int] = 1
-
-    @abstractmethod
-    def value(self, gold: Gold, folds: Sequence[Fold]) -> float:
-        """Return the headline figure."""
-
-    @abstractmethod
-    def statistic(
-        self, gold: Gold, groups: np.ndarray, systems: Sequence[Sequence[Fold]]
-    ) -> Statistic:
-        """Return that figure for resampling, for systems that were tested on the same folds."""
-
-    @abstractmethod
-    def chance(self, gold: Gold, folds: Sequence[Fold]) -> float:
-        """Return what a system gets without reading the texts."""
-
-    def undefined(self, gold: Gold, fold: Fold, where: str) -> str | None:
-        """Say why a fold whose predictions are all numbers has no figure, if it has none."""
-        return None
+    name: str
+    kind: str
+    title: str
+    short_title: str
+    least_in_a_fold: int = 1
 
 
-class Pearson(Metric):
-    """The mean of the folds' r."""
-
-    name, kind, title, short_title = "pearson", "graded", "Pearson r", "r"
-    least_in_a_fold = 3  # the r of two pairs is always 1 or -1
-
-    def value(self, gold: Gold, folds: Sequence[Fold]) -> float:
-        return float(np.mean([pearson(f.predictions, gold.scores[f.test_indices]) for f in folds]))
-
-    def statistic(
-        self, gold: Gold, groups: np.ndarray, systems: Sequence[Sequence[Fold]]
-    ) -> Statistic:
-        folds = [
-            (groups[test], np.array([fold.predictions for fold in same]), gold.scores[test])
-            for same in zip(*systems, strict=True)
-            for test in [same[0].test_indices]
-        ]
-        return lambda counts: np.mean(
-            [weighted_pearson(counts[:, drawn], x, y) for drawn, x, y in folds], axis=0
-        )
-
-    def chance(self, gold: Gold, folds: Sequence[Fold]) -> float:
-        return 0.0
-
-    def undefined(self, gold: Gold, fold: Fold, where: str) -> str | None:
-        if not varies(gold.scores[fold.test_indices]):
-            return f"the gold scores{where} are all equal"
-        if not varies(fold.predictions):
-            return f"the model predicted {fold.predictions[0]:g} for every pair{where}"
-        return None
-
-
-class _MeanCredit(Metric):
-    """A share of right answers, over all the folds together."""
-
-    @abstractmethod
-    def _fold_credits(self, gold: Gold, fold: Fold) -> tuple[np.ndarray, np.ndarray]: ...
-
-    def credits(self, gold: Gold, folds: Sequence[Fold]) -> tuple[np.ndarray, np.ndarray]:
-        """Return the index of a pair for each answer, and that answer's credit from 0 to 1."""
-        indices, credits = zip(*(self._fold_credits(gold, fold) for fold in folds), strict=True)
-        return np.concatenate(indices), np.concatenate(credits)
-
-    def value(self, gold: Gold, folds: Sequence[Fold]) -> float:
-        return float(self.credits(gold, folds)[1].mean())
-
-    def statistic(
-        self, gold: Gold, groups: np.ndarray, systems: Sequence[Sequence[Fold]]
-    ) -> Statistic:
-        each = [self.credits(gold, folds) for folds in systems]
-        drawn = groups[each[0][0]]
-        sizes, sums = np.bincount(drawn), np.array([np.bincount(drawn, c) for _, c in each]).T
-        return lambda counts: counts @ sums / (counts @ sizes)[:, None]
-
-
-class Accuracy(_MeanCredit):
-    """The share of pairs on the right side of their fold's threshold."""
-
-    name = title = short_title = "accuracy"
-    kind = "binary"
-
-    def _fold_credits(self, gold: Gold, fold: Fold) -> tuple[np.ndarray, np.ndarray]:
-        is_right = (fold.predictions >= fold.threshold) == gold.scores[fold.test_indices]
-        return fold.test_indices, is_right.astype(float)
-
-    def f1(self, gold: Gold, folds: Sequence[Fold]) -> float:
-        """Return the F1 of the label 1, or NaN if neither side has that label."""
-        indices, is_right = self.credits(gold, folds)
-        hits, errors = 2 * is_right @ gold.scores[indices], len(indices) - is_right.sum()
-        return float(hits / (hits + errors)) if hits + errors else np.nan
-
-    def chance(self, gold: Gold, folds: Sequence[Fold]) -> float:
-        share = np.concatenate([gold.scores[fold.test_indices] for fold in folds]).mean()
-        return float(max(share, 1 - share))
-
-    def undefined(self, gold: Gold, fold: Fold, where: str) -> str | None:
-        if fold.threshold is None or np.isnan(fold.threshold):
-            return f"the model gave no number for a training pair{where}, so it has no threshold"
-        return None
-
-
-class Top1(_MeanCredit):
-    """The share of questions whose highest score goes to a right answer. Ties share the credit."""
-
-    name, kind, title, short_title = "top1", "choice", "top-1 accuracy", "top-1"
-
-    def _fold_credits(self, gold: Gold, fold: Fold) -> tuple[np.ndarray, np.ndarray]:
-        test = fold.test_indices
-        _, first, asked = np.unique(gold.questions[test], return_index=True, return_inverse=True)
-        best = np.full(len(first), -np.inf)
-        np.maximum.at(best, asked, fold.predictions)
-        is_top = np.isclose(fold.predictions, best[asked], rtol=ROUNDING, atol=0)
-        right, tied = np.bincount(asked, is_top * gold.scores[test]), np.bincount(asked, is_top)
-        return test[first], right / tied
-
-    def chance(self, gold: Gold, folds: Sequence[Fold]) -> float:
-        return self.value(gold, [Fold(f.test_indices, np.ones(len(f.test_indices))) for f in folds])
-
-
-PEARSON, ACCURACY, TOP1 = Pearson(), Accuracy(), Top1()
-METRICS: dict[str, Metric] = {metric.name: metric for metric in (PEARSON, ACCURACY, TOP1)}
+PEARSON = Metric("pearson", "graded", "Pearson r", "r", 3)  # the r of two pairs is 1 or -1
+_FOR_PAIRS = (
+    PEARSON,
+    Metric("spearman", "graded", "Spearman rho", "rho", 3),
+    Metric("accuracy", "binary", "accuracy", "accuracy"),
+    Metric("top1", "choice", "top-1 accuracy", "top-1"),
+)
+SEARCH = Metric("search", "search", "top-1 accuracy", "top-1")
+METRICS = {metric.name: metric for metric in (*_FOR_PAIRS, SEARCH)}
 
 
 def get_metric(name: str | None, kind: str) -> Metric:
     """Return the metric of that name, or else the first for a kind of gold scores."""
-    if name is None:
-        return next(metric for metric in METRICS.values() if metric.kind == kind)
-    if name not in METRICS:
-        raise InputError(f"Unknown metric '{name}'. Choose from: {', '.join(METRICS)}.")
-    return METRICS[name]
+    for metric in _FOR_PAIRS:
+        if metric.name == name or (name is None and metric.kind == kind):
+            return metric
+    choices = ", ".join(metric.name for metric in _FOR_PAIRS)
+    raise InputError(f"Unknown metric '{name}'. Choose from: {choices}.")
+
+
+def top1_credits(
+    predictions: np.ndarray, gold: np.ndarray, questions: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return each question's first pair, and the share of its best-scored ones that are right."""
+    _, first, asked = np.unique(questions, return_index=True, return_inverse=True)
+    best = np.full(len(first), -np.inf)
+    np.maximum.at(best, asked, predictions)
+    is_top = np.isclose(predictions, best[asked], rtol=ROUNDING, atol=0)
+    return first, np.bincount(asked, is_top * gold) / np.bincount(asked, is_top)
+
+
+def weighted_spearman(weights: np.ndarray, found: np.ndarray, gold: np.ndarray) -> np.ndarray:
+    """Like `weighted_pearson`. Each row of `weights` ranks anew, with a pair as often as drawn."""
+
+    def centred_ranks(values: np.ndarray) -> np.ndarray:
+        order = np.argsort(values)
+        below = np.pad(weights[:, order].cumsum(axis=1), [(0, 0), (1, 0)])
+        first, last = (np.searchsorted(values[order], values, side) for side in ("left", "right"))
+        ranks = below[:, first] + below[:, last] - below[:, -1:]
+        with np.errstate(invalid="ignore", divide="ignore"):
+            return weights**0.5 * ranks / np.sqrt((weights * ranks**2).sum(axis=1, keepdims=True))
+
+    y = centred_ranks(gold)
+    return np.transpose([(centred_ranks(x) * y).sum(axis=1) for x in found])
 
 
 def best_threshold(predictions: np.ndarray, labels: np.ndarray) -> float:
@@ -214,11 +122,11 @@ def best_threshold(predictions: np.ndarray, labels: np.ndarray) -> float:
     return float(cuts[best[len(best) // 2]])
 
 
-def bootstrap(statistic: Statistic, n_groups: int, resamples: int, seed: int) -> np.ndarray:
+def bootstrap(statistic: Callable, n_groups: int, resamples: int, seed: int) -> np.ndarray:
     """Draw groups with replacement. Return a row for each resample, and a column for each system.
 
-    Every system meets the same draws. A resample that leaves a figure undefined is left out, and
-    if most do, all are.
+    The `statistic` makes those rows of how often each group is drawn, so every system meets the
+    same draws. A resample that leaves a figure undefined is left out, and if most do, all are.
     """
     random, step, figures = np.random.default_rng(seed), max(1, _DRAWS_PER_STEP // n_groups), []
     for done in range(0, resamples, step):

@@ -1,7 +1,7 @@
 """A run as one self-contained HTML page: the data that the templates draw."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -32,10 +32,8 @@ _MULTEXT_NAMES = {
 }
 
 
-def report_page(
-    standings: Standings, tables: Sequence[PrintedTable], corpora: Mapping[str, Corpus]
-) -> str:
-    """Return the page. It quotes the worst pairs of those `corpora` that it has, by fingerprint."""
+def report_page(standings: Standings, tables: Sequence[PrintedTable]) -> str:
+    """Return the page. It quotes the worst pairs of the results that have their `source`."""
     from jinja2 import Environment, PackageLoader, StrictUndefined
 
     templates = Environment(
@@ -50,7 +48,7 @@ def report_page(
     defined = (result for result in standings.results if not result.undefined)
     for same in grouped(defined, lambda r: (r.corpus_fingerprint, r.metric, r.seed)):
         title = corpus_title(same[0]) + f", seed {same[0].seed}" * has_seeds
-        panels.append({"title": title, **_panel(standings, same, corpora)})
+        panels.append({"title": title, **_panel(standings, same)})
     comparison = standings.comparison
     return templates.get_template("report.html").render(
         tables=tables,
@@ -77,9 +75,9 @@ def _axis(values: Sequence[float], start: float, end: float) -> dict[str, Any]:
     return {"ticks": ticks.tolist(), "at": at}
 
 
-def _panel(standings: Standings, same: list[Result], corpora: Mapping[str, Corpus]) -> dict:
+def _panel(standings: Standings, same: list[Result]) -> dict:
     """Gather the results of one corpus and seed, best first. Only a corpus has texts to quote."""
-    metric, corpus = METRICS[same[0].metric], corpora.get(same[0].corpus_fingerprint)
+    metric, corpus = METRICS[same[0].metric], same[0].source
     plots = {"graded": _graded, "binary": _binary, "choice": _choice}[metric.kind]
     figures, differences, sections = [], [], []
     for result in sorted(same, key=lambda result: -result.value):

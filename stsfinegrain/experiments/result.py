@@ -9,10 +9,12 @@ from typing import Any, TypeVar
 
 import numpy as np
 from scipy.stats import rankdata
+from sklearn.metrics import f1_score, roc_auc_score
 
+from stsfinegrain.data.corpus import Corpus
 from stsfinegrain.experiments import metrics
-from stsfinegrain.experiments.metrics import ACCURACY, METRICS, TOP1, Fold, Gold
-from stsfinegrain.models.correlation import pearson
+from stsfinegrain.experiments.metrics import METRICS, Fold
+from stsfinegrain.models.correlation import pearson, varies, weighted_pearson
 from stsfinegrain.preprocessing.preprocessor import Preprocessor
 
 Item = TypeVar("Item")
@@ -20,12 +22,21 @@ Item = TypeVar("Item")
 RESAMPLES = 2000
 SEEN = "†"
 SEEN_NOTE = f"{SEEN} Tested on sentences that it was trained on, so the figure may be too high."
+FIGURES = {
+    "f1": "F1",
+    "rmse": "RMSE",
+    "bias": "bias",
+    "mrr": "MRR",
+    "no_answer_auc": "no-answer AUC",
+}
 _OPTIONS = [name for name in Preprocessor().get_params() if name != "normalizer"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Result:
     """An evaluation. A figure that cannot be computed is NaN, and `undefined` says why.
+
+    A figure that does not apply, such as `f1` on graded scores, is None.
 
     Args:
         model, hyperparameters, normalizer, corpus, protocol, metric, seed: What was run.
@@ -38,9 +49,11 @@ class Result:
         seen, n_seen: Whether it was trained on sentences that it is tested on, and in how many of
             the tested pairs. Each is None where that is not known.
         holds_for: What the figure holds for, if the folds could not hold out every text.
+        on_scale: Whether the system is a ready scorer, and it and the corpus have the STS scale.
         groups, questions, categories: For each pair, the number of the group that it is resampled
             with, the number of its question, and that question's kind.
         withhold: The permission bits that a file of it must lack.
+        source: The corpus, for its texts. It is not stored.
     """
 
     model: str
@@ -58,11 +71,13 @@ class Result:
     seen: bool | None = None
     n_seen: int | None = None
     holds_for: str | None = None
+    on_scale: bool = False
     seed: int | None = None
     groups: np.ndarray | None = None
     questions: np.ndarray | None = None
     categories: list[str] | None = None
     withhold: int = 0
+    source: Corpus | None = None
 
     def __repr__(self) -> str:
         return f"<Result: {self.model} on {self.corpus}, {self.protocol}, {self.metric}>"
@@ -77,10 +92,17 @@ class Result:
         """The size of the corpus."""
         return len(self.gold)
 
+    @property
+    def kind(self) -> str:
+        """The kind of gold scores that its metric judges."""
+        return METRICS[self.metric].kind
+
     @cached_property
     def value(self) -> float:
         """The headline figure, in `metric`."""
-        return np.nan if self.undefined else METRICS[self.metric].value(self._gold, self.folds)
+        if self.undefined:
+            return np.nan
+        return getattr(self, self.metric) if self.kind == "graded" else self._mean_credit()
 
     @cached_property
     def interval(self) -> tuple[float, float]:
@@ -90,21 +112,49 @@ class Result:
     @property
     def chance(self) -> float:
         """The `value` of a system that does not read the texts."""
-        return METRICS[self.metric].chance(self._gold, self.folds)
+        if self.kind == "choice":
+            return self._mean_credit(np.ones_like)
+        share = float(self.gold[self.pooled()[0]].mean())
+        rows = int(self.record.get("rows", 1))
+        return {"graded": 0.0, "binary": max(share, 1 - share), "search": 1 / rows}[self.kind]
 
     @property
     def f1(self) -> float | None:
         """Under accuracy, the F1 of the label 1."""
-        if self.metric != ACCURACY.name:
-            return None
-        return np.nan if self.undefined else ACCURACY.f1(self._gold, self.folds)
+        if self.kind != "binary" or self.undefined:
+            return np.nan if self.kind == "binary" else None
+        said = np.concatenate([fold.predictions >= fold.threshold for fold in self.folds])
+        return float(f1_score(self.gold[self.pooled()[0]], said, zero_division=np.nan))
+
+    @property
+    def rmse(self) -> float | None:
+        """For a scorer on the STS scale, the root of the mean squared error."""
+        return float(np.sqrt(np.mean(self._errors**2))) if self.on_scale else None
+
+    @property
+    def bias(self) -> float | None:
+        """For a scorer on the STS scale, the mean of score less gold."""
+        return float(self._errors.mean()) if self.on_scale else None
+
+    @property
+    def mrr(self) -> float | None:
+        """In a search task, the mean reciprocal rank of the right row, or of 0 beyond the tenth."""
+        return float(self.pooled()[1].mean()) if self.kind == "search" else None
+
+    @property
+    def no_answer_auc(self) -> float | None:
+        """How well the best relevance tells the queries whose right row is there from the rest."""
+        found = np.array(self.folds[0].relevances or [], float)
+        if not (len(found) and np.isfinite(found).all()):
+            return np.nan if len(found) else None
+        return float(roc_auc_score(np.arange(len(found)) % 2 == 0, found))
 
     @property
     def by_category(self) -> dict[str, float]:
         """The top-1 accuracy of each category of questions, where they have categories."""
-        if self.metric != TOP1.name or self.categories is None or self.undefined:
+        if self.kind != "choice" or self.categories is None or self.undefined:
             return {}
-        indices, credits = TOP1.credits(self._gold, self.folds)
+        indices, credits = self._credits()
         found = np.array(self.categories)[indices]
         names = [name for name in dict.fromkeys(self.categories) if name in found]
         return {name: float(credits[found == name].mean()) for name in names}
@@ -138,8 +188,14 @@ class Result:
             where = f" in fold {number}" if len(self.folds) > 1 else ""
             if len(lacking := fold.test_indices[~np.isfinite(fold.predictions)]):
                 return f"the model gave no number for pair {lacking[0]}{where}, counting from 0"
-            if reason := METRICS[self.metric].undefined(self._gold, fold, where):
-                return reason
+            if self.kind == "graded" and not varies(self.gold[fold.test_indices]):
+                return f"the gold scores{where} are all equal"
+            if self.kind == "graded" and not varies(fold.predictions):
+                return f"the model predicted {fold.predictions[0]:g} for every pair{where}"
+            if self.kind == "binary" and (fold.threshold is None or np.isnan(fold.threshold)):
+                return (
+                    f"the model gave no number for a training pair{where}, so it has no threshold"
+                )
         return None
 
     def pooled(self) -> tuple[np.ndarray, np.ndarray]:
@@ -150,17 +206,56 @@ class Result:
         )
 
     @property
-    def _gold(self) -> Gold:
-        return Gold(self.gold, self.questions)
+    def _errors(self) -> np.ndarray:
+        indices, predictions = self.pooled()
+        return predictions - self.gold[indices]
+
+    def _credits(self, changed: Callable = np.asarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return the index of a pair for each answer, and that answer's credit from 0 to 1."""
+        each = []
+        for fold in self.folds:
+            test, found, gold = fold.test_indices, changed(fold.predictions), self.gold
+            if self.questions is not None:
+                first, credits = metrics.top1_credits(found, gold[test], self.questions[test])
+                each.append((test[first], credits))
+            else:  # a search is right where its reciprocal rank is 1
+                threshold = 1 if self.kind == "search" else fold.threshold
+                each.append((test, 1.0 * ((found >= threshold) == gold[test])))
+        indices, credits = map(np.concatenate, zip(*each, strict=True))
+        return indices, credits
+
+    def _mean_credit(self, changed: Callable = np.asarray) -> float:
+        return float(self._credits(changed)[1].mean())
 
 
 def resample(results: Sequence[Result], resamples: int, seed: int = 0) -> np.ndarray:
     """Bootstrap the `value` of results from the same folds, by the first one's tested groups."""
     first = results[0]
     groups = np.arange(first.n_pairs) if first.groups is None else first.groups
-    tested, folds = np.unique(groups[first.pooled()[0]]), [result.folds for result in results]
-    statistic = METRICS[first.metric].statistic(first._gold, np.searchsorted(tested, groups), folds)
+    tested = np.unique(groups[first.pooled()[0]])
+    groups = np.searchsorted(tested, groups)
+    correlate = weighted_pearson if first.metric == "pearson" else metrics.weighted_spearman
+
+    def mean_correlation(counts: np.ndarray) -> np.ndarray:
+        figures = []
+        for same in zip(*(result.folds for result in results), strict=True):
+            test, found = same[0].test_indices, np.array([fold.predictions for fold in same])
+            figures.append(correlate(counts[:, groups[test]], found, first.gold[test]))
+        return np.mean(figures, axis=0)
+
+    def mean_credit(counts: np.ndarray) -> np.ndarray:
+        each = [result._credits() for result in results]
+        drawn = groups[each[0][0]]
+        sums = np.array([np.bincount(drawn, credits) for _, credits in each]).T
+        return counts @ sums / (counts @ np.bincount(drawn))[:, None]
+
+    statistic = mean_correlation if first.kind == "graded" else mean_credit
     return metrics.bootstrap(statistic, len(tested), resamples, seed)
+
+
+def figures_of(result: Result) -> dict[str, float]:
+    """Return those of the further `FIGURES` that a result has."""
+    return {name: value for name in FIGURES if (value := getattr(result, name)) is not None}
 
 
 def grouped(items: Iterable[Item], key: Callable[[Item], Hashable]) -> list[list[Item]]:

@@ -13,14 +13,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from stsfinegrain._typing import PathLike
-from stsfinegrain.data.corpus import Corpus, load_corpus, recognize
+from stsfinegrain.data.bundled_resources import SCORERS
+from stsfinegrain.data.corpus import load_corpus, recognize
 from stsfinegrain.errors import InputError, StsError
 from stsfinegrain.experiments import tables
 from stsfinegrain.experiments.comparison import Standings
 from stsfinegrain.experiments.metrics import METRICS, Fold
 from stsfinegrain.experiments.published import published_figure
 from stsfinegrain.experiments.report import report_page
-from stsfinegrain.experiments.result import Result
+from stsfinegrain.experiments.result import Result, figures_of
 from stsfinegrain.io.atomic import replacing, withheld, write_text
 from stsfinegrain.io.files import check_version, open_bytes
 from stsfinegrain.io.rendering import PrintedTable, to_json
@@ -34,7 +35,7 @@ FILES = ("results.json", "predictions.csv", "weights.csv", "report.html")
 _FORMATS = ("table", "json", "csv", "markdown", "latex")
 _STORED = (
     "model normalizer corpus protocol corpus_fingerprint metric trained_on seen n_seen holds_for "
-    "seed hyperparameters coverage record"
+    "on_scale seed hyperparameters coverage record"
 )
 _DERIVED = "signature n_pairs value interval pearson pearson_pooled spearman undefined"
 _PER_PAIR = {"groups": int, "questions": int, "categories": str}
@@ -46,19 +47,11 @@ class Results(list[Result]):
     Args:
         results: The results.
         baseline: The label of the one to test the others against.
-        corpora: Those whose worst pairs the report may quote.
     """
 
-    def __init__(
-        self,
-        results: Iterable[Result] = (),
-        *,
-        baseline: str | None = None,
-        corpora: Iterable[Corpus] = (),
-    ) -> None:
+    def __init__(self, results: Iterable[Result] = (), *, baseline: str | None = None) -> None:
         super().__init__(results)
         self.baseline = baseline
-        self.corpora = {corpus.fingerprint: corpus for corpus in corpora}
 
     def __str__(self) -> str:
         return self.render()
@@ -93,7 +86,7 @@ class Results(list[Result]):
             to_json(_document(standings)),
             tables.predictions_table(standings).render("csv"),
             tables.weights_table(standings).render("csv"),
-            report_page(standings, self._layout(standings, True, True), self.corpora),
+            report_page(standings, self._layout(standings, True, True)),
         )
         with ExitStack() as stack:
             for name, text in zip(FILES, contents, strict=True):
@@ -192,7 +185,7 @@ def _to_json(result: Result) -> dict[str, Any]:
     )
     return {
         **tables.fields_of(result, f"{_STORED} {_DERIVED}"),
-        **_present(f1=result.f1, by_category=result.by_category or None),
+        **_present(**figures_of(result), by_category=result.by_category or None),
         "published": published and published._asdict(),
         "folds": [{"pearson": r, **_present(**vars(fold))} for r, fold in folds],
         "gold": result.gold,
@@ -209,7 +202,10 @@ def _migrated(stored: dict[str, Any]) -> dict[str, Any]:
     unknown = dict.fromkeys(("trained_on", "seen", "n_seen", "holds_for", "seed"))
     record = dict(part.split("=", 1) for part in re.split(r"\|(?=\w+=)", stored["signature"]))
     questions = {"questions": stored["groups"]} if stored.get("metric") == "top1" else {}
-    return {"metric": "pearson", **unknown, **stored, **questions, "record": record}
+    is_bundled = "scorer" in record and stored["model"] in SCORERS  # the others' scale is unknown
+    on_scale = is_bundled and recognize(stored["corpus_fingerprint"]) in ("sts.news.sr", "sample")
+    added = {"record": record, "on_scale": on_scale, **questions}
+    return {"metric": "pearson", **unknown, **stored, **added}
 
 
 def _from_json(stored: dict[str, Any], withhold: int) -> Result:

@@ -185,7 +185,9 @@ class ScorerSystem:
         record = {"model": self.name, **self._record}
         if training and plan.borrows_threshold:
             record["training"] = training.corpus.fingerprint[:DIGITS]
-        about = {"trained_on": self.scorer.corpus, **self._overlap(plan)}
+        scales = {tuple(self.scorer.scale), tuple(plan.corpus.scale)}
+        on_scale = scales == {(0, 5)} and plan.corpus.known_as != "qrev.sr"  # it counts errors
+        about = {"trained_on": self.scorer.corpus, "on_scale": on_scale, **self._overlap(plan)}
         result = blank_result(plan, record, training, **about)
         tasks, folds = _unfitted(self._predict_all, plan, training)
         return Pending(result, tasks, lambda done: replace(result, folds=folds(done)))
@@ -243,6 +245,7 @@ def blank_result(plan: Plan, record: Record, training: Plan | None = None, **abo
         questions=plan.questions,
         categories=corpus.categories,
         withhold=corpus.withhold | (training or plan).corpus.withhold,
+        source=corpus,
         **about,
     )
 

@@ -8,11 +8,23 @@ import numpy as np
 from stsfinegrain.experiments.comparison import LEVEL, Standings, span
 from stsfinegrain.experiments.metrics import METRICS, Fold
 from stsfinegrain.experiments.published import published_figure, published_notes
-from stsfinegrain.experiments.result import SEEN, SEEN_NOTE, Result, grouped, labels_of
+from stsfinegrain.experiments.result import (
+    FIGURES,
+    SEEN,
+    SEEN_NOTE,
+    Result,
+    figures_of,
+    grouped,
+    labels_of,
+)
 from stsfinegrain.experiments.signature import short_hash
 from stsfinegrain.io.rendering import Marked, PrintedTable
 
 _CAVEATS = {"sample": " (model-written: not a result)", "contrasts": " (model-written)"}
+_SCALE = (
+    "RMSE is the typical error on the scale of 0 to 5, and bias the mean of score less gold: "
+    "nearer 0 is better."
+)
 _WHICH_RUN = ("label", "corpus", "seed", "seen")
 
 
@@ -43,12 +55,11 @@ def benchmark_table(standings: Standings, *, marked: bool) -> PrintedTable:
         first, metric = same[0], METRICS[same[0].metric].short_title
         cells = {labels[r]: _with_interval(standings.cell(r, with_tests), r) for r in same}
         rows.append([corpus_title(first), metric, f"{first.chance:.2f}", *map(cells.get, systems)])
-        details: dict[str, dict[str, Any]] = {}
-        for r in same:
-            found = {f"{metric}, {name}": value for name, value in r.by_category.items()}
-            for name, value in (found if r.f1 is None else {"F1": r.f1}).items():
-                details.setdefault(name, {})[labels[r]] = value
-        rows += [[None, name, None, *map(found.get, systems)] for name, found in details.items()]
+        details = {labels[result]: _further(result, f"{metric}, ") for result in same}
+        by_chance = {"RMSE": f"{first.gold.std():.2f}", "no-answer AUC": "0.50"}
+        for name in dict.fromkeys(name for found in details.values() for name in found):
+            values = (details.get(system, {}).get(name) for system in systems)
+            rows.append([None, name, by_chance.get(name), *values])
 
     notes = _legend(standings, marked) + _caveats(standings, standings.results)
     for own in grouped((result for result in labels if result.trained_on), labels.get):
@@ -77,7 +88,7 @@ def seed_summary(standings: Standings) -> list[dict[str, Any]]:
 
 def data_rows(standings: Standings) -> list[dict[str, Any]]:
     """Lay out results for a program to read: each row stands alone, and each number apart."""
-    rows = []
+    rows, further = [], dict.fromkeys(name for r in standings.results for name in figures_of(r))
     for result, label in standings.labels.items():
         figure, (low, high) = published_figure(result), result.interval
         row = fields_of(result, "model normalizer corpus protocol pearson spearman signature")
@@ -86,7 +97,7 @@ def data_rows(standings: Standings) -> list[dict[str, Any]]:
         if standings.baseline is not None:
             test = standings.against_reference.get(result)
             row |= {"difference": test and test.difference, "p_holm": test and test.p_holm}
-        rows.append(row)
+        rows.append(row | {name: getattr(result, name) for name in further})
     return rows
 
 
@@ -153,11 +164,11 @@ def _corpus_table(
     columns[metric.title] = [standings.cell(result, with_tests) for result in results]
     columns["95% interval"] = [span(result.interval) for result in results]
     if metric.kind == "graded":
-        columns["Spearman"] = [result.spearman for result in results]
-    elif metric.kind == "binary":
-        columns["F1"] = [result.f1 for result in results]
-    for category in dict.fromkeys(name for result in results for name in result.by_category):
-        columns[f"{category} "] = [result.by_category.get(category) for result in results]
+        other = "pearson" if metric.name == "spearman" else "spearman"
+        columns[other.title()] = [getattr(result, other) for result in results]
+    further = [_further(result) for result in results]
+    for name in dict.fromkeys(name for found in further for name in found):
+        columns[f"{name} "] = [found.get(name) for found in further]  # apart from our own names
     if standings.baseline is not None:
         tests = [standings.against_reference.get(result) for result in results]
         columns["- baseline"] = [test and f"{test.difference:+.4f}" for test in tests]
@@ -170,6 +181,12 @@ def _corpus_table(
     notes += map(_signature, grouped(as_run, lambda result: result.normalizer))
     headings, rows = [name.strip() for name in columns], zip(*columns.values(), strict=True)
     return PrintedTable(headings, list(rows), _title(as_run[0]), list(dict.fromkeys(notes)))
+
+
+def _further(result: Result, prefix: str = "") -> dict[str, float]:
+    """Return a result's other figures, and those of its categories, by their titles."""
+    figures = {FIGURES[name]: value for name, value in figures_of(result).items()}
+    return figures | {prefix + name: value for name, value in result.by_category.items()}
 
 
 def _legend(standings: Standings, marked: bool) -> list[str]:
@@ -205,6 +222,7 @@ def _caveats(standings: Standings, results: Sequence[Result]) -> list[str]:
             f"{', '.join(dict.fromkeys(r.corpus for r in same))} cannot be checked: it holds no "
             f"hashes of the sentences of {same[0].trained_on}."
         )
+    notes += [_SCALE] * any(result.on_scale for result in results)
     notes += [SEEN_NOTE + "".join(dict.fromkeys(counts))] * any(r.seen for r in results)
     return list(dict.fromkeys(notes + published_notes(results)))
 

@@ -1,3 +1,4 @@
+import json
 from collections import Counter
 from dataclasses import dataclass, field, fields, replace
 
@@ -99,6 +100,29 @@ def test_an_interrupted_run_scores_only_the_rest(tmp_path):
     np.testing.assert_array_equal(
         resumed.pooled(), run_benchmark(counting(), **options)[0].pooled()
     )
+
+
+def test_a_scorer_on_the_sts_scale_gets_its_error_and_bias(cli, small_corpus, labelled, tmp_path):
+    (scorer := train("joint", "sample", folds=0)).save(tmp_path / "mine.sts")
+    corpus = load_corpus(small_corpus)
+    errors = scorer.score(corpus.texts) - corpus.scores
+    expected = pytest.approx((np.sqrt(np.mean(errors**2)), errors.mean()))
+    systems = "--scorer", tmp_path / "mine.sts", "--model", "joint", "--output", tmp_path
+    for command in (("benchmark", "--task"), ("evaluate", "--folds", 2, "--corpus")):
+        assert "RMSE" in cli(*command, small_corpus, *systems).out
+        found = {
+            r["model"]: r for r in json.loads((tmp_path / "results.json").read_text())["results"]
+        }
+        assert "rmse" not in found.pop("joint")
+        assert [(r["rmse"], r["bias"]) for r in found.values()] == [expected]
+        assert "RMSE" in (tmp_path / "report.html").read_text("utf-8")
+        assert (
+            load_results(tmp_path).to_frame()[["rmse", "bias"]].dropna().to_numpy()[0] == expected
+        )
+    others = run_benchmark(scorer, tasks=[labelled, replace(corpus, scale=(0, 4))])
+    others += run_benchmark(replace(scorer, scale=(0, 10)), tasks=corpus)
+    others += run_benchmark(scorer, tasks=replace(corpus, known_as="qrev.sr"))
+    assert [(result.rmse, result.bias) for result in others] == [(None, None)] * 4
 
 
 def test_a_retrained_scorer_reuses_nothing(small_corpus, tmp_path):

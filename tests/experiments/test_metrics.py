@@ -1,9 +1,12 @@
 """Accuracy and top-1 accuracy: their figures, their thresholds, and their tests."""
 
+import warnings
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.stats import spearmanr
 from sklearn.metrics import accuracy_score, f1_score
 from sklearn.model_selection import KFold
 
@@ -37,7 +40,7 @@ def choices(random, noises, n_questions=400):
     return [result("top1", gold, [Fold(everything, found)], groups) for found in scores]
 
 
-def grouped_grades(random, noises, n_groups=150):
+def grouped_grades(random, noises, n_groups=150, metric="pearson"):
     """The pairs of a group share their gold score's and each system's error, as in qrev.sr."""
     groups = np.repeat(np.arange(n_groups), 3)
 
@@ -47,7 +50,7 @@ def grouped_grades(random, noises, n_groups=150):
     gold = noise(1.5)
     shared = gold + noise(1)
     folds = ([Fold(np.arange(len(gold)), shared + noise(size))] for size in noises)
-    return [result("pearson", gold, found, groups) for found in folds]
+    return [result(metric, gold, found, groups) for found in folds]
 
 
 SIMULATIONS = {
@@ -55,6 +58,7 @@ SIMULATIONS = {
     "accuracy, cv": lambda random, noises: labelled(random, noises, "cv", 400),
     "top-1": choices,
     "r, grouped": grouped_grades,
+    "rho, grouped": lambda random, noises: grouped_grades(random, noises, 100, "spearman"),
 }
 
 
@@ -157,3 +161,35 @@ def test_folds_keep_a_questions_candidates_together():
 def test_a_metric_that_does_not_suit_says_why(options, is_binary, message, pairs, scores):
     with pytest.raises(InputError, match=message):
         evaluate_model("word-overlap", pairs, scores > 2.5 if is_binary else scores, **options)
+
+
+@given(st.lists(st.tuples(st.integers(0, 6), st.integers(0, 3)), min_size=20, max_size=40))
+def test_spearman_is_scipys_on_each_resample(rows):
+    found, gold = np.array([*rows, (0, 0), (6, 3)] * 2, float).T
+    tests = np.array_split(np.arange(len(gold)), 2)
+    ranked = result("spearman", gold, [Fold(test, found[test]) for test in tests])
+    draws = np.random.default_rng(1).integers(len(gold), size=(5, len(gold)))
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # of constant input
+        expected = np.array(
+            [
+                np.mean(
+                    [spearmanr(found[p], gold[p])[0] for t in tests for p in [d[np.isin(d, t)]]]
+                )
+                for d in [np.arange(len(gold)), *draws]
+            ]
+        )
+    defined = expected[1:][np.isfinite(expected[1:])]
+    assert ranked.value == pytest.approx(expected[0])
+    assert resample([ranked], 5, seed=1).ravel() == pytest.approx(defined[: 5 * (len(defined) > 2)])
+
+
+def test_spearman_can_be_the_metric(cli, small_corpus, scores, tmp_path):
+    (tmp_path / "cubed").write_text("".join(f"{score**3}\n" for score in scores))
+    options = "--model", "joint", "--predictions", tmp_path / "cubed", "--baseline", "joint"
+    arguments = "evaluate", "--corpus", small_corpus, "--folds", 2, "--metric", "spearman", *options
+    found = cli(*arguments, "--format", "json").json
+    joint, cubed = found["results"]
+    assert (joint["value"], *cubed["interval"]) == pytest.approx((joint["spearman"], 1, 1))
+    assert found["comparisons"][0]["difference"] == pytest.approx(1 - joint["spearman"])
+    assert all(title in cli(*arguments).out for title in ("Spearman rho", "Pearson"))
