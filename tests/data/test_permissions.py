@@ -10,7 +10,6 @@ from stsfinegrain.io.downloads import cache_dir
 from stsfinegrain.io.tables import read_table, write_table
 from stsfinegrain.preprocessing.preprocessor import Preprocessor
 from stsfinegrain.preprocessing.resource_building import count_frequencies
-from stsfinegrain.search.rows import Rows, as_table
 
 pytestmark = [
     pytest.mark.skipif(os.name == "nt", reason="Windows has no permission bits"),
@@ -59,13 +58,6 @@ def test_a_replaced_file_is_not_opened_to_another_group(write):
     os.chown(path, -1, others[0])
     write_text(path, "new")
     assert (mode(path), path.stat().st_gid) == (0o640, others[0])
-
-
-def test_an_indexs_rows_carry_the_bits_of_all_their_tables(write):
-    (private := write("Kiša\n")).chmod(0o600)
-    public = Rows().extended(as_table(["Sneg"], None))
-    mixed = public.extended(as_table(private, None)).extended(as_table(["Led"], None))
-    assert (public.withhold, mixed.withhold) == (0, OWNER_ONLY)
 
 
 @pytest.mark.parametrize("left_as", [None, 0o755, 0o775])

@@ -9,9 +9,9 @@ import pandas as pd
 import pytest
 
 from stsfinegrain.data import load_corpus
-from stsfinegrain.data.texts import open_table
+from stsfinegrain.data.texts import open_table, within_limits
 from stsfinegrain.errors import InputError, StsWarning
-from stsfinegrain.search.rows import as_table, numbered_rows
+from stsfinegrain.search.rows import as_table
 
 pytestmark = pytest.mark.filterwarnings("ignore::stsfinegrain.errors.StsWarning")
 
@@ -157,13 +157,11 @@ def test_two_columns_of_real_text_are_not_guessed_between_if_rows_may_go():
         assert as_table(frame, None).column == 0
 
 
-def test_an_overlong_row_can_be_kept_and_is_named():
+def test_an_overlong_row_is_passed_on_and_marked():
     rows = ["Kiša", "a " * 2001, "Sneg"]
+    assert [bool(row.overlong) for row in open_table(rows).rows] == [False, True, False]
     with pytest.raises(InputError, match="row 2: a text of 2,001 tokens"):
-        list(numbered_rows(as_table(rows, None)))
-    with pytest.warns(StsWarning, match="row 2: a text of 2,001 tokens.*exact copies: 1 of 3"):
-        kept = list(numbered_rows(as_table(rows, None), keep_overlong=True))
-    assert [bool(row.overlong) for row in kept] == [False, True, False]
+        list(within_limits(open_table(rows).rows))
 
 
 @pytest.mark.parametrize(
@@ -181,7 +179,7 @@ def test_a_huge_cell_is_refused_before_it_is_in_memory(write, peak_bytes, start,
 
     def refuse():
         with pytest.raises(InputError, match=message):
-            list(numbered_rows(open_table(path)))
+            list(within_limits(open_table(path).rows))
 
     assert peak_bytes(refuse) < 150e6
 
