@@ -165,7 +165,8 @@ def _roles(sentence: Sentence) -> list[_Role]:
         value = value_of(word)
         kind = "M" if value is not None else "N" if tag[0] in "NXYM" else tag[0]
         kind = kind if kind in "NMAR" or tag.startswith("Vm") else ""
-        roles.append(_Role(word, kind, governor, clause))
+        is_counted = kind in ("N", "A") or not governor[:1].isdigit()  # only those can be
+        roles.append(_Role(word, kind, governor * is_counted, clause))
         if tag.startswith("S"):
             governor = _SAME_PREPOSITION.get(word, word)
         elif word in NEGATIONS["sr"] and tag.startswith("Q"):

@@ -51,6 +51,7 @@ COPIES = [
     ("Cena je 1.500 din.", "cena je 1500 din"),
     ("Kurir dolazi sutra.", "Sutra dolazi kurir."),
     ("Sednica počinje u 9 sati u maloj sali.", "U maloj sali sednica počinje u 9 sati."),
+    ("Paket 52 još nije stigao.", "Još nije stigao paket 52!"),
     ("Zaboravio sam lozinku.", "Lozinku sam zaboravio."),
     (f"Članarina vam je istekla.{FOOTER}", f"CLANARINA VAM JE ISTEKLA{FOOTER}"),
 ]
