@@ -78,7 +78,7 @@ def decode(
     for magic, description in _NOT_TEXT.items():
         if head.startswith(magic):
             raise InputError(f"{path} is not a text file: it is {description}.")
-    encoding = _encoding(head, _CODE_PAGES if guess else ())
+    encoding = _encoding(head, path, _CODE_PAGES if guess else ())
     if encoding in _CODE_PAGES:
         message = (
             f"{path} is not UTF-8, so it is read as {_CODE_PAGES[encoding]} (a guess). "
@@ -143,20 +143,33 @@ def batched(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
         yield batch
 
 
-def _encoding(head: bytes, code_pages: Iterable[str]) -> str:
+def _encoding(head: bytes, path: PathLike, code_pages: Iterable[str]) -> str:
     """A mark declares the encoding, and UTF-8 needs none. Other text goes to charset-normalizer."""
     if mark := next(filter(head.startswith, _MARKS), None):
         return _MARKS[mark]
     lines = codecs.utf_8_decode(head, "surrogateescape")[0].split("\n")
-    broken = {has_broken_bytes(line) for line in lines if not line.isascii()}
-    if broken != {True} and b"\0" not in head:
+    beyond_ascii = [line for line in lines if not line.isascii()]
+    if b"\0" in head:
+        return next(iter(_readings(head, ["utf_8", "utf_16_le", "utf_16_be"])), "utf_8")
+    if not (beyond_ascii and all(map(has_broken_bytes, beyond_ascii))):
         return "utf_8"
+    sample = "\n".join(beyond_ascii).encode(errors="surrogateescape")
+    texts = _readings(sample, ["utf_8", *code_pages])
+    best = next(iter(texts), "utf_8")
+    if best == "cp1251" or not {"cp1250", "iso8859_2"} <= texts.keys():
+        return best
+    # These two differ in š and ž. Those of Windows would have been control characters in ISO.
+    if not re.search("[šž]", texts["iso8859_2"]):
+        raise InputError(f"{path} may be Windows-1250 or ISO-8859-2. Save it as UTF-8.")
+    return "iso8859_2"
 
+
+def _readings(sample: bytes, encodings: list[str]) -> dict[str, str]:
+    """Return charset-normalizer's different readings by their encodings, the best first."""
     from charset_normalizer import from_bytes
 
-    choices = ["utf_8", *(("utf_16_le", "utf_16_be") if b"\0" in head else code_pages)]
-    best = from_bytes(head, threshold=_ANY_MESS, cp_isolation=choices).best()
-    return best.encoding if best else "utf_8"
+    matches = from_bytes(sample, threshold=_ANY_MESS, cp_isolation=encodings)
+    return {m.encoding: str(m) for m in matches if not re.search("[\x80-\x9f]", str(m))}
 
 
 def _lines(text: IO[str], path: PathLike, is_strict: bool) -> Iterator[Line]:

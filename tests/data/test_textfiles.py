@@ -17,6 +17,7 @@ from stsfinegrain.io.files import read_lines
 
 LATIN = "Đoković je pobedio u četvrtfinalu.\nŠta ćeš, žuri se.\n"
 CYRILLIC = "Ђоковић је победио у четвртфиналу.\nШта ћеш, жури се.\n"
+LATIN_PAGES = ["Windows-1250", "ISO-8859-2"]
 COMPRESSORS = [gzip.compress, bz2.compress, lzma.compress]
 LINES = st.lists(
     st.text(st.characters(categories=["L", "N", "P", "Zs", "Zl"]) | st.sampled_from('\t\x85"')),
@@ -65,6 +66,12 @@ def test_utf16_needs_no_mark(write, text, encoding):
         ("plain\n" * 20_000 + LATIN, "Windows-1250"),
         ("\n".join(a for a, _ in load_corpus("sample").texts[:20] if max(a) < "ǅ"), "ISO-8859-2"),
         ("kiša 12\n", "Windows-1250"),
+        ("Pada kiša\n", "ISO-8859-2"),
+        ("Žuti peškir\n", "ISO-8859-2"),
+        ("Čaj i kolač\n", "Windows-1250"),
+        ("Kiša © Tanjug\n", "Windows-1250"),
+        *(("a,b\n" * 900 + "Pada kiša\n" + "a,b\n" * 999, name) for name in LATIN_PAGES),
+        ("a,b\n" * 900 + CYRILLIC + "a,b\n" * 999, "Windows-1251"),
         (CYRILLIC, "Windows-1251"),
         ("Пада киша\n", "Windows-1251"),
     ],
@@ -87,6 +94,8 @@ def test_a_code_page_is_guessed_and_said(write, text, encoding):
         ("a\nb\nc".encode("utf-16")[:-1], "line 3: broken bytes"),
         (b"first line\nsecond\0line\n", "line 2: a zero byte"),
         (b"first line\nsecond\0 line\n", "line 2: a zero byte"),
+        ("ŠABAC".encode("iso8859_2"), "may be Windows-1250 or ISO-8859-2"),
+        ("© Tanjug".encode("cp1250"), "may be Windows-1250 or ISO-8859-2"),
         (b"%PDF-1.7", "it is a PDF"),
         (b"\xd0\xcf\x11\xe0", "Save it as text or xlsx"),
     ],
