@@ -32,6 +32,13 @@ _LARGEST_EXACT_NUMBER = 10**15  # Excel would round a longer id
 _MOST_BYTES_IN_A_ROW = 4 * MAX_LINE_CHARACTERS
 _ESCAPE = re.compile("_x(00[01][0-9A-F]|005F|FFF[EF]|D[89A-F][0-9A-F]{2})_")
 _NOT_FOR_XML = re.compile("[\0-\x08\x0b-\x1f\ufffe\uffff\ud800-\udfff]|_(?=x[0-9A-F]{4}_)")
+_BECAME_VALUES = (
+    "Formulas that refer to a dropped row became their stored values, or #REF! where they had none."
+)
+_KEEP_OLD_VALUES = (
+    "Formulas that look beyond their own row keep the values that they had before rows were "
+    "dropped, until a spreadsheet recalculates them."
+)
 
 _NS = r"(?:\w+:)?"  # some programs give every tag a prefix
 _UP_TO_A_ROWS_END = re.compile(rf".*</{_NS}(?:row|si)>".encode(), re.DOTALL)
@@ -235,11 +242,9 @@ class _Editor:
 
     def edited(self, chunks: Iterable[str], is_own: bool, is_sheet: bool) -> Iterator[str]:
         """Edit one part. In the table's own parts, a reference needs no sheet's name."""
-        self._is_own, self._is_affected, self._line = is_own, False, 0
-        title = self._book.sheet.replace("'", "''")
+        self._is_own, self._line = is_own, 0
         self._shared: dict[str, Any] = {}
         for chunk in chunks:
-            self._is_affected |= bool(self._dropped) and title in html.unescape(chunk)
             end = 0
             for row in _ROW.finditer(chunk) if is_sheet else ():
                 yield self._around_rows(chunk[end : row.start()]) + self._row(row)
@@ -251,7 +256,7 @@ class _Editor:
 
         prefix, _, attributes, content = row.groups("")
         line = self._line = int(_attribute("r", attributes) or self._line + 1)
-        if not self._is_own and not (self._is_affected and _FORMULA.search(content)):
+        if not self._is_own and not (self._dropped and _FORMULA.search(content)):
             return row[0]
         cells, column = {}, 0
         for cell in _CELL.finditer(content):
@@ -288,20 +293,18 @@ class _Editor:
                 text = self._shared[key].translate_formula(place)[1:]
             moved = self._formula(text)
             value = _VALUE.search(content)
+            stored = value[0] if value and value[4] else ""
             written = f"<{prefix}f{self._ranges(options)}>{html.escape(moved, False)}</{prefix}f>"
+            rows = set(re.findall(r"(?<=[A-Z$])\d+|[!:]\$?[A-Z]+\b", text))
             if self._is_own and self._added.get(self._line, ()) is None:
-                content = value[0] if value else written  # it may be merged with a row that stays
+                content = stored or written  # it may be merged with a row that stays
             elif moved.count("#REF!") > text.count("#REF!"):
-                content = value[0] if value and value[4] else written
-                message = (
-                    "Formulas that refer to a dropped row became their stored values, "
-                    "or #REF! where they had none."
-                )
-                warnings.warn(message, StsWarning, stacklevel=2)
-            else:  # what looks beyond its row may be out of date, and is calculated on opening
-                rows = set(re.findall(r"(?<=[A-Z$])\d+|[!:]\$?[A-Z]+\b", text))
-                is_current = self._is_own and rows == {str(self._line)}
-                content = written + (value[0] if value and is_current else "")
+                content = stored or written
+                warnings.warn(_BECAME_VALUES, StsWarning, stacklevel=2)
+            else:
+                content = written + (value[0] if value else "")
+                if stored and not (self._is_own and rows == {str(self._line)}):
+                    warnings.warn(_KEEP_OLD_VALUES, StsWarning, stacklevel=2)
         return f"{_without('r', attributes)}>{content}</{prefix}c>"
 
     def _around_rows(self, xml: str) -> str:

@@ -204,9 +204,9 @@ def parts(path):
         return {name: archive.read(name).decode() for name in archive.namelist()}
 
 
-def edit_sheet(path, change):
+def edit_sheet(path, change, part="sheet1"):
     content = parts(path)
-    content["xl/worksheets/sheet1.xml"] = change(content["xl/worksheets/sheet1.xml"])
+    content[f"xl/worksheets/{part}.xml"] = change(content[f"xl/worksheets/{part}.xml"])
     with zipfile.ZipFile(path, "w") as archive:
         for name, text in content.items():
             archive.writestr(name, text)
@@ -255,7 +255,23 @@ def test_stored_values_stay_and_shared_formulas_survive_their_first_row(workbook
     assert [cell.value for cell in sheet["D"][1:]] == ["=C2*10", "=C3*10", "=C4*10"]
     assert (sheet["E4"].value, sheet["F4"].value, sheet["F4"].data_type) == (7, "=1+1", "s")
     assert pd.read_excel(workbook)["duplo"].tolist() == [30, 40, 50]
-    assert 9 not in pd.read_excel(workbook)["ukupno"].tolist()  # a total with the dropped row
+
+
+@pytest.mark.parametrize("part", ["sheet1", "sheet2"])
+def test_a_formula_that_looks_beyond_its_row_keeps_its_value_with_a_note(workbook, part):
+    edit_sheet(workbook, lambda xml: re.sub("<v ?/>", "<v>9</v>", xml), part)
+    with pytest.warns(StsWarning, match="keep the values that they had before"):
+        rewrite(workbook, drop=[1])
+    at, place = (0, "E3") if part == "sheet1" else (1, "A1")
+    assert openpyxl.open(workbook, data_only=True).worksheets[at][place].value == 9
+    assert openpyxl.open(workbook).worksheets[at][place].value.startswith("=SUM(")
+    assert 'fullCalcOnLoad="1"' in parts(workbook)["xl/workbook.xml"]
+
+
+def test_a_merged_formula_outlives_its_first_row(workbook):
+    formula = '<c r="A2"><f>1+1</f><v/></c>'
+    edit_sheet(workbook, lambda xml: re.sub('<c r="A2".*?</c>', formula, xml))
+    assert openpyxl.open(rewrite(workbook, drop=[0])).active["A2"].value == "=1+1"
 
 
 def test_a_sheet_may_have_prefixes_and_no_cell_addresses(workbook):
