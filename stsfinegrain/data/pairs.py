@@ -13,7 +13,7 @@ from stsfinegrain.data.layouts import NAME_THE_COLUMNS, Layout, columns_for
 from stsfinegrain.data.stsanno import SKIPPED
 from stsfinegrain.errors import InputError, StsWarning
 from stsfinegrain.io.cells import SAMPLE_SIZE, Row, check_text, parse_number, text_of, value_of
-from stsfinegrain.io.columns import fitted, listed
+from stsfinegrain.io.columns import listed
 from stsfinegrain.io.tables import Table, named_format, object_table, read_table
 
 Columns = str | Sequence[str | int]
@@ -184,7 +184,7 @@ def _pairs(table: Table, layout: Layout) -> Iterator[PairRow]:
             separator = getattr(table.saved, "separator", "")
             row = row._replace(cells=["", *row.cells], text=separator + row.text)
         is_whole = layout is layouts.STS_BENCHMARK and len(row.cells) > layout.b
-        cells = row.cells if is_whole else fitted(row.cells, table.width, where)
+        cells = row.cells if is_whole else table.cells(row)
         a, b = (_text(cell, where) for cell in layout.texts(cells, where))
         score = None if layout.score is None else parse_number(cells[layout.score])
         ratings = tuple(_rating(cells[column], where) for column in layout.ratings)
@@ -196,7 +196,7 @@ def _choices(table: Table, question: int, answer: int, wrong: list[int]) -> Iter
     category = columns_for("category", table.header or [])
     for row in table.rows:
         where = table.where(row.line)
-        cells = fitted(row.cells + [""] * (table.width - len(row.cells)), table.width, where)
+        cells = table.cells(row._replace(cells=row.cells + [""] * (table.width - len(row.cells))))
         texts = [_text(cells[at], where) for at in (question, answer, *wrong)]
         if not (texts[0] and texts[1] and any(texts[2:])):
             raise InputError(

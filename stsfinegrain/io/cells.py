@@ -38,12 +38,13 @@ class Row(NamedTuple):
 
 
 Edits = Iterable[tuple[Row, list[str] | None]]  # each row with its added cells, or None to drop it
+Placed = tuple[str, list[str]]  # where a row came from, for a message, and its cells
 
 
 class Cell(str):
     """The text of a number, date or other `value`, which a typed format writes back as it was.
 
-    `style` is the value's number format in xlsx, or its type in Parquet.
+    `style` is the value's number format in xlsx.
     """
 
     value: Any

@@ -158,21 +158,6 @@ def _mostly(holds: Callable[[str], bool], rows: Rows, width: int) -> list[int]:
     return [at for at, cells in enumerate(columns) if 2 * sum(map(holds, cells)) > len(cells)]
 
 
-def fitted(cells: list[str], width: int, where: str) -> list[str]:
-    """Return a row without its empty cells past that width, or refuse it."""
-    if len(cells) == width:
-        return cells
-    if len(cells) > width and not "".join(cells[width:]).strip():
-        return cells[:width]
-    advice = (
-        "Remove the extra field, or the separator inside a text."
-        if len(cells) > width
-        else "Fill in what is missing, or remove the line if it is a title or a comment."
-    )
-    fields = "1 field" if len(cells) == 1 else f"{len(cells)} fields"
-    raise InputError(f"{where}: {fields} against {width} in the table. {advice}")
-
-
 def added_names(header: Sequence[str], names: Sequence[str]) -> list[str]:
     """Return names for added columns that are not among the table's own.
 

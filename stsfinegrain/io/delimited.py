@@ -19,6 +19,7 @@ from stsfinegrain.io.cells import (
     ABSENT,
     MAX_COLUMNS,
     Edits,
+    Placed,
     Row,
     as_cell,
     parse_number,
@@ -59,7 +60,7 @@ class Dialect:
     """
 
     format: str
-    separator: str = ","
+    separator: str
     encoding: str = "utf_8"
     bom: str = ""
     newline: str = "\n"
@@ -71,10 +72,6 @@ class Dialect:
     @property
     def has_one_column(self) -> bool:
         return self.format == "lines" or self.separator == _ONE_COLUMN
-
-    def can_be_edited(self, names: list[str]) -> bool:
-        """Beside an added column, the commas of a lone one would have to be quoted."""
-        return not (names and self.has_one_column)
 
 
 class Expected(NamedTuple):
@@ -275,7 +272,7 @@ def _json_rows(lines: Iterable[Line], dialect: Dialect, path: PathLike) -> Itera
     first, lines = sampled(lines, _length)
     keys: dict[str, None] = {}
     for number, line in read_lines(path) if can_reread(path) else first:
-        keys |= dict.fromkeys(_object(line, f"{path}, line {number}", float) or ())
+        keys |= dict.fromkeys(_object(line, f"{path}, line {number}") or ())
         if len(keys) > MAX_JSON_KEYS:
             raise InputError(
                 f"{path}, line {number}: more than {MAX_JSON_KEYS:,} different keys so far. "
@@ -291,32 +288,28 @@ def _json_rows(lines: Iterable[Line], dialect: Dialect, path: PathLike) -> Itera
         yield Row(number, cells, line)
 
 
-def _object(line: str, where: str, parse_float: type) -> dict[str, Any] | None:
+def _object(line: str, where: str, parse_float: type | None = None) -> dict[str, Any] | None:
     if not (text := bare(line)).strip():
         return None
     advice = 'JSON Lines has one whole object on each line, such as {"id": 7, "text": "…"}.'
-    too_deep = f"{where}: JSON that is nested more than {MAX_JSON_DEPTH} deep. Flatten it."
     try:
-        value = _DECODERS[parse_float](text)
+        value = json.loads(text, parse_float=parse_float)
+        if text.count("[") + text.count("{") > MAX_JSON_DEPTH and _depth(value) > MAX_JSON_DEPTH:
+            raise RecursionError
     except RecursionError as error:
-        raise InputError(too_deep) from error
+        message = f"{where}: JSON that is nested more than {MAX_JSON_DEPTH} deep. Flatten it."
+        raise InputError(message) from error
     except ValueError as error:
         reason = getattr(error, "msg", "too many digits")
         raise InputError(f"{where}: not valid JSON by itself ({reason}). {advice}") from error
     if not isinstance(value, dict):
         raise InputError(f"{where}: not a JSON object. {advice}")
-    level: list[Any] = [value] * (text.count("[") + text.count("{") > MAX_JSON_DEPTH)
-    for _ in range(MAX_JSON_DEPTH if level else 0):
-        inner = (v for outer in level for v in (outer.values() if type(outer) is dict else outer))
-        level = [v for v in inner if isinstance(v, list | dict)]
-    if level:
-        raise InputError(too_deep)
     return value
 
 
-_DECODERS: dict[type, Any] = {
-    kind: json.JSONDecoder(parse_float=kind).decode for kind in (float, _Digits)
-}
+def _depth(value: Any) -> int:
+    items = value.values() if isinstance(value, dict) else value
+    return 1 + max((_depth(item) for item in items if isinstance(item, list | dict)), default=0)
 
 
 def with_slot(text: str) -> str:
@@ -324,43 +317,37 @@ def with_slot(text: str) -> str:
     return text.rstrip(LINE_ENDS) + SLOT + text[len(text.rstrip(LINE_ENDS)) :]
 
 
-def new_lines(
-    dialect: Dialect, header: list[str] | None, rows: Iterable[tuple[str, list[str]]]
-) -> Iterator[str]:
-    """Write a table anew, from each row's place (for a message) and its cells."""
-    is_json = dialect.format == "jsonl"
-    for where, cells in chain([("The header", header)] if header and not is_json else [], rows):
-        text = json_line(header or [], cells) if is_json else _joined(dialect, cells, where)
+def new_lines(dialect: Dialect, rows: Iterator[Placed]) -> Iterator[str]:
+    """Write a table anew. For JSON Lines, the first row has the keys."""
+    keys = next(rows)[1] if dialect.format == "jsonl" else None
+    for where, cells in rows:
+        text = json_line(keys, cells) if keys else _joined(dialect, cells, where)
         yield (text or '""' * (dialect.format == "csv")) + dialect.newline
 
 
 def edited_lines(
-    dialect: Dialect, edits: Edits, names: list[str], widths: tuple[int, int], where: Callable
+    dialect: Dialect, edits: Edits, names: list[str], n_named: int, span: int, where: Callable
 ) -> Iterator[str]:
-    """Write a table back. `widths` count the header's cells, and those before an added one."""
+    """Write a table back. The header has `n_named` cells, and added ones come after `span`."""
     separator, is_json = dialect.separator, dialect.format == "jsonl"
     first, edits = sampled(edits, lambda edit: len(edit[0].text))
     sample = [row for row, _ in first]
     dialect.decimal, dialect.quotes = _decimal(sample, dialect), _quotes(sample, dialect)
 
     def extension(cells: list[str], width: int, place: str) -> str:
-        return separator * (widths[1] - width + 1) + _joined(dialect, cells, place)
+        return separator * (span - width + 1) + _joined(dialect, cells, place)
 
-    heading = extension(names, widths[0], "The header") if names and not is_json else ""
+    heading = extension(names, n_named, "The header") if names and not is_json else ""
     last = "\n"
     for row, added in edits:
         text = "" if added is None else _guarded(row.text, dialect)
-        if added:
+        if added and is_json:
+            text = _with_members(text, json_line(names, added))
+        elif added:
             head, end = with_slot(text).split(SLOT)
-            if is_json:
-                head = _with_members(head, json_line(names, added))
-            else:
-                excess = (
-                    0 if "".join(row.cells[widths[1] :]).strip() else len(row.cells) - widths[1]
-                )
-                head = head.rsplit(separator, max(0, excess))[0]
-                head += extension(added, min(len(row.cells), widths[1]), where(row.line))
-            text = head + end
+            excess = row.cells[span:]  # empty cells, which make way for the added ones
+            head = head.rsplit(separator, 0 if "".join(excess).strip() else len(excess))[0]
+            text = head + extension(added, min(len(row.cells), span), where(row.line)) + end
         if text := _guarded(row.above, dialect).replace(SLOT, heading) + text:
             yield dialect.newline * (last not in "\r\n") + text  # a last row may be written twice
             last = text[-1]

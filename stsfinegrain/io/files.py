@@ -15,7 +15,7 @@ from typing import IO, Any, TypeVar
 from xopen import xopen
 
 from stsfinegrain._typing import PathLike
-from stsfinegrain.errors import InputError, StsWarning
+from stsfinegrain.errors import InputError, StsError, StsWarning
 from stsfinegrain.io.atomic import replacing
 
 Item = TypeVar("Item")
@@ -47,6 +47,17 @@ def open_bytes(path: PathLike) -> Iterator[io.BufferedReader]:
         if (unpacked := stack.enter_context(xopen(stream, "rb", threads=0))) is not stream:
             stream = io.BufferedReader(_Source(unpacked, path, is_compressed=True), HEAD_SIZE)
         yield stream
+
+
+@contextmanager
+def library_errors(problem: str, advice: str) -> Iterator[None]:
+    """Turn whatever a parser raises on a damaged file into an `InputError`."""
+    try:
+        yield
+    except Exception as error:
+        if isinstance(error, StsError | Warning | MemoryError) or getattr(error, "errno", None):
+            raise  # ours, or the system's, such as a full disk
+        raise InputError(f"{problem} ({error}). {advice}") from error
 
 
 def can_reread(path: PathLike) -> bool:
@@ -211,16 +222,10 @@ class _Source(io.RawIOBase):
     """Names the file in a stream's failures, hides the name from xopen, and leaves it open."""
 
     def __init__(self, stream: Any, path: PathLike, *, is_compressed: bool = False) -> None:
-        self._stream, self._path, self._is_compressed = stream, path, is_compressed
+        self._stream, self._path, self.is_compressed = stream, path, is_compressed
 
     def readable(self) -> bool:
         return True
-
-    def seekable(self) -> bool:
-        return not self._is_compressed and self._stream.seekable()
-
-    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
-        return self._stream.seek(offset, whence)
 
     def readinto(self, buffer: Any) -> int:
         try:
@@ -228,5 +233,5 @@ class _Source(io.RawIOBase):
         except InputError:
             raise
         except Exception as error:  # each decompressor has errors of its own
-            problem = "is damaged or cut short" if self._is_compressed else "cannot be read"
+            problem = "is damaged or cut short" if self.is_compressed else "cannot be read"
             raise InputError(f"{self._path} {problem} ({error}). Get the file again.") from error

@@ -12,14 +12,14 @@ from stsfinegrain.errors import InputError, import_extra
 from stsfinegrain.io.cells import (
     ABSENT,
     SAMPLE_SIZE,
-    Cell,
     Edits,
+    Placed,
     Row,
     as_cell,
     is_missing,
     value_of,
 )
-from stsfinegrain.io.files import MAX_LINE_CHARACTERS, batched, look_ahead
+from stsfinegrain.io.files import MAX_LINE_CHARACTERS, batched, library_errors, look_ahead
 
 _ROWS_PER_BATCH = 4096
 _LARGE_CHUNK = 10 * MAX_LINE_CHARACTERS  # bytes
@@ -101,11 +101,8 @@ class Parquet(NamedTuple):
             yield Row(0, file.schema_arrow.names)
             numbers = count(1)
             for batch in file.iter_batches(_ROWS_PER_BATCH, use_threads=False):
-                columns = [[as_cell(v, c.type) for v in c.to_pylist()] for c in batch.columns]
+                columns = [map(as_cell, column.to_pylist()) for column in batch.columns]
                 yield from (Row(next(numbers), list(cells)) for cells in zip(*columns, strict=True))
-
-    def can_be_edited(self, names: list[str]) -> bool:
-        return True
 
     def write_back(self, output: Path, edits: Edits, names: list[str]) -> None:
         """Copy the kept rows with their types and the file's metadata, and add columns."""
@@ -126,20 +123,12 @@ class Parquet(NamedTuple):
 
     @contextmanager
     def _opened(self) -> Iterator[Any]:
-        arrow, parquet = _libraries()
-        try:
-            with parquet.ParquetFile(
-                io.BytesIO(self.content) if self.content else self.path
-            ) as file:
-                yield file
-        except InputError:
-            raise
-        except (arrow.ArrowException, ValueError, OSError) as error:
-            if getattr(error, "errno", None):  # the system's, such as a full disk
-                raise
-            raise InputError(
-                f"{self.path} is not a readable Parquet file ({error}). Export the table again."
-            ) from error
+        _, parquet = _libraries()
+        with (
+            library_errors(f"{self.path} is not a readable Parquet file", "Export it again."),
+            parquet.ParquetFile(io.BytesIO(self.content) if self.content else self.path) as file,
+        ):
+            yield file
 
     def _check_sizes(self, metadata: Any) -> None:
         """Only the sizes of chunks are known before they are unpacked, and not those of cells."""
@@ -157,10 +146,11 @@ class Parquet(NamedTuple):
             start += group.num_rows
 
 
-def write_parquet(output: Path, names: list[str], rows: Iterable[Sequence[str]]) -> None:
-    """Write a new file."""
+def write_parquet(output: Path, rows: Iterator[Placed]) -> None:
+    """Write a new file, whose first row has the columns' names."""
     arrow, parquet = _libraries()
-    parquet.write_table(arrow.table(_arrays(rows, len(names)), names), output)
+    _, names = next(rows)
+    parquet.write_table(arrow.table(_arrays((row for _, row in rows), len(names)), names), output)
 
 
 def _arrays(rows: Iterable[Sequence[str]], width: int) -> list[Any]:
@@ -173,12 +163,10 @@ def _arrays(rows: Iterable[Sequence[str]], width: int) -> list[Any]:
         for at, cells in enumerate(zip(*batch, strict=True)):
             values = list(map(value_of, cells))
             encoded = (cell.encode(errors="backslashreplace") for cell in cells)
-            stated = (c.style for c in cells if isinstance(c, Cell))
-            kind = next((style for style in stated if isinstance(style, arrow.DataType)), None)
             missing = [value is None for value in values]
             texts[at].append(arrow.array(list(encoded), arrow.string(), mask=missing))
             try:
-                typed[at].append(arrow.table([arrow.array(values, kind)], ["values"]))
+                typed[at].append(arrow.table([arrow.array(values)], ["values"]))
             except (KeyError, *unfit):
                 typed.pop(at, None)
 

@@ -16,7 +16,7 @@ from stsfinegrain._typing import PathLike
 from stsfinegrain.errors import InputError, ResourceError, StsWarning
 from stsfinegrain.io import columns
 from stsfinegrain.io.atomic import refuse_overwriting, replacing, withheld
-from stsfinegrain.io.cells import ABSENT, Edits, Row, sampled
+from stsfinegrain.io.cells import ABSENT, Edits, Placed, Row, sampled
 from stsfinegrain.io.delimited import (
     Dialect,
     Expected,
@@ -30,6 +30,7 @@ from stsfinegrain.io.frames import Parquet, read_object, write_parquet
 
 _FORMATS = {".tsv": "tsv", ".tab": "tsv", ".csv": "csv", ".jsonl": "jsonl", ".ndjson": "jsonl"}
 _FORMATS |= {".xlsx": "xlsx", ".parquet": "parquet", ".pq": "parquet", ".json": "json"}
+_PLAIN = {f: Dialect(f, "," if f == "csv" else "\t") for f in ("lines", "tsv", "csv", "jsonl")}
 _COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
 _UNWRITABLE = (
     ".xls .xlsm .xlsb .ods .numbers .zip .7z .rar .tar .tgz .xml .html .htm .pdf .doc .docx .odt "
@@ -53,7 +54,7 @@ class Table:
     span: int
     sample: list[list[str]]
     rows: Iterator[Row]
-    saved: Any = None  # a Dialect, a Workbook or a Parquet
+    saved: Any = None  # a Dialect, a Workbook or a Parquet, if it can be written back
     withhold: int = 0
     headers: list[Row] = field(default_factory=list)  # the header, and its repeats so far
     start: int = 0  # the line of the header, or of the first row
@@ -66,7 +67,16 @@ class Table:
 
     def cells(self, row: Row) -> list[str]:
         """Return a row without its empty cells past the table's width, or refuse it."""
-        return columns.fitted(row.cells, self.width, self.where(row.line))
+        cells, width = row.cells, self.width
+        if len(cells) >= width and not "".join(cells[width:]).strip():
+            return cells[:width]
+        advice = (
+            "Remove the extra field, or the separator inside a text."
+            if len(cells) > width
+            else "Fill in what is missing, or remove the line if it is a title or a comment."
+        )
+        fields = "1 field" if len(cells) == 1 else f"{len(cells)} fields"
+        raise InputError(f"{self.where(row.line)}: {fields} against {width} in the table. {advice}")
 
     def column(self, name: str, advice: str) -> int:
         """Return the position of a column that is given by its name or by its number from 1."""
@@ -145,10 +155,10 @@ def _saved_and_rows(
 
             workbook = Workbook(stream.read(), path)
             workbook.sheet = workbook.choose_sheet(sheet, has_names)
-            yield "xlsx", workbook
+            yield "xlsx", workbook if workbook.is_xlsx else None
             yield from workbook.rows(workbook.sheet)
         elif head.startswith(b"PAR1") and b"\0" in head:
-            is_file = can_reread(path) and stream.seekable()
+            is_file = can_reread(path) and not stream.raw.is_compressed  # type: ignore[attr-defined]
             parquet = Parquet(path, None if is_file else stream.read())
             yield "parquet", parquet
             yield from parquet.rows()
@@ -242,14 +252,18 @@ def write_table(
     names, saved = columns.added_names(table.header or [], added), table.saved
     if not isinstance(output, str | os.PathLike):
         _, edits = look_ahead(edits, 1)  # so that an early error prints nothing
-        output.writelines(_new_lines(table, edits, names, _dialect(format or "tsv")))
+        dialect = _PLAIN[format or "tsv"]
+        output.writelines(new_lines(dialect, _new_rows(table, edits, names, dialect.format)))
         return
     check_output(output)
     format = format or output_format(table, output, bool(names))
-    is_copy = format == table.format and saved is not None and saved.can_be_edited(names)
+    is_own = format == table.format and saved is not None
+    # Beside an added column, the commas of a lone one would have to be quoted.
+    is_copy = is_own and not (names and isinstance(saved, Dialect) and saved.has_one_column)
     if not is_copy:
         refuse_overwriting(output, [table.name])
 
+    rows = _new_rows(table, edits, names, format)
     with replacing(output, table.withhold) as temporary:
         if is_copy and format == "xlsx":
             saved.write_back(temporary, edits, names, table.span + 1, table.headers)
@@ -257,21 +271,18 @@ def write_table(
             saved.write_back(temporary, edits, names)
         elif is_copy:
             _, edits = look_ahead(edits, 1)  # which reads the header
-            widths = len(table.headers[0].cells) if table.headers else 0, table.span
-            lines = edited_lines(saved, edits, names, widths, table.where)
+            n_named = len(table.headers[0].cells) if table.headers else 0
+            lines = edited_lines(saved, edits, names, n_named, table.span, table.where)
             _encode(lines, saved, temporary, output)
         elif format == "parquet":
-            rows = (cells for _, cells in _new_rows(table, edits))
-            write_parquet(temporary, _keys(table, names), rows)
+            write_parquet(temporary, rows)
         elif format == "xlsx":
             from stsfinegrain.io.workbooks import write_workbook
 
-            top = [("The header", table.header + names)] if table.header else []
-            write_workbook(temporary, chain(top, _new_rows(table, edits)))
+            write_workbook(temporary, rows)
         else:
-            keeps_encoding = saved and format == table.format
-            dialect = replace(saved, separator=",") if keeps_encoding else _dialect(format)
-            _encode(_new_lines(table, edits, names, dialect), dialect, temporary, output)
+            dialect = replace(saved, separator=",") if is_own else _PLAIN[format]
+            _encode(new_lines(dialect, rows), dialect, temporary, output)
 
 
 def output_format(table: Table, output: PathLike, adds_columns: bool = False) -> str:
@@ -287,26 +298,17 @@ def output_format(table: Table, output: PathLike, adds_columns: bool = False) ->
     return table.format
 
 
-def _dialect(format: str) -> Dialect:
-    return Dialect(format, "," if format == "csv" else "\t")
-
-
-def _keys(table: Table, names: list[str]) -> list[str]:
-    unnamed = ["text"] if table.width == 1 else [""] * table.width
-    return columns.distinct_names((table.header or unnamed) + names)
-
-
-def _new_rows(table: Table, edits: Edits) -> Iterator[tuple[str, list[str]]]:
+def _new_rows(table: Table, edits: Edits, names: list[str], format: str) -> Iterator[Placed]:
+    """Yield the header, which is made up for a format that needs one, and the kept rows."""
+    if format in ("jsonl", "parquet"):
+        unnamed = ["text"] if table.width == 1 else [""] * table.width
+        yield "The header", columns.distinct_names((table.header or unnamed) + names)
+    elif table.header:
+        yield "The header", table.header + names
     for row, added in edits:
         if added is not None:
             cells = row.cells[: table.width] + [ABSENT] * (table.width - len(row.cells))
             yield table.where(row.line), cells + added
-
-
-def _new_lines(table: Table, edits: Edits, names: list[str], dialect: Dialect) -> Iterator[str]:
-    header = table.header and table.header + names
-    rows = _new_rows(table, edits)
-    return new_lines(dialect, _keys(table, names) if dialect.format == "jsonl" else header, rows)
 
 
 def _encode(lines: Iterable[str], dialect: Dialect, temporary: Path, output: PathLike) -> None:

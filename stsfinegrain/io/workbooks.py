@@ -12,19 +12,24 @@ import shutil
 import warnings
 import zipfile
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from itertools import repeat
 from pathlib import Path
 from typing import Any
 
+import openpyxl
+from openpyxl.cell import WriteOnlyCell
+from openpyxl.formula.translate import Translator
+from openpyxl.utils import column_index_from_string, get_column_letter, range_boundaries
+
 from stsfinegrain._typing import PathLike
-from stsfinegrain.errors import InputError, StsError, StsWarning
-from stsfinegrain.io.cells import ABSENT, Cell, Edits, Row, as_cell, sampled, value_of
+from stsfinegrain.errors import InputError, StsWarning
+from stsfinegrain.io.cells import ABSENT, Cell, Edits, Placed, Row, as_cell, sampled, value_of
 from stsfinegrain.io.columns import listed
-from stsfinegrain.io.files import HEAD_SIZE, MAX_LINE_CHARACTERS
+from stsfinegrain.io.files import HEAD_SIZE, MAX_LINE_CHARACTERS, library_errors
 
 _MOST_ROWS = 1_048_576
 _MOST_CHARACTERS = 32_767
@@ -71,36 +76,40 @@ _OUTDATED = re.compile(
 
 
 class Workbook:
-    """An open workbook, of which `sheet` is the one that holds the table."""
+    """An open workbook, of which `sheet` is the one that holds the table.
+
+    One that is not `is_xlsx` is a template or has macros, and would not open under the name .xlsx.
+    """
 
     def __init__(self, content: bytes, path: PathLike) -> None:
         self.content, self.path, self.sheet = content, path, ""
         self._merges: dict[str, list[str]] = {}
         self._uncalculated = False
         with self._errors(), zipfile.ZipFile(io.BytesIO(content)) as archive:
-            self._is_xlsx = b"ml.sheet.main+xml" in archive.read("[Content_Types].xml")
+            self.is_xlsx = b"ml.sheet.main+xml" in archive.read("[Content_Types].xml")
             for part in filter(_HOLDS_CELLS.search, archive.namelist()):
                 for chunk in self._chunks(archive, part):
                     self._merges.setdefault(part, []).extend(_MERGE.findall(chunk))
                     self._uncalculated |= "f>" in chunk and bool(_UNCALCULATED.search(chunk))
             self._book = self._load(data_only=True)
-        self.titles = [sheet.title for sheet in self._book.worksheets]
-        self.visible = [s.title for s in self._book.worksheets if s.sheet_state == "visible"]
+        self._parts = {sheet.title: sheet._worksheet_path for sheet in self._book.worksheets}
 
     def choose_sheet(self, chosen: str | int | None, has_names: Callable[..., bool]) -> str:
         """Return the chosen sheet, or the first with known names, or with two columns."""
-        titles, path = self.titles, self.path
+        titles, path = list(self._parts), self.path
         if chosen is not None:
             numbers = {str(number): title for number, title in enumerate(titles, 1)}
             if title := (numbers | {t.lower(): t for t in titles}).get(str(chosen).lower()):
                 return title
             raise InputError(f"{path} has no sheet '{chosen}'. Choose from {listed(titles)}.")
-        if len(self.visible) == 1:
-            return self.visible[0]
-        tops = {t: [row.cells for row in sampled(self.rows(t))[0]] for t in self.visible}
-        if not (filled := [title for title, rows in tops.items() if rows]):
-            return titles[0]
-        title = max(filled, key=lambda title: (has_names(tops[title]), len(tops[title][0]) > 1))
+        visible = [title for title in titles if self._book[title].sheet_state == "visible"]
+        if len(visible) == 1:
+            return visible[0]
+        tops = {title: [row.cells for row in sampled(self.rows(title))[0]] for title in visible}
+        filled = [title for title in visible if tops[title]]
+        title = max(
+            filled, key=lambda t: (has_names(tops[t]), len(tops[t][0]) > 1), default=titles[0]
+        )
         if len(filled) > 1:
             message = f"{path} has {len(filled)} sheets, and '{title}' is read."
             warnings.warn(f"{message} Choose with `sheet=`.", StsWarning, stacklevel=2)
@@ -116,18 +125,8 @@ class Workbook:
 
     def merges(self, title: str) -> dict[tuple[int, int], int]:
         """Return the last row of each merged cell, by its first row and its column from 1."""
-        from openpyxl.utils import range_boundaries
-
-        ranges = map(range_boundaries, self._merges.get(self.part(title), []))
+        ranges = map(range_boundaries, self._merges.get(self._parts[title], []))
         return {(top, left): bottom for left, top, _, bottom in ranges if top != bottom}
-
-    def part(self, title: str) -> str:
-        """Return the name of a sheet's XML in the archive."""
-        return self._book[title]._worksheet_path
-
-    def can_be_edited(self, names: list[str]) -> bool:
-        """A template, or a workbook with macros, would not open under the name .xlsx."""
-        return self._is_xlsx
 
     def write_back(
         self, output: Path, edits: Edits, names: list[str], column: int, headers: list[Row]
@@ -141,7 +140,7 @@ class Workbook:
             zipfile.ZipFile(io.BytesIO(self.content)) as old,
             zipfile.ZipFile(output, "w", zipfile.ZIP_DEFLATED) as new,
         ):
-            own, sheets = self._own_parts(old), list(map(self.part, self.titles))
+            own, sheets = self._own_parts(old), self._parts.values()
             for member in old.infolist():
                 if (part := member.filename).endswith("calcChain.xml"):  # Excel makes it anew
                     continue
@@ -154,7 +153,7 @@ class Workbook:
 
     def _own_parts(self, archive: zipfile.ZipFile) -> set[str]:
         """Return the sheet's XML, with that of its comments, drawings and tables."""
-        folder, name = posixpath.split(part := self.part(self.sheet))
+        folder, name = posixpath.split(part := self._parts[self.sheet])
         listing = f"{folder}/_rels/{name}.rels"
         links = archive.read(listing).decode() if listing in archive.namelist() else ""
         targets = re.findall(r'Target="([^"]+\.[xv]ml)"', links)
@@ -172,17 +171,13 @@ class Workbook:
                     if cell.data_type == "f" and row[cell.column - 1].data_type == "n":
                         cells.setdefault(cell.column, str(getattr(cell.value, "text", cell.value)))
                 if cells and "".join(cells.values()).strip():
-                    spread |= {
-                        c: (merges[number, c], cells[c]) for c in cells if (number, c) in merges
-                    }
+                    for column, cell in cells.items():
+                        if last := merges.get((number, column)):
+                            spread[column] = last, cell
                     cells |= {c: cell for c, (last, cell) in spread.items() if number <= last}
-                    yield Row(
-                        number, [cells.get(c, as_cell(None)) for c in range(1, max(cells) + 1)]
-                    )
+                    yield Row(number, [cells.get(c + 1, as_cell(None)) for c in range(max(cells))])
 
     def _load(self, data_only: bool) -> Any:
-        import openpyxl
-
         return openpyxl.load_workbook(io.BytesIO(self.content), read_only=True, data_only=data_only)
 
     def _chunks(self, archive: zipfile.ZipFile, part: str) -> Iterator[str]:
@@ -200,17 +195,9 @@ class Workbook:
                     )
         yield rest.decode(errors="surrogateescape")
 
-    @contextmanager
-    def _errors(self) -> Iterator[None]:
-        try:
-            yield
-        except Exception as error:  # openpyxl passes on whatever its zip and XML parsers raise
-            if isinstance(error, StsError | Warning | MemoryError) or getattr(error, "errno", None):
-                raise
-            raise InputError(
-                f"{self.path} is a zip archive, but not a readable xlsx workbook ({error}). "
-                "Unpack it, or save the table as xlsx or CSV."
-            ) from error
+    def _errors(self) -> AbstractContextManager[None]:
+        problem = f"{self.path} is a zip archive, but not a readable xlsx workbook"
+        return library_errors(problem, "Unpack it, or save the table as xlsx or CSV.")
 
 
 def _all_rows(sheet: Any) -> Iterator[Any]:
@@ -252,8 +239,6 @@ class _Editor:
             yield self._around_rows(chunk[end:])
 
     def _row(self, row: re.Match[str]) -> str:
-        from openpyxl.utils import column_index_from_string, get_column_letter
-
         prefix, _, attributes, content = row.groups("")
         line = self._line = int(_attribute("r", attributes) or self._line + 1)
         if not self._is_own and not (self._dropped and _FORMULA.search(content)):
@@ -281,8 +266,6 @@ class _Editor:
 
     def _cell(self, cell: re.Match[str], place: str) -> str:
         """Return a cell's XML from after its place, with its formula moved."""
-        from openpyxl.formula.translate import Translator
-
         prefix, _, attributes, content = cell.groups("")
         if self._dropped and (formula := _FORMULA.search(content)):
             options, text = formula[3], html.unescape(formula[4] or "")
@@ -388,11 +371,8 @@ def _new_cell(cell: str, prefix: str, style: str) -> str:
     return f'{style} t="inlineStr"><{prefix}is>{text}</{prefix}is></{prefix}c>'
 
 
-def write_workbook(output: Path, rows: Iterable[tuple[str, Sequence[str]]]) -> None:
-    """Write a new workbook, from each row's place (for a message) and its cells."""
-    import openpyxl
-    from openpyxl.cell import WriteOnlyCell
-
+def write_workbook(output: Path, rows: Iterable[Placed]) -> None:
+    """Write a new workbook."""
     workbook = openpyxl.Workbook(write_only=True)
     sheet = workbook.create_sheet("Sheet1")
 
