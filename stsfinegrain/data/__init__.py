@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 from stsfinegrain.plugins import lazy_exports
 
 if TYPE_CHECKING:
-    from stsfinegrain.data.corpus import Corpus, load_corpus, source_texts
+    from stsfinegrain.data.corpus import Corpus, load_corpus
     from stsfinegrain.data.frequencies import Frequencies
     from stsfinegrain.data.tasks import CORPORA
     from stsfinegrain.data.vectors import Vectors
 
-__all__ = ["CORPORA", "Corpus", "Frequencies", "Vectors", "load_corpus", "source_texts"]
+__all__ = ["CORPORA", "Corpus", "Frequencies", "Vectors", "load_corpus"]
 __getattr__, __dir__ = lazy_exports(__name__)

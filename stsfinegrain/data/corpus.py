@@ -6,14 +6,12 @@ import os
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 
 from stsfinegrain._typing import PathLike
-from stsfinegrain.data.bundled_resources import SAMPLE
 from stsfinegrain.data.pairs import Columns, PairRow, numbered, read_scored
 from stsfinegrain.data.tasks import CORPORA
 from stsfinegrain.errors import InputError, ResourceError
@@ -96,7 +94,7 @@ def load_corpus(
     if known and group is not None:
         raise InputError(f"`group=` names a column of a corpus file, and {name} is none.")
     if known is None or known.build is None:
-        source = (known.bundled or known.download.fetch()) if known else name_or_path
+        source = (known.bundled or known.downloads[0].fetch()) if known else name_or_path
         rows = read_scored(
             source, columns, scores, skip_unscored, group, sheet=sheet, header=header
         )
@@ -112,21 +110,6 @@ def load_corpus(
             "stsfinegrain, or report this with the output of `pip list`."
         )
     return corpus
-
-
-def source_texts(name: str) -> list[str]:
-    """Return every text in the source of a named corpus, also those that its pairs leave out.
-
-    Args:
-        name: A name in `CORPORA`.
-
-    Returns:
-        The texts, with repeats.
-    """
-    known = CORPORA[name]
-    if known.source_texts:
-        return known.source_texts(*known.read_lines())
-    return [text for pair in load_corpus(name).texts for text in pair]
 
 
 def corpus_name(name_or_path: Any) -> str:
@@ -155,7 +138,7 @@ def _assemble(name: str, rows: Sequence[PairRow]) -> Corpus:
     ratings = [row.ratings for row in rows if row.ratings]
     categories = [row.category for row in rows if row.category is not None]
     is_table_of_choices = not known and len({row.line for row in rows}) < len(rows)
-    kind = "choice" if is_table_of_choices else kind_of(texts, gold)
+    kind = "choice" if is_table_of_choices else _kind_of(texts, gold)
     is_grouped = kind == "choice" or (known and known.grouped_by_first_text)
     keys = [row.group or row.a for row in rows]
     return Corpus(
@@ -186,19 +169,10 @@ def fingerprint_of(texts: Iterable[Sequence[str]], scores: Iterable[float | None
 
 def recognize(fingerprint: str) -> str | None:
     """Return the name of the registered corpus that has this content, if one has."""
-    for name, known in CORPORA.items():
-        if fingerprint == (known.fingerprint or _sample_fingerprint()):
-            return name
-    return None
+    return next((name for name, known in CORPORA.items() if known.fingerprint == fingerprint), None)
 
 
-@cache
-def _sample_fingerprint() -> str:
-    rows = read_scored(SAMPLE)
-    return fingerprint_of(((row.a, row.b) for row in rows), (row.score for row in rows))
-
-
-def kind_of(texts: Sequence[tuple[str, str]], scores: np.ndarray) -> Kind:
+def _kind_of(texts: Sequence[tuple[str, str]], scores: np.ndarray) -> Kind:
     """Tell graded scores from 0/1 labels, and those from a choice among candidates."""
     if set(scores.tolist()) != {0, 1}:
         return "graded"

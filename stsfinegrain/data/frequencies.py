@@ -11,12 +11,11 @@ from functools import partial
 from stsfinegrain._typing import PathLike
 from stsfinegrain.errors import InputError, StsWarning
 from stsfinegrain.io.cells import parse_number
-from stsfinegrain.io.columns import find_header
+from stsfinegrain.io.columns import worded_columns
 from stsfinegrain.io.delimited import find_separator
 from stsfinegrain.io.files import look_ahead, read_lines, writing_text
 
 _JAVA_COLUMNS = 4
-_COUNT_NAMES = "counts?|freq(uency)?|n|tf|broj|frekvencija|ucestalost"
 _GROUPED_DIGITS = re.compile(r"\d{1,3}[.,]\d{3}")
 _QUOTED_WORD = re.compile(r'".*"\t')
 _SPACED_COUNT = re.compile(r"\S*[^\s,;] +\d+ ")
@@ -94,22 +93,19 @@ class Frequencies:
 def _entries(path: PathLike) -> Iterator[tuple[int, str, float, list[float]]]:
     """Stream each word's line, the word, its count, and the Java tool's other columns."""
     sample, lines = look_ahead((item for item in read_lines(path) if item[1].strip()), 100)
-    if not sample:
-        return
     split = _splitter([line for _, line in sample])
-    rows = [fields for _, line in sample if (fields := split(line))] or [[""]]
+    filled = ((number, fields) for number, line in lines if (fields := split(line)))
+    first, filled = look_ahead(filled, 100)
+    rows = [fields for _, fields in first] or [[""]]
     width = _JAVA_COLUMNS if statistics.mode(map(len, rows)) == _JAVA_COLUMNS else 2
     # `sort | uniq -c` puts the count first.
     count_first = width == 2 and all(row[0].isdigit() for row in rows[1:] or rows)
     count_first = count_first and all(parse_number(row[-1]) is None for row in rows[-3:])
-    counts = (row[:1] if count_first else row[1:2] or ["0"] for row in rows)
-    top = {f"{path}, line {n}": cells for (n, _), cells in zip(sample, counts, strict=False)}
-    if find_header(top, (), _COUNT_NAMES) == 0:
-        next(lines)
-    for number, line in lines:
-        fields, where = split(line), f"{path}, line {number}"
-        if not fields:  # a spreadsheet's blank row
-            continue
+    if worded_columns([rows[0][:1] if count_first else rows[0][1:2]], 1):
+        message = f"{path}, line {next(filled)[0]}: it has no count, so it is skipped as a header."
+        warnings.warn(message, StsWarning, stacklevel=3)
+    for number, fields in filled:
+        where = f"{path}, line {number}"
         if len(fields) != width:
             raise InputError(
                 f"{where}: {len(fields)} field{'s' * (len(fields) > 1)} against {width}. "

@@ -39,7 +39,7 @@ class KnownCorpus:
     scale: tuple[float, float]
     downloads: tuple[Download, ...] = ()
     _: KW_ONLY
-    fingerprint: str | None = None
+    fingerprint: str
     bundled: Path | None = None
     build: Callable[..., list[PairRow]] | None = None
     source_texts: Callable[..., list[str]] | None = None
@@ -51,11 +51,6 @@ class KnownCorpus:
     def licence(self) -> str:
         """The terms on which it may be used."""
         return self.downloads[0].licence if self.downloads else "MIT"
-
-    @property
-    def download(self) -> Download:
-        """The first file, which for a pair file is the only one."""
-        return self.downloads[0]
 
     def read_lines(self) -> list[list[str]]:
         """Fetch the files, and return the lines of each."""
@@ -283,6 +278,9 @@ CORPORA = {
         bundled=SAMPLE.with_name("contrasts.tsv"),
     ),
     "sample": KnownCorpus(
-        "model-written, model-labelled pairs that show the tool working", (0, 5), bundled=SAMPLE
+        "model-written, model-labelled pairs that show the tool working",
+        (0, 5),
+        fingerprint="785dc60aa6476a077aaf80fd38c75e56f221e5537849b3071ff92aa89683b053",
+        bundled=SAMPLE,
     ),
 }

@@ -7,6 +7,7 @@ import re
 import tempfile
 import warnings
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
@@ -14,12 +15,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from stsfinegrain._typing import PathLike
-from stsfinegrain.errors import InputError, StsError, StsWarning, import_extra
+from stsfinegrain.errors import InputError, StsWarning, import_extra
 from stsfinegrain.io.cells import parse_number
-from stsfinegrain.io.files import Line, decode_lines, has_broken_bytes, look_ahead, open_bytes
+from stsfinegrain.io.files import decode_lines, has_broken_bytes, library_errors, open_bytes
 
-Keep = Callable[[str, str], bool]  # of a word, and where it is
-Rows = Iterator[tuple[str, str, np.ndarray]]  # where in the file, the word, its vector
+# Where in the file, the word, and a function that gives its vector, since few rows are needed.
+Rows = Iterator[tuple[str, str, Callable[[], np.ndarray]]]
 
 _HEADER = r"[ \t]*([0-9]{1,12})[ \t]+([1-9][0-9]{0,5})[ \t\r]*"
 _CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0e-\x19]")
@@ -93,29 +94,24 @@ def _copy_rows(
     path: PathLike, keep: Callable[[str], bool] | None, values: IO[bytes]
 ) -> tuple[list[str], int]:
     words: dict[str, None] = {}
-    repeated, broken, beyond_ascii = None, [], 0
-
-    def is_kept(word: str, where: str) -> bool:
-        nonlocal beyond_ascii
-        beyond_ascii += not word.isascii()
-        if has_broken_bytes(word):  # word2vec itself cuts long words inside a letter
-            broken.append(where)
-            return False
-        return keep is None or keep(word)
-
+    repeated, broken, beyond_ascii, dimensions = None, [], 0, 0
     with open_bytes(path) as stream:
-        read = _read_gensim if stream.peek().startswith(_PICKLES) else _read_word2vec
-        dimensions, rows = read(stream, path, is_kept)
-        for where, word, vector in rows:
-            if not np.isfinite(vector).all():
-                raise InputError(
-                    f"{where}: the vector of '{word}' holds NaN or infinity. Remove the word."
-                )
-            if word in words:
+        for where, word, read in _rows(stream, path):
+            dimensions = dimensions or len(read())
+            beyond_ascii += not word.isascii()
+            if has_broken_bytes(word):  # word2vec itself cuts long words inside a letter
+                broken.append(where)
+            elif word in words:
                 repeated = repeated or f"{where}: '{word}' is listed again."
-            else:
+            elif keep is None or keep(word):
+                if not np.isfinite(vector := read()).all():
+                    raise InputError(
+                        f"{where}: the vector of '{word}' holds NaN or infinity. Remove the word."
+                    )
                 words[word] = None
                 values.write(vector.astype(np.float32, copy=False).tobytes())
+    if not dimensions:
+        raise InputError(f"{path} is empty. Give a file of word vectors.")
     if len(broken) > max(beyond_ascii // 2, _FEW_WORDS):
         raise InputError(
             f"{broken[0]}: broken bytes, as in most of the words beyond ASCII ({len(broken):,}). "
@@ -129,16 +125,16 @@ def _copy_rows(
     return list(words), dimensions
 
 
-def _read_word2vec(stream: io.BufferedReader, path: PathLike, keep: Keep) -> tuple[int, Rows]:
-    """Return the number of dimensions, and a stream of the rows that `keep` accepts."""
+def _rows(stream: io.BufferedReader, path: PathLike) -> Rows:
     head = stream.peek()
+    if head.startswith(_PICKLES):
+        return _gensim_rows(stream, path)
     if head.startswith(_FASTTEXT_MAGIC):
         raise InputError(f"{path} is a whole fastText model. Give the .vec file that goes with it.")
     header = re.match(_HEADER.encode() + b"\n", head)
     if header and _is_binary(head[header.end() :], int(header[2])):
-        stream.readline()
-        return int(header[2]), _binary_rows(stream, path, keep, int(header[1]), int(header[2]))
-    return _read_text(decode_lines(stream, path, guess=False), path, keep)
+        return _binary_rows(stream, path)
+    return _text_rows(stream, path)
 
 
 def _is_binary(body: bytes, dimensions: int) -> bool:
@@ -153,39 +149,31 @@ def _is_binary(body: bytes, dimensions: int) -> bool:
     return bool(_CONTROL_BYTE.search(body))
 
 
-def _read_text(lines: Iterable[Line], path: PathLike, keep: Keep) -> tuple[int, Rows]:
-    first, lines = look_ahead((item for item in lines if item[1].strip()), 1)
-    if not first:
-        raise InputError(f"{path} is empty. Give a file of word vectors.")
-    number, line = first[0]
-    if header := re.fullmatch(_HEADER, line):
-        next(lines)
-        count, dimensions = int(header[1]), int(header[2])
-        return dimensions, _text_rows(lines, path, keep, count, dimensions)
-    fields = _fields(line)
-    if len(fields) < 3 or parse_number(fields[-1]) is None:
-        raise InputError(
-            f"{path}, line {number}: this is not a word vector. Give a word and its numbers on "
-            "each line, with spaces between them."
-        )
-    return len(fields) - 1, _text_rows(lines, path, keep, None, len(fields) - 1)
-
-
-def _text_rows(
-    lines: Iterable[Line], path: PathLike, keep: Keep, count: int | None, dimensions: int
-) -> Rows:
-    seen, number = 0, 1
-    for number, line in lines:
-        seen += 1
+def _text_rows(stream: io.BufferedReader, path: PathLike) -> Rows:
+    count, dimensions, seen = None, 0, 0
+    for number, line in decode_lines(stream, path, guess=False):
         where = f"{path}, line {number}"
-        word, numbers = _split_row(line.rstrip(" "), dimensions, where)
-        if keep(word, where):
-            yield where, word, _vector(numbers, where)
+        if not dimensions and (header := re.fullmatch(_HEADER, line)):
+            count, dimensions = int(header[1]), int(header[2])
+        elif line.strip():
+            dimensions, seen = dimensions or _count_numbers(line, where), seen + 1
+            word, numbers = _split_row(line.rstrip(" "), dimensions, where)
+            yield where, word, partial(_vector, numbers, where)
     if count is not None and seen != count:
         raise InputError(
-            f"{path}, line {number}: the file ends after {seen:,} words, but its header says "
+            f"{where}: the file ends after {seen:,} words, but its header says "
             f"{count:,}. Get the whole file, or remove the header line."
         )
+
+
+def _count_numbers(line: str, where: str) -> int:
+    _, *numbers = _fields(line)
+    if len(numbers) < 2 or parse_number(numbers[-1]) is None:
+        raise InputError(
+            f"{where}: this is not a word vector. Give a word and its numbers on each line, with "
+            "spaces between them."
+        )
+    return len(numbers)
 
 
 def _split_row(line: str, dimensions: int, where: str) -> tuple[str, str]:
@@ -215,21 +203,18 @@ def _vector(numbers: str, where: str) -> np.ndarray:
         raise InputError(f"{where}: {error}. Fix or remove the line.") from error
 
 
-def _binary_rows(
-    stream: io.BufferedReader, path: PathLike, keep: Keep, count: int, dimensions: int
-) -> Rows:
+def _binary_rows(stream: io.BufferedReader, path: PathLike) -> Rows:
+    count, dimensions = map(int, stream.readline().split())
     size = dimensions * _FLOAT.itemsize
     for position in range(1, count + 1):
         where = f"{path}, word {position} (line {position + 1})"
-        spelling, values = _read_word(stream), stream.read(size)
+        word, values = _read_word(stream, where), stream.read(size)
         if len(values) < size:
             raise InputError(
                 f"{where}: the file ends here, but its header says {count:,} words. "
                 "Get the whole file."
             )
-        word = _decode_word(spelling, where)
-        if keep(word, where):
-            yield where, word, np.frombuffer(values, _FLOAT)
+        yield where, word, partial(np.frombuffer, values, _FLOAT)
     if stream.read(size).strip():
         raise InputError(
             f"{path}, line 1: the header says {count:,} words of {dimensions} numbers, but the "
@@ -237,17 +222,13 @@ def _binary_rows(
         )
 
 
-def _read_word(stream: io.BufferedReader) -> bytes:
+def _read_word(stream: io.BufferedReader, where: str) -> str:
     spelling = bytearray()
-    while len(spelling) < _LONGEST_WORD and (byte := stream.read(1)) not in (b" ", b""):
+    while (byte := stream.read(1)) not in (b" ", b""):
+        if byte == b"\0" or len(spelling) == _LONGEST_WORD:
+            raise InputError(f"{where}: broken bytes in place of a UTF-8 word. Get the file again.")
         spelling += byte
-    return bytes(spelling).lstrip(b"\n")
-
-
-def _decode_word(spelling: bytes, where: str) -> str:
-    if b"\0" in spelling or len(spelling) >= _LONGEST_WORD - 1:
-        raise InputError(f"{where}: broken bytes in place of a UTF-8 word. Get the file again.")
-    return spelling.decode(errors="surrogateescape")
+    return spelling.lstrip(b"\n").decode(errors="surrogateescape")
 
 
 class _Inert:
@@ -270,29 +251,24 @@ class _InertUnpickler(pickle.Unpickler):
         return _Inert
 
 
-def _read_gensim(stream: io.BufferedReader, path: PathLike, keep: Keep) -> tuple[int, Rows]:
-    """Return the number of dimensions, and a stream of the rows that `keep` accepts."""
-    try:
+def _gensim_rows(stream: io.BufferedReader, path: PathLike) -> Rows:
+    problem = f"{path} is damaged, or is not the KeyedVectors of gensim 4"
+    with library_errors(problem, "Export the vectors with gensim's save_word2vec_format."):
         attributes = _InertUnpickler(stream).load().state
         words = [_word(key) for key in attributes["index_to_key"]]
-        has_subwords = "vectors_vocab" in attributes.keys() | attributes.get("__numpys", [])
-        matrix = _matrix(attributes, "vectors_vocab" if has_subwords else "vectors", path)
+        is_fasttext = "vectors_vocab" in attributes.keys() | attributes.get("__numpys", [])
+        matrix = _matrix(attributes, "vectors_vocab" if is_fasttext else "vectors", path)
         if len(matrix) != len(words):
             raise ValueError("the matrix does not fit the words")
-        complete = _subword_mean(attributes, matrix, path) if has_subwords else None
-    except StsError:
-        raise
-    except Exception as error:  # a damaged pickle can fail in almost any way
-        raise InputError(
-            f"{path} is damaged, or is not the KeyedVectors of gensim 4. "
-            "Export the vectors with gensim's save_word2vec_format."
-        ) from error
-    rows = (
-        (where, word, complete(word, row) if complete else matrix[row])
-        for row, word in enumerate(words)
-        if word is not None and keep(word, where := f"{path}, word {row + 1}")
-    )
-    return matrix.shape[1], rows
+        subwords = _subwords(attributes, matrix.shape[1], path) if is_fasttext else None
+
+    def vector(word: str, row: int) -> np.ndarray:
+        """FastText saves no finished vectors. Each is the mean of a word's own and its n-grams'."""
+        return np.vstack([matrix[row], subwords(word)]).mean(axis=0) if subwords else matrix[row]
+
+    for row, word in enumerate(words):
+        if word is not None:
+            yield f"{path}, word {row + 1}", word, partial(vector, word, row)
 
 
 def _matrix(attributes: dict[str, Any], name: str, path: PathLike) -> np.ndarray:
@@ -307,23 +283,16 @@ def _matrix(attributes: dict[str, Any], name: str, path: PathLike) -> np.ndarray
     return matrix
 
 
-def _subword_mean(
-    attributes: dict[str, Any], matrix: np.ndarray, path: PathLike
-) -> Callable[[str, int], np.ndarray] | None:
-    """FastText saves no finished vectors. Each is the mean of a word's own and its n-grams'."""
-    ft_ngram_hashes = import_extra("gensim.models.fasttext", "vectors").ft_ngram_hashes
+def _subwords(attributes: dict[str, Any], dimensions: int, path: PathLike) -> Callable | None:
+    """Return a function that gives the vectors of a word's n-grams, if FastText kept any."""
+    hashes = import_extra("gensim.models.fasttext", "vectors").ft_ngram_hashes
     shortest, longest, buckets = (int(attributes[name]) for name in ("min_n", "max_n", "bucket"))
     if not buckets:
         return None
     ngrams = _matrix(attributes, "vectors_ngrams", path)
-    if ngrams.shape != (buckets, matrix.shape[1]):
+    if ngrams.shape != (buckets, dimensions):
         raise ValueError("the n-grams do not fit the words")
-
-    def complete(word: str, row: int) -> np.ndarray:
-        hashes = ft_ngram_hashes(word, shortest, longest, buckets)
-        return np.vstack([matrix[row], ngrams[hashes]]).mean(axis=0)
-
-    return complete
+    return lambda word: ngrams[hashes(word, shortest, longest, buckets)]
 
 
 def _word(key: Any) -> str | None:

@@ -40,6 +40,7 @@ def test_the_sample_needs_no_download(monkeypatch):
     monkeypatch.delenv("STSFINEGRAIN_DATA", raising=False)
     corpus = load_corpus("sample")
     assert len(corpus) >= 200
+    assert corpus.known_as == "sample"
     assert not corpus.scores.flags.writeable
     with pytest.raises(ResourceError, match="STSFINEGRAIN_OFFLINE"):
         load_corpus("sts.news.sr")

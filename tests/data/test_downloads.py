@@ -209,7 +209,7 @@ def test_extraction_gives_the_real_tables_back_byte_for_byte(data_dir, name):
 
 
 def test_fetch_downloads_a_corpus_for_use_offline(data_dir, mirror, cli, monkeypatch):
-    corpus = CORPORA["sts.news.sr"].download
+    (corpus,) = CORPORA["sts.news.sr"].downloads
     mirror.files[corpus.address] = (data_dir / corpus.name).read_bytes()
     run = cli("fetch", "sts.news.sr", "--format", "json")
     (file,) = json.loads(run.out)["files"]

@@ -9,6 +9,7 @@ from stsfinegrain.data.frequencies import Frequencies
 from stsfinegrain.errors import InputError, StsWarning
 
 
+@pytest.mark.filterwarnings("ignore:.*skipped as a header")
 @pytest.mark.parametrize(
     "content",
     [
@@ -61,6 +62,7 @@ def test_the_reference_file_gives_its_fourth_column(reference_dir):
         ("je 150\nkiša\nsneg 3\n", "line 2: 1 field against 2"),
         ("je,150\n,12\n", "line 2: a count without a word"),
         ("je 150\nkiša mnogo\n", "line 2: 'mnogo' is not a count"),
+        ("je nan\nkiša 12\n", "line 1: 'nan' is not a count"),
         ("je 150\nkiša -1\n", "line 2: '-1' is not a count"),
         ("je 150\nkiša 0.002\n", "line 2: '0.002' is not a count"),
         ("je 150\nkiša 15.000\n", "line 2: '15.000' is not a count"),
@@ -72,6 +74,11 @@ def test_the_reference_file_gives_its_fourth_column(reference_dir):
 def test_a_bad_line_is_named(write, content, message):
     with pytest.raises(InputError, match=message):
         Frequencies.load(write(content))
+
+
+def test_a_header_is_skipped_and_said(write):
+    with pytest.warns(StsWarning, match="line 2: it has no count, so it is skipped as a header"):
+        assert Frequencies.load(write(";\noblik;puta\nje;5\n")).counts == {"je": 5}
 
 
 def test_a_repeated_word_is_added_up_and_said(write):

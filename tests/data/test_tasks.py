@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from stsfinegrain import InputError, ResourceError, load_corpus
-from stsfinegrain.data import CORPORA, source_texts, tasks
+from stsfinegrain.data import CORPORA, tasks
 
 
 @pytest.mark.parametrize(
@@ -22,7 +22,9 @@ def test_each_task_has_its_size_and_fingerprint(name, kind, n_pairs, n_groups, d
     task = load_corpus(name)
     assert (task.known_as, task.kind, len(task)) == (name, kind, n_pairs)
     assert n_groups == (None if task.groups is None else len(set(task.groups)))
-    assert {text for pair in task.texts for text in pair} <= set(source_texts(name))
+    if (known := CORPORA[name]).source_texts:
+        sources = known.source_texts(*known.read_lines())
+        assert {text for pair in task.texts for text in pair} <= set(sources)
 
 
 def test_the_test_part_of_the_paraphrases_is_the_published_file(data_dir):
