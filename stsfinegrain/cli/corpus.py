@@ -8,6 +8,7 @@ import click
 
 from stsfinegrain.cli.options import columns_option, scores_option, skip_unscored_option
 from stsfinegrain.cli.output import format_option, note, show
+from stsfinegrain.cli.tables import table_options
 from stsfinegrain.errors import InputError
 from stsfinegrain.io.rendering import PrintedTable
 
@@ -38,6 +39,7 @@ def command() -> None:
 @click.argument("corpus", default=_DEFAULT_CORPUS)
 @scores_option
 @columns_option
+@table_options
 @skip_unscored_option
 @format_option
 def stats(corpus: str, format: str, **reading: Any) -> None:
@@ -73,14 +75,15 @@ def stats(corpus: str, format: str, **reading: Any) -> None:
     help="An annotator's file and a subset that they scored again, for self-agreement.",
 )
 @_scale_option
+@table_options
 @skip_unscored_option
 @format_option
 def agreement(
     sources: tuple[str, ...],
     repeats: tuple[tuple[str, str], ...],
     scale: range | None,
-    skip_unscored: bool,
     format: str,
+    **reading: Any,
 ) -> None:
     """Measure how far annotators agree, with each other and with themselves.
 
@@ -93,11 +96,13 @@ def agreement(
 
     sources = sources or (() if repeats else (_DEFAULT_CORPUS,))
     between = None
+    if len(sources) != 1 and (reading["sheet"], reading["header"]) != (None, None):
+        raise click.UsageError("Annotators' files have no sheets and no header. Leave that out.")
     if len(sources) > 1:
         annotations = join_files(sources, scale)
         between = measure_agreement(annotations.ratings, annotations.annotators)
     elif sources:
-        corpus = load_corpus(sources[0], skip_unscored=skip_unscored)
+        corpus = load_corpus(sources[0], **reading)
         if corpus.ratings is None:
             raise InputError(
                 f"{corpus.name} has one score a pair, and no column for each annotator. "

@@ -114,7 +114,8 @@ def threshold(
     tables.check_one_pipe(file, source)
     reading, index, scorer = tables.take(chosen), None, None
     if source:
-        index = tables.open_index(source, chosen, lambda: open_table(source, column))
+        header = reading["header"]
+        index = tables.open_index(source, chosen, lambda: open_table(source, column, header=header))
         index.add([], key=key)
     else:
         scorer = open_scorer(**chosen)

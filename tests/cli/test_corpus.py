@@ -1,5 +1,6 @@
 import json
 
+import openpyxl
 import pytest
 
 
@@ -134,3 +135,23 @@ def test_a_mistake_gives_status_2_and_its_cause(cli, annotator, arguments, messa
 
     assert (run.status, run.out) == (2, "")
     assert message in run.err
+
+
+def test_a_corpus_is_read_from_a_chosen_sheet_or_under_a_stated_header(cli, tmp_path, annotator):
+    book = openpyxl.Workbook()
+    for title, size in (("Stari", 3), ("Novi", 4)):
+        sheet = book.create_sheet(title)
+        sheet.append(["s1", "s2", "score", "r1", "r2"])
+        for n in range(size):
+            sheet.append([f"Kiša {n}", f"Sneg {n}", n + 0.5, n, n + 1])
+    book.save("t.xlsx")
+    for command in ("stats", "agreement"):
+        run = cli("corpus", command, "t.xlsx", "--sheet", "Novi", "--format", "json")
+        assert document(run)["n_pairs"] == 4
+    assert cli("corpus", "agreement", *[annotator(n, "12") for n in "ab"], "--header").status == 2
+
+    (tmp_path / "t.tsv").write_text("levo\tdesno\nGori šuma.\tŠuma gori.\n", encoding="utf-8")
+    (tmp_path / "gold").write_text("4.5\n")
+    arguments = ("corpus", "stats", "t.tsv", "--scores", "gold", "--format", "json")
+    assert "Give --header" in cli(*arguments).err
+    assert document(cli(*arguments, "--header"))["n_pairs"] == 1

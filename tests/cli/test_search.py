@@ -200,3 +200,10 @@ def test_a_threshold_is_printed_as_the_option_that_applies_it(cli):
     option = option.splitlines()[1].split(",")[0].lstrip("'").split()
     found = cli("search", "--queries", "q.csv", "--in", "t.csv", *option, "--format", "json").json
     assert [len(result["hits"]) for result in found["results"]] == [1, 1, 0, 0]
+
+
+def test_threshold_applies_the_answer_on_headers_to_both_tables(cli):
+    write("t.csv", "vest", "Kako da promenim lozinku?", "Koliko košta dostava?")
+    write("q.csv", "upit,red", "promena lozinke,1", "cena dostave,2", "radno vreme,", "parking,")
+    assert "Give --header" in cli("threshold", "q.csv", "--in", "t.csv").err
+    assert cli("threshold", "q.csv", "--in", "t.csv", "--header").status == 0
