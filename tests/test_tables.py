@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from stsfinegrain.io.rendering import Marked, PrintedTable, csv_line, to_json
+from stsfinegrain.io.rendering import Marked, PrintedTable, to_json
 
 CONTROLS = "\x1b]0;x\x07\x9b2J\r\u202e"
 
@@ -50,4 +50,6 @@ def test_a_marked_cell_is_bold_where_it_can_be(format, cell):
 
 @given(st.lists(st.text('a ,;"\t\r\n'), min_size=1))
 def test_a_row_of_csv_is_read_back_as_one(cells):
-    assert list(csv.reader(io.StringIO(csv_line(cells), newline=""))) == [cells]
+    assert list(csv.reader(io.StringIO(PrintedTable(cells, []).render("csv"), newline=""))) == [
+        cells
+    ]

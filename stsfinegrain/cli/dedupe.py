@@ -1,15 +1,34 @@
 """`stsfinegrain dedupe`."""
 
-from dataclasses import replace
+import pickle
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from tempfile import SpooledTemporaryFile
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from stsfinegrain.cli import tables
-from stsfinegrain.cli.dedupe_report import Report
-from stsfinegrain.cli.output import column_option, format_option, progress
+from stsfinegrain.cli.output import (
+    column_option,
+    format_option,
+    note,
+    progress,
+    show,
+    stdout,
+    stream_json,
+)
 from stsfinegrain.cli.scorers import open_scorer, scorer_options
+from stsfinegrain.io.rendering import PrintedTable
+
+if TYPE_CHECKING:
+    from stsfinegrain.search.findings import Duplicates, RowMatch
+
+_MOST_PAIRS_STREAMED = 20_000_000
+_MOST_PAIRS_IN_A_TABLE = 20_000
+_MOST_REMARKS = 10
+_MOST_BYTES_HELD = 10_000_000
 
 
 @click.command("dedupe")
@@ -66,10 +85,22 @@ def command(
     tables.check_one_pipe(file, against)
     reading = tables.take(chosen)
     refuse_overwriting([output, removed], [file, against, *chosen.values()])
-    texts = as_table(Path(file), column, guess=False, **reading)
+    source = as_table(Path(file), column, guess=False, **reading)
     for path in filter(None, (output, removed)):  # first, so that a bad name wastes no work
-        output_format(texts.table, path)
-    rows, known = list(numbered_rows(texts)), None
+        output_format(source.table, path)
+    # Of a large table only the texts stay in memory, and the rows wait in a nameless file.
+    spool = click.get_current_context().with_resource(SpooledTemporaryFile(_MOST_BYTES_HELD))  # noqa: SIM115
+    removes, texts, count, known = bool(output or removed), [], 0, None
+    for at, row in enumerate(numbered_rows(source)):
+        texts.append(row.text)
+        if removes and row.cells:
+            pickle.dump((at, row.row), spool)
+            count += 1
+
+    def edits(added: Callable[[int], Any]) -> Iterator[Any]:
+        spool.seek(0)
+        return ((row, added(at)) for at, row in (pickle.load(spool) for _ in range(count)))
+
     if against:
         second = against, against_column, "against_column", column
         known = tables.open_index(
@@ -77,12 +108,11 @@ def command(
             chosen,
             lambda: tables.second_table(*second, guess=False, header=reading["header"]),
         )
-    scorer = known.scorer if known is not None else open_scorer(**chosen)
-    match_text = known.rows.text_at if known is not None else lambda position: rows[position].text
-    removes = bool(output or removed)
+    scorer = open_scorer(**chosen) if known is None else known.scorer
+    match_text = texts.__getitem__ if known is None else known.rows.text_at
     with progress("Comparing") as update:
         found = dedupe(
-            [row.text for row in rows],
+            texts,
             threshold,
             against=known,
             ignore_conflicts=ignore_conflicts,
@@ -90,26 +120,137 @@ def command(
             groups_only=groups_only or (removes and not against),
             progress=update,
         )
-        verdicts = found.removed if removes else []
+        gone = {verdict.position: verdict for verdict in found.removed} if removes else {}
 
     if removed:
-        gone: dict[int, Any] = {
+        matches = {
             at: [as_cell(at + 1), number_cell(score), as_cell(match + 1), match_text(match)]
-            for at, match, score, _ in verdicts
+            for at, match, score, _ in gone.values()
         }
-        table = tables.with_header(texts)
+        table, names = tables.with_header(source), ["row", "similarity", "match_row", "match_text"]
         table = replace(table, saved=None) if table.format == "xlsx" else table
-        edits = ((row.row, gone.get(at)) for at, row in enumerate(rows) if row.cells)
-        write_table(table, edits, removed, ["row", "similarity", "match_row", "match_text"])
+        write_table(table, edits(matches.get), removed, names)
     if output:
-        kept: dict[int, Any] = {at: [] for at in found.kept}
-        edits = ((row.row, kept.get(at)) for at, row in enumerate(rows) if row.cells)
-        write_table(texts.table, edits, output)
+        write_table(source.table, edits(lambda at: None if at in gone else []), output)
 
-    report = Report(found, rows, match_text, "row" if texts.header else "line", bool(against))
+    report = _Report(found, texts, match_text, "row" if source.header else "line", bool(against))
     if removes:
-        report.show_removal(format)
+        report.show_removal(format, count)
     elif groups_only:
         report.show_groups(format)
     else:
         report.show_pairs(format)
+
+
+@dataclass(frozen=True)
+class _Report:
+    """Prints what was `found` among the `texts`, whose numbers count a `unit`: rows or lines."""
+
+    found: "Duplicates"
+    texts: list[str]
+    match_text: Callable[[int], str]
+    unit: str
+    is_against: bool
+
+    def show_pairs(self, format: str) -> None:
+        """Print each pair, or the groups if a table of the pairs would be too long to read."""
+        found = self.found
+        if format == "json":
+            self._print_json(self._document())
+        elif format == "csv" or self.is_against or found.n_pairs <= _MOST_PAIRS_IN_A_TABLE:
+            numbers = {at: [n] for n, group in enumerate(found.groups, 1) for at in group}
+            pairs = found.iter_pairs(_MOST_PAIRS_STREAMED, None if self.is_against else numbers)
+            rows: Any = (
+                [*numbers.get(a, []), a + 1, b + 1, score, self.texts[a], self.match_text(b)]
+                for a, b, score in pairs
+            )
+            columns = ["group"] * (not self.is_against) + ["a", "b", "score", "text a", "text b"]
+            show(format, None, self._table(columns, rows if format == "csv" else list(rows)))
+        else:
+            note(
+                f"Note: {found.n_pairs:,} pairs are too many for a table, so the groups are shown. "
+                "For the pairs, give --format csv or json."
+            )
+            self.show_groups(format)
+
+    def show_groups(self, format: str) -> None:
+        """Print each group's texts."""
+        groups = enumerate(self.found.groups, 1)
+        rows = [[n, at + 1, self.texts[at]] for n, group in groups for at in group]
+        show(format, self._document(), self._table(["group", self.unit, "text"], rows))
+
+    def show_removal(self, format: str, count: int) -> None:
+        """Print how many of `count` rows went, and the first of those that a conflict saved."""
+        found = self.found
+        if format == "json":
+            document = self._document() | {
+                "removed": list(map(_record, found.removed)),
+                "conflicting": list(map(_record, found.conflicting)),
+            }
+            if self.is_against:
+                self._print_json(document)
+            else:
+                show(format, document)
+            return
+        summary = f"Removed {len(found.removed):,} of {count:,} {self.unit}s, {self._rule()}."
+        if found.conflicting:
+            summary += f" Kept for a conflict: {len(found.conflicting):,}."
+        shown = found.conflicting if format == "csv" else found.conflicting[:_MOST_REMARKS]
+        rows = [
+            [at + 1, match + 1, score, ", ".join(kinds), self.texts[at], self.match_text(match)]
+            for at, match, score, kinds in shown
+        ]
+        columns = [self.unit, "match", "score", "conflict", "text", "match text"]
+        more = len(found.conflicting) - len(shown)
+        notes = [f"And {more:,} more, which --format csv or json lists."] if more else []
+        notes += self._close()
+        if rows or format == "csv":
+            show(format, None, PrintedTable(columns, rows, summary, notes, digits=2))
+        else:
+            stdout().write("\n".join([summary, *notes]) + "\n")
+
+    def _rule(self) -> str:
+        least = self.found.threshold
+        return "as saying the same" if least is None else f"at {least:g} or more"
+
+    def _table(self, columns: list[str], rows: Any) -> PrintedTable:
+        """Count the pairs or groups above the rows, and name the groups that are chains below."""
+        found = self.found
+        what, count = ("Pairs", found.n_pairs) if self.is_against else ("Groups", len(found.groups))
+        chains = [
+            f"Group {n} is a chain: {self.unit}s {a + 1} and {b + 1} score only {score:.2f}."
+            for n, (a, b, score) in enumerate(found.weakest, 1)
+            if score < found.least
+        ]
+        if (more := len(chains) - _MOST_REMARKS) > 0:
+            chains[_MOST_REMARKS:] = [f"So are {more:,} more groups."]
+        title = f"{what} of duplicates, {self._rule()}: {count:,}"
+        return PrintedTable(columns, rows, title, chains + self._close(), digits=2)
+
+    def _close(self) -> list[str]:
+        if not (count := self.found.n_close):
+            return []
+        return [
+            f"Close pairs that may say something else, and are kept: {count:,}. "
+            f"To list them, give --threshold {self.found.least:g}, with no --output or --removed."
+        ]
+
+    def _document(self) -> dict[str, Any]:
+        found = self.found
+        groups = {
+            "groups": [[at + 1 for at in group] for group in found.groups],
+            "lowest_scores": [pair.score for pair in found.weakest],
+        }
+        search = {"complete": found.complete, "close_pairs": found.n_close}
+        return search if self.is_against else groups | search
+
+    def _print_json(self, document: dict[str, Any]) -> None:
+        """Print the document with the pairs as its last field."""
+        pairs = self.found.iter_pairs(_MOST_PAIRS_STREAMED)
+        texts = (f'{{"a": {a + 1}, "b": {b + 1}, "score": {score}}}' for a, b, score in pairs)
+        stream_json("pairs", texts, **document)
+
+
+def _record(verdict: "RowMatch") -> dict[str, Any]:
+    record = {"row": verdict.position + 1, "match": verdict.match + 1, "score": verdict.score}
+    return record | ({"conflicts": verdict.conflicts} if verdict.conflicts else {})

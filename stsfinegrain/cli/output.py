@@ -29,11 +29,26 @@ def show(format: str, document: Any, *tables: PrintedTable) -> None:
     if format == "json":
         click.echo(to_json(document))
         return
-    stdout().write("\n\n".join(table.render(format) for table in tables) + "\n")
+    stream = stdout()
+    for at, table in enumerate(tables):
+        lines = table.csv_lines() if format == "csv" else [table.render(format)]
+        stream.write("\n" * bool(at))
+        stream.writelines(line + "\n" for line in lines)
     sys.stdout.flush()
     if format == "csv":  # which has no room for them
         for remark in filter(None, (text for t in tables for text in (t.title, *t.notes))):
             note(remark)
+
+
+def stream_json(key: str, items: Iterator[str], **before: Any) -> None:
+    """Print an object whose last field lists these pieces of JSON, as they come.
+
+    Nothing is printed before the first, in case of an early error.
+    """
+    stream = stdout()
+    stream.write(to_json(before | {key: []}).removesuffix("]}") + next(items, ""))
+    stream.writelines(f", {item}" for item in items)
+    stream.write("]}\n")
 
 
 def note(message: str) -> None:
@@ -55,8 +70,16 @@ class _Terminal(io.TextIOBase):
 @contextmanager
 def progress(description: str) -> Iterator[Callable[[int, int | None], None]]:
     """Yield a function of (done, total or None) that draws a bar, or logs a few lines."""
+    last = time.monotonic()
+
+    def log(done: int, total: int | None) -> None:
+        nonlocal last
+        if time.monotonic() - last >= _SECONDS_BETWEEN_LOG_LINES:
+            last = time.monotonic()
+            note(f"{description}: {done:,}" + (f" of {total:,}" if total else ""))
+
     if not sys.stderr.isatty():
-        yield _log_lines(description)
+        yield log
         return
 
     from rich import progress as bars
@@ -72,15 +95,3 @@ def progress(description: str) -> Iterator[Callable[[int, int | None], None]]:
     with bars.Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
         task = bar.add_task(description, total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total)
-
-
-def _log_lines(description: str) -> Callable[[int, int | None], None]:
-    last = time.monotonic()
-
-    def update(done: int, total: int | None) -> None:
-        nonlocal last
-        if time.monotonic() - last >= _SECONDS_BETWEEN_LOG_LINES:
-            last = time.monotonic()
-            note(f"{description}: {done:,}" + (f" of {total:,}" if total else ""))
-
-    return update

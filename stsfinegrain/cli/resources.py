@@ -10,7 +10,14 @@ from typing import Any
 import click
 
 from stsfinegrain.cli.options import SEED, text_options, together
-from stsfinegrain.cli.output import column_option, format_option, progress, show, stdout
+from stsfinegrain.cli.output import (
+    column_option,
+    format_option,
+    progress,
+    show,
+    stdout,
+    stream_json,
+)
 from stsfinegrain.cli.tables import table_options, take
 from stsfinegrain.errors import InputError, ResourceError
 from stsfinegrain.io.rendering import PrintedTable, to_json
@@ -74,9 +81,7 @@ def normalize(file: str, output: Path | None, format: str, **text: Any) -> None:
         edits = ((row.row, [" ".join(tokens)]) for row, tokens in zip(kept, lines, strict=True))
         write_table(table, edits, output, ["tokens"])
     elif format == "json":
-        sys.stdout.write('{"tokens": [')
-        sys.stdout.writelines(", " * bool(at) + to_json(tokens) for at, tokens in enumerate(lines))
-        sys.stdout.write("]}\n")
+        stream_json("tokens", map(to_json, lines))
     else:
         with writing_text(output) if output else nullcontext(stdout()) as stream:
             stream.writelines(" ".join(tokens) + "\n" for tokens in lines)

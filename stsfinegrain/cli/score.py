@@ -17,7 +17,6 @@ from stsfinegrain.io.rendering import to_json
 
 if TYPE_CHECKING:
     from stsfinegrain.data.pairs import PairRow
-    from stsfinegrain.io.tables import Table
 
 
 @click.command("score")
@@ -56,10 +55,12 @@ def command(
 
     A file's rows are written out again with the score as a last column.
     """
+    from stsfinegrain.data.pairs import PairRow, read_pairs
+    from stsfinegrain.data.texts import read_aligned
     from stsfinegrain.io.atomic import refuse_overwriting
     from stsfinegrain.io.cells import number_cell
     from stsfinegrain.io.files import writing_text
-    from stsfinegrain.io.tables import named_format, write_table
+    from stsfinegrain.io.tables import named_format, object_table, write_table
 
     if len(texts) not in (0, 2) or sum(map(bool, (texts, source, aligned))) != 1:
         raise click.UsageError(
@@ -70,7 +71,18 @@ def command(
     is_json = (format or named_format(output or "")) == "json"
     reading = take(chosen, "columns")
     refuse_overwriting([output], [*(aligned or ()), *chosen.values(), is_json and source])
-    table, pairs = _read(texts, source, aligned, reading)
+    if aligned:
+        table, pairs = read_pairs(read_aligned(*aligned, **reading))
+    elif source:
+        table, pairs = read_pairs(source, **reading)
+    else:  # a table with no columns, so that the score alone is written
+        check_texts(*texts)
+        table, pairs = object_table([()]), iter([PairRow(1, texts[0], texts[1])])
+        if all(map(os.path.isfile, texts)):  # unlike Path, it takes a text of any length
+            note(
+                "Note: these are the names of two files, and it is the names that are scored. "
+                f"For the files' lines, give --aligned {texts[0]} {texts[1]}."
+            )
     scorer, scores = open_scorer(**chosen), array("d")
     scored = _scored(pairs, scorer, scores if aligned else None)
     if is_json:
@@ -85,27 +97,6 @@ def command(
         write_table(table, edits, output or stdout(), ["similarity"], format=format)
     if aligned and (output or not is_json):
         (click.echo if output else note)(_describe(**_mean(scores, scorer.scale)))
-
-
-def _read(
-    texts: tuple[str, ...], source: str | None, aligned: Any, reading: dict[str, Any]
-) -> tuple["Table", Iterator["PairRow"]]:
-    from stsfinegrain.data.pairs import PairRow, read_pairs
-    from stsfinegrain.data.texts import read_aligned
-    from stsfinegrain.io.tables import object_table
-
-    if aligned:
-        table = read_aligned(*aligned, **reading)
-        return table, (PairRow(row.line, *row.cells, row=row) for row in table.rows)  # type: ignore[arg-type, misc]
-    if source:
-        return read_pairs(source, **reading)
-    check_texts(*texts)
-    if all(map(os.path.isfile, texts)):  # unlike Path, it takes a text of any length
-        note(
-            "Note: these are the names of two files, and it is the names that are scored. "
-            f"For the files' lines, give --aligned {texts[0]} {texts[1]}."
-        )
-    return object_table([()]), iter([PairRow(1, texts[0], texts[1])])
 
 
 def _scored(

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from stsfinegrain.cli import tables
-from stsfinegrain.cli.output import column_option, format_option, note, progress, show, stdout
+from stsfinegrain.cli.output import column_option, format_option, note, progress, show, stream_json
 from stsfinegrain.cli.scorers import check_decoded, scorer_options
 from stsfinegrain.errors import InputError
 from stsfinegrain.io.rendering import PrintedTable, to_json
@@ -18,7 +18,10 @@ if TYPE_CHECKING:
     from stsfinegrain.data.texts import TextRow, TextTable
     from stsfinegrain.search.index import Hit, Index
 
-Results = Iterable[tuple["TextRow", list["Hit"]]]
+Record = dict[str, Any]  # a hit, as the JSON has it
+Results = Iterable[tuple["TextRow", list[Record]]]
+
+_NO_HIT: Record = {"row": None, "text": None, "score": None, "relevance": None, "fields": {}}
 
 
 @click.command("search")
@@ -86,7 +89,8 @@ def command(
     if output:
         _write(results, asked, index.rows.field_names, output, top)
     elif format == "json":
-        _print_json(results)
+        found = ({"query": row.text, "row": row.number, "hits": hits} for row, hits in results)
+        stream_json("results", map(to_json, found))
     else:
         show(format, None, _table(results, index.rows.field_names, queries is not None, format))
 
@@ -102,56 +106,44 @@ def _checked(query: str) -> str:
     return query
 
 
-def _results(
-    index: "Index", asked: "TextTable", **limits: Any
-) -> Iterator[tuple["TextRow", list["Hit"]]]:
+def _results(index: "Index", asked: "TextTable", **limits: Any) -> Results:
     from stsfinegrain.search.neighbours import comparable
     from stsfinegrain.search.rows import numbered_rows
 
     rows, texts = tee(row for row in numbered_rows(asked) if row.cells)
     found = index.query_all((comparable(row.text) for row in texts), **limits)
     with progress("Queries") as update:
-        for done, result in enumerate(zip(rows, found, strict=True), 1):
+        for done, (row, hits) in enumerate(zip(rows, found, strict=True), 1):
             update(done, None)
-            yield result
+            yield row, list(map(_record, hits))
 
 
-def _print_json(results: Results) -> None:
-    """Print as the results come, but nothing before the first, in case of an early error."""
+def _record(hit: "Hit") -> Record:
+    return {
+        "row": hit.position + 1,
+        "text": hit.text,
+        "score": hit.score,
+        "relevance": hit.relevance,
+        "conflicts": [conflict.kind for conflict in hit.conflicts],
+        "fields": hit.fields,
+    }
 
-    def document(row: "TextRow", hits: list["Hit"]) -> str:
-        shown = [
-            {
-                "row": hit.position + 1,
-                "text": hit.text,
-                "score": hit.score,
-                "relevance": hit.relevance,
-                "conflicts": _kinds(hit),
-                "fields": hit.fields,
-            }
-            for hit in hits
-        ]
-        return to_json({"query": row.text, "row": row.number, "hits": shown})
 
-    documents = (document(*result) for result in results)
-    stdout().write('{"results": [' + next(documents, ""))
-    stdout().writelines(f", {text}" for text in documents)
-    stdout().write("]}\n")
+def _conflicts(hit: Record) -> str | None:
+    return ", ".join(hit["conflicts"]) if hit["row"] else None
 
 
 def _table(results: Results, fields: list[str], has_queries: bool, format: str) -> PrintedTable:
+    from stsfinegrain.io.cells import as_cell
     from stsfinegrain.io.columns import added_names
 
-    rows: list[list[Any]] = []
-    for row, hits in results:
-        query = [row.text] if has_queries else []
-        for hit in hits:
-            found = [hit.position + 1, hit.relevance, hit.score, hit.text, ", ".join(_kinds(hit))]
-            rows.append([*query, *found, *_cells(hit, fields)])
-        if not hits and row.text:
-            remark = None if format == "csv" else "(no match)"
-            rows.append([*query, None, None, None, remark, None, *_cells(None, fields)])
     own = ["query"] * has_queries + ["row", "relevance", "score", "text", "conflicts"]
+    no_hit = _NO_HIT | {"text": None if format == "csv" else "(no match)"}
+    rows = []
+    for row, hits in results:
+        for hit in hits or [no_hit] * bool(row.text):
+            shown = hit | {"query": row.text, "conflicts": _conflicts(hit)}
+            rows.append([*map(shown.get, own), *(as_cell(hit["fields"].get(f)) for f in fields)])
     return PrintedTable(own + added_names(own, fields), rows, digits=2)
 
 
@@ -160,7 +152,6 @@ def _write(results: Results, asked: "TextTable", fields: list[str], output: Path
     from stsfinegrain.io.tables import write_table
 
     added = ["similarity", *(f"match_{name}" for name in ("row", "text", *fields))]
-    added += ["relevance", "conflicts"]
     table, matched = tables.with_header(asked), []
     if table.format == "xlsx" and top > 1:  # a row may be repeated, so this is a new workbook
         table.saved = None
@@ -168,29 +159,10 @@ def _write(results: Results, asked: "TextTable", fields: list[str], output: Path
     def edits() -> Iterator[Any]:
         for row, hits in results:
             matched.append(bool(hits))
-            for hit in hits:
-                match = [number_cell(hit.score), as_cell(hit.position + 1), hit.text]
-                yield (
-                    row.row,
-                    [
-                        *match,
-                        *_cells(hit, fields),
-                        number_cell(hit.relevance),
-                        ", ".join(_kinds(hit)),
-                    ],
-                )
-            if not hits:
-                yield row.row, [as_cell(None)] * len(added)
+            for hit in hits or [_NO_HIT]:
+                match = map(as_cell, [hit["row"], hit["text"], *map(hit["fields"].get, fields)])
+                score, relevance = number_cell(hit["score"]), number_cell(hit["relevance"])
+                yield row.row, [score, *match, relevance, as_cell(_conflicts(hit))]
 
-    write_table(table, edits(), output, added)
+    write_table(table, edits(), output, [*added, "relevance", "conflicts"])
     click.echo(f"{output}: {sum(matched):,} of {len(matched):,} queries have a match.")
-
-
-def _kinds(hit: "Hit") -> list[str]:
-    return [conflict.kind for conflict in hit.conflicts]
-
-
-def _cells(hit: "Hit | None", fields: list[str]) -> list[str]:
-    from stsfinegrain.io.cells import as_cell
-
-    return [as_cell(hit.fields.get(name) if hit else None) for name in fields]

@@ -87,8 +87,8 @@ def within_limits(rows: Iterable[TextRow]) -> Iterator[TextRow]:
         yield row
 
 
-def read_aligned(first: PathLike, second: PathLike, columns: str | None, **reading: Any) -> Table:
-    """Pair each text of one file with the text in the same place in the other.
+def read_aligned(first: PathLike, second: PathLike, columns: str | None, **reading: Any) -> dict:
+    """Return two files' texts as two columns, so that texts in the same place are a pair.
 
     `columns` is "A,B", or one column for both. Both files are read at once, so that a difference
     in length is found before any work is done.
@@ -108,7 +108,7 @@ def read_aligned(first: PathLike, second: PathLike, columns: str | None, **readi
         )
     if not any(longer):
         raise InputError(f"{first if longer is a else second} is empty. Give a text on each line.")
-    return object_table({"text1": a[: len(shorter)], "text2": b[: len(shorter)]})
+    return {"text1": a[: len(shorter)], "text2": b[: len(shorter)]}
 
 
 def _text_table(table: Table, column: str | int | None, guess: bool) -> TextTable:

@@ -4,8 +4,10 @@ import html
 import json
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import chain
 from typing import Any, NamedTuple
 
 UNDEFINED = "undefined"
@@ -63,8 +65,7 @@ class PrintedTable:
         CSV and HTML hold the rows alone, without the title and the notes.
         """
         if format == "csv":
-            rows = ([self._shown(value, format) for value in row] for row in self.rows)
-            return "\n".join(csv_line(map(spreadsheet_text, row)) for row in [self.columns, *rows])
+            return "\n".join(self.csv_lines())
 
         from tabulate import tabulate
 
@@ -86,6 +87,12 @@ class PrintedTable:
         bullet = "- " if format == "markdown" else ""
         notes = "\n".join(bullet + _escaped(note, format) for note in self.notes)
         return "\n\n".join(part for part in (_escaped(self.title, format), body, notes) if part)
+
+    def csv_lines(self) -> Iterator[str]:
+        """Stream the lines of CSV. For this alone, the rows may be an iterator."""
+        field = lru_cache(4096)(lambda text: csv_cell(spreadsheet_text(text)))
+        for row in chain([self.columns], self.rows):
+            yield ",".join([field(self._shown(value, "csv")) for value in row]) or '""'
 
     def _shown(self, value: Any, format: str) -> str:
         text = self._cell(value)
@@ -131,11 +138,6 @@ def csv_cell(text: str, separator: str = ",", always: bool = False) -> str:
     """Quote a cell if it needs that. So does one with a semicolon, for Excel in Europe."""
     is_plain = not (always or separator in text or re.search(r'[;"\t\r\n]|^ ', text))
     return text if is_plain else '"' + text.replace('"', '""') + '"'
-
-
-def csv_line(cells: Iterable[str]) -> str:
-    """Return a row of CSV without its end."""
-    return ",".join(map(csv_cell, cells)) or '""'
 
 
 def _escaped(text: str, format: str) -> str:

@@ -27,7 +27,7 @@ from openpyxl.utils import column_index_from_string, get_column_letter, range_bo
 
 from stsfinegrain._typing import PathLike
 from stsfinegrain.errors import InputError, StsWarning
-from stsfinegrain.io.cells import ABSENT, Cell, Edits, Placed, Row, as_cell, sampled, value_of
+from stsfinegrain.io.cells import Cell, Edits, Placed, Row, as_cell, sampled, value_of
 from stsfinegrain.io.columns import listed
 from stsfinegrain.io.files import HEAD_SIZE, MAX_LINE_CHARACTERS, library_errors
 
@@ -121,7 +121,7 @@ class Workbook:
         width = max((len(row.cells) for row in sample), default=0)
         for row in rows:
             width = max(width, len(row.cells))
-            yield Row(row.line, row.cells + [ABSENT] * (width - len(row.cells)))
+            yield Row(row.line, row.cells + [as_cell(None)] * (width - len(row.cells)))
 
     def merges(self, title: str) -> dict[tuple[int, int], int]:
         """Return the last row of each merged cell, by its first row and its column from 1."""

@@ -111,3 +111,12 @@ def test_conflicts_cannot_be_ignored_without_a_threshold(cli):
     run = cli("dedupe", "news.csv", "--ignore-conflicts", "--output", "kept.csv")
     assert (run.status, Path("kept.csv").exists()) == (2, False)
     assert "Give a --threshold too" in run.err
+
+
+def test_rows_that_wait_on_disk_are_written_as_they_were(cli, monkeypatch):
+    monkeypatch.setattr("stsfinegrain.cli.dedupe._MOST_BYTES_HELD", 1)
+    lines = [f'{{"text": "{text}", "x": 1.10}}\n' for text in ("Kiša", "Sneg", "Киша")]
+    Path("t.jsonl").write_text("".join(lines), "utf-8")
+    cli("dedupe", "t.jsonl", "--output", "kept.jsonl", "--removed", "gone.csv")
+    assert Path("kept.jsonl").read_text("utf-8") == "".join(lines[:2])
+    assert Path("gone.csv").read_text("utf-8").splitlines()[1] == "Киша,1.10,3,5.00,1,Kiša"
