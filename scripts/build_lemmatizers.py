@@ -8,21 +8,27 @@ import random
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Callable
+from difflib import SequenceMatcher
+from functools import cache
 from pathlib import Path
+
+import numpy as np
+from rapidfuzz.distance import Prefix
 
 from stsfinegrain.data.conllu import Token, read_conllu
 from stsfinegrain.errors import ResourceError
 from stsfinegrain.io.atomic import replacing
 from stsfinegrain.io.rendering import PrintedTable
-from stsfinegrain.normalizers import lemmatizers as edits
 from stsfinegrain.normalizers.base import make_normalizer
 from stsfinegrain.normalizers.folding import fold
+from stsfinegrain.normalizers.lemmatizers import SUFFIX_MODEL, SUFFIX_PREFIX_MODEL, Edit, features
 from stsfinegrain.normalizers.taggers import CrfTagger
 from stsfinegrain.normalizers.wordlist import FUNCTION_WORDS
 
 EPOCHS = 10
 MARGIN = 10  # by which the right label must win; chosen on the last 12% of train.conllu
 WEIGHT_STEPS = 10  # averaged weights are stored in tenths of an update
+MIN_STEM = 2  # one shared letter in mid-word is chance, as in nije and biti
 PUNCTUATION = "Z"
 # Pronoun, preposition, conjunction, particle and auxiliary.
 CLOSED_CLASSES = ("P", "S", "C", "Q", "Va")
@@ -52,21 +58,43 @@ def function_words(sentences: Sentences) -> list[str]:
     return sorted(+votes)
 
 
+def suffix_edit(word: str, lemma: str) -> Edit:
+    """Keep the start that the two have in common.
+
+    >>> tuple(suffix_edit("najnovijeg", "nov"))
+    ('', '', 'ajnovijeg', 'ov')
+    """
+    shared = Prefix.similarity(word, lemma)
+    return Edit("", "", word[shared:], lemma[shared:])
+
+
+def suffix_prefix_edit(word: str, lemma: str) -> Edit:
+    """Keep the longest substring that the two have in common.
+
+    >>> tuple(suffix_prefix_edit("najnovijeg", "nov"))
+    ('naj', '', 'ijeg', '')
+    """
+    i, j, size = SequenceMatcher(None, word, lemma, autojunk=False).find_longest_match()
+    if size < MIN_STEM:
+        return suffix_edit(word, lemma)
+    return Edit(word[:i], lemma[:j], word[i + size :], lemma[j + size :])
+
+
 def train(
-    sentences: Sentences, edit_between: Callable[[str, str], edits.Edit]
-) -> tuple[list[edits.Edit], Weights]:
+    sentences: Sentences, edit_between: Callable[[str, str], Edit]
+) -> tuple[list[Edit], Weights]:
     """Return the edits, the commonest first, and the weights that choose among them."""
     tokens = [token for sentence in sentences for token in sentence]
     wanted = [edit_between(token.form.lower(), token.lemma) for token in tokens]
-    labels = edits.EditSet(edit for edit, _ in Counter(wanted).most_common())
-    numbers = {edit: label for label, edit in enumerate(labels.edits)}
-    tagged = map(edits.features, forms(sentences), CrfTagger().tag(forms(sentences)))
+    labels = {edit: label for label, (edit, _) in enumerate(Counter(wanted).most_common())}
+    fitting = cache(lambda word: [label for edit, label in labels.items() if edit.fits(word)])
+    tagged = map(features, forms(sentences), CrfTagger().tag(forms(sentences)))
     described = [names for sentence in tagged for names in sentence]
     examples = [
-        (names, labels.fitting(token.form.lower()), numbers[edit])
+        (names, fitting(token.form.lower()), labels[edit])
         for names, token, edit in zip(described, tokens, wanted, strict=True)
     ]
-    return labels.edits, averaged_perceptron(examples)
+    return list(labels), averaged_perceptron(examples)
 
 
 def averaged_perceptron(examples: list[tuple[list[str], list[int], int]]) -> Weights:
@@ -96,6 +124,18 @@ def averaged_perceptron(examples: list[tuple[list[str], list[int], int]]) -> Wei
     return averaged
 
 
+def save_classifier(edits: list[Edit], weights: Weights, path: Path) -> None:
+    """Store whole-number weights, by feature and then label, as `EditClassifier` reads them."""
+    np.savez_compressed(
+        path,
+        edits=np.array(edits),
+        features=np.frombuffer("\n".join(weights).encode(), np.uint8),
+        counts=np.array([len(row) for row in weights.values()], np.uint16),
+        labels=np.array([label for row in weights.values() for label in row], np.uint16),
+        weights=np.array([value for row in weights.values() for value in row.values()], np.int16),
+    )
+
+
 def judge(name: str, sentences: Sentences) -> list[tuple[str, bool]]:
     """Return each word, punctuation apart, and whether the normalizer gives its lemma."""
     lemmas = make_normalizer(name).normalize(forms(sentences))
@@ -123,11 +163,11 @@ def main(folder: Path) -> None:
     with replacing(FUNCTION_WORDS) as path:
         path.write_bytes("".join(f"{word}\n" for word in function_words(training)).encode())
     for model, edit_between in (
-        (edits.SUFFIX_MODEL, edits.suffix_edit),
-        (edits.SUFFIX_PREFIX_MODEL, edits.suffix_prefix_edit),
+        (SUFFIX_MODEL, suffix_edit),
+        (SUFFIX_PREFIX_MODEL, suffix_prefix_edit),
     ):
         with replacing(model) as path:
-            edits.save_classifier(*train(training, edit_between), path)
+            save_classifier(*train(training, edit_between), path)
 
     seen = {token.form.lower() for sentence in training for token in sentence}
     development = read(folder / "dev.conllu")

@@ -7,13 +7,14 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import numpy as np
 import pycrfsuite
 
 from stsfinegrain.data.bundled_resources import TAGGER
 from stsfinegrain.data.conllu import read_conllu
 from stsfinegrain.io.atomic import replacing
 from stsfinegrain.normalizers.folding import fold
-from stsfinegrain.normalizers.taggers import MULTEXT_EAST, CrfTagger, features, save_crf
+from stsfinegrain.normalizers.taggers import MULTEXT_EAST, CrfTagger, features
 
 PUNCTUATION = "Z"
 
@@ -28,6 +29,23 @@ def read(path: Path) -> list[tuple[list[str], list[str]]]:
         ([fold(token.form) for token in sentence], [shortest_tag(token.tag) for token in sentence])
         for sentence in read_conllu(path)
     ]
+
+
+def save_crf(trained: pycrfsuite.Tagger, path: Path) -> None:
+    """Store the weights of an open tagger as `Crf` reads them."""
+    dump, labels = trained.info(), trained.labels()
+    rows = {name: row for row, name in enumerate(sorted({c for c, _ in dump.state_features}))}
+    weights = np.zeros((len(rows), len(labels)), np.float32)
+    for (name, label), weight in dump.state_features.items():
+        weights[rows[name], labels.index(label)] = weight
+    transitions = [[dump.transitions.get((a, b), 0) for b in labels] for a in labels]
+    np.savez_compressed(
+        path,
+        labels=labels,
+        transitions=np.array(transitions, np.float32),
+        weights=weights,
+        clues=np.frombuffer("\n".join(rows).encode(), np.uint8),
+    )
 
 
 def main(folder: Path) -> None:

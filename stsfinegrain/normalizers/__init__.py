@@ -3,22 +3,16 @@
 Nothing here knows a pair or a score. Stored scorers depend on what these return.
 """
 
-from typing import TYPE_CHECKING
-
-from stsfinegrain.plugins import lazy_exports
-
-if TYPE_CHECKING:
-    from stsfinegrain.normalizers.base import (
-        Normalizer,
-        Tagger,
-        make_normalizer,
-        make_tagger,
-        register_normalizer,
-        register_tagger,
-    )
+from stsfinegrain.normalizers.base import (
+    Normalizer,
+    Tagger,
+    make_normalizer,
+    make_tagger,
+    register_normalizer,
+    register_tagger,
+)
 
 __all__ = [
     "Normalizer", "Tagger", "make_normalizer", "make_tagger", "register_normalizer",
     "register_tagger",
 ]  # fmt: skip
-__getattr__, __dir__ = lazy_exports(__name__)

@@ -116,12 +116,9 @@ class _WordFunction(WordNormalizer):
         super().__init__(language)
         self.function = function
 
-    def word(self, word: str) -> str:
-        try:
-            return self.function(word)
-        except Exception:
-            with blaming(self.function):  # entered only now, as this runs for every word
-                raise
+    def words(self, words: Sequence[str]) -> list[str]:
+        with blaming(self.function):
+            return [form_or_word(self.function(word), word) for word in map(str.lower, words)]
 
 
 class _TagFunction(Tagger):

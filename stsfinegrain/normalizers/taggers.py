@@ -3,10 +3,9 @@
 import os
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import cache, lru_cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -21,13 +20,13 @@ _CACHED_TOKENS = 1 << 15
 _CLASSLA_BATCH = 500  # classla keeps a large object for every token of a document
 
 
-@dataclass(frozen=True)
 class TagSet:
-    """Classes in index order, the classes of each group, and how a tag names its class."""
+    """The classes of each group, and how a tag names its class. `order` numbers the classes."""
 
-    classes: tuple[str, ...]
-    groups: dict[str, list[str]]
-    class_of: Callable[[str], str]
+    def __init__(self, class_of: Callable[[str], str], order: str = "", **groups: str) -> None:
+        self.class_of = class_of
+        self.groups = {group: names.split() for group, names in groups.items()}
+        self.classes = tuple((order or " ".join(groups.values())).split())
 
     def group_indices(self) -> list[int]:
         """Return the index of each class's group."""
@@ -46,28 +45,19 @@ def _penn_class(tag: str) -> str:
     return tag if tag in PENN.classes else "SYM"
 
 
-def _groups(**groups: str) -> dict[str, list[str]]:
-    return {group: names.split() for group, names in groups.items()}
-
-
-_MULTEXT_CLASSES = (
-    "Nc Np Vm Va Ag As Ap Pp Pd Pi Ps Pq Px Rg Rr S Cc Cs M_c M_o M_m M_s Qz Qq Qo Qr I Y X"
-)
 MULTEXT_EAST = TagSet(
-    tuple(_MULTEXT_CLASSES.split()),
-    _groups(
-        nouns="Nc Np",
-        verbs="Vm Va",
-        adjectives="Ag As Ap",
-        pronouns="Pp Pd Pi Ps Pq Px",
-        adverbs="Rg Rr",
-        numerals="M_c M_o M_m M_s",
-        other="S Cc Cs Qz Qq Qo Qr I Y X",
-    ),
     _multext_class,
+    order="Nc Np Vm Va Ag As Ap Pp Pd Pi Ps Pq Px Rg Rr S Cc Cs M_c M_o M_m M_s Qz Qq Qo Qr I Y X",
+    nouns="Nc Np",
+    verbs="Vm Va",
+    adjectives="Ag As Ap",
+    pronouns="Pp Pd Pi Ps Pq Px",
+    adverbs="Rg Rr",
+    numerals="M_c M_o M_m M_s",
+    other="S Cc Cs Qz Qq Qo Qr I Y X",
 )
-
-_PENN_GROUPS = _groups(
+PENN = TagSet(
+    _penn_class,
     verbs="VB VBD VBG VBN VBP VBZ MD RP",
     nouns="NN NNS NNP NNPS CD",
     adverbs="RB RBR RBS WRB",
@@ -75,10 +65,6 @@ _PENN_GROUPS = _groups(
     pronouns="PRP PRP$ WP WP$",
     other="CC DT EX FW IN LS PDT POS SYM TO UH WDT",
 )
-PENN = TagSet(
-    tuple(name for names in _PENN_GROUPS.values() for name in names), _PENN_GROUPS, _penn_class
-)
-
 TAG_SETS = {"sr": MULTEXT_EAST, "en": PENN}
 
 
@@ -94,7 +80,7 @@ class CrfTagger(Tagger):
 class Crf:
     """The weight of each feature for each label, and of each label following another.
 
-    CRFsuite trains it. Tagging from these arrays is several times quicker than with CRFsuite:
+    scripts/build_tagger.py trains it. Tagging from arrays is several times quicker than CRFsuite:
     each distinct token is looked up once, and all the sentences are decoded side by side.
     """
 
@@ -120,7 +106,7 @@ class Crf:
     def _token_scores(self, token: str | None) -> np.ndarray:
         """Return a token's scores for its own label, the next token's and the previous one's."""
         found = np.zeros((3, len(self._labels)), np.float32)
-        for part, names in enumerate(_EDGE if token is None else _token_features(token)):
+        for part, names in enumerate(_token_features(token)):
             rows = [self._rows[name] for name in names if name in self._rows]
             found[part] = self._weights.take(rows, axis=0).sum(axis=0)
         return found
@@ -149,40 +135,14 @@ class Crf:
 
 def features(tokens: Sequence[str]) -> list[list[str]]:
     """Describe each token by its own spelling and that of its neighbours, for CRFsuite."""
-    found = [_EDGE, *map(_token_features, tokens), _EDGE]
-    return [
-        found[i].own + found[i - 1].as_previous + found[i + 1].as_next
-        for i in range(1, len(found) - 1)
-    ]
+    own, as_previous, as_next = zip(*map(_token_features, [None, *tokens, None]), strict=True)
+    return [own[i] + as_previous[i - 1] + as_next[i + 1] for i in range(1, len(own) - 1)]
 
 
-def save_crf(trained: Any, path: Path) -> None:
-    """Store the weights of an open `pycrfsuite.Tagger` as `Crf` reads them."""
-    dump, labels = trained.info(), trained.labels()
-    rows = {name: row for row, name in enumerate(sorted({c for c, _ in dump.state_features}))}
-    weights = np.zeros((len(rows), len(labels)), np.float32)
-    for (name, label), weight in dump.state_features.items():
-        weights[rows[name], labels.index(label)] = weight
-    transitions = [[dump.transitions.get((a, b), 0) for b in labels] for a in labels]
-    np.savez_compressed(
-        path,
-        labels=labels,
-        transitions=np.array(transitions, np.float32),
-        weights=weights,
-        clues=np.frombuffer("\n".join(rows).encode(), np.uint8),
-    )
-
-
-class _Features(NamedTuple):
-    own: list[str]
-    as_previous: list[str]
-    as_next: list[str]
-
-
-_EDGE = _Features([], ["start"], ["end"])
-
-
-def _token_features(token: str) -> _Features:
+def _token_features(token: str | None) -> tuple[list[str], list[str], list[str]]:
+    """Describe a token for its own label, the next token's and the previous one's."""
+    if token is None:  # the edge of a sentence
+        return [], ["start"], ["end"]
     word = token.lower()
     kinds = (
         "9" if c.isdigit() else "A" if c.isupper() else "a" if c.isalpha() else c for c in token
@@ -192,7 +152,7 @@ def _token_features(token: str) -> _Features:
     own += [f"s{word[-n:]}" for n in range(1, min(6, len(word)))]
     own += [f"p{word[:n]}" for n in range(2, min(6, len(word)))]
     seen = [f"w{word}", f"s{word[-2:]}", f"f{shape}"]
-    return _Features(own, [f"-{name}" for name in seen], [f"+{name}" for name in seen])
+    return own, [f"-{name}" for name in seen], [f"+{name}" for name in seen]
 
 
 _open_crf = cache(Crf)

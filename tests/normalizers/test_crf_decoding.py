@@ -1,10 +1,15 @@
+import runpy
+from pathlib import Path
+
 import numpy as np
 import pycrfsuite
 
 from stsfinegrain import load_corpus
 from stsfinegrain.normalizers.folding import fold
-from stsfinegrain.normalizers.taggers import Crf, CrfTagger, features, save_crf
+from stsfinegrain.normalizers.taggers import Crf, CrfTagger, features
 from stsfinegrain.normalizers.tokenizers import tokenize
+
+BUILD = runpy.run_path(Path(__file__).parents[2] / "scripts" / "build_tagger.py")
 
 
 def test_decoding_from_arrays_gives_crfsuites_own_tags(tmp_path):
@@ -15,7 +20,7 @@ def test_decoding_from_arrays_gives_crfsuites_own_tags(tmp_path):
     trainer.train(str(tmp_path / "crf"))
     library = pycrfsuite.Tagger()
     library.open(str(tmp_path / "crf"))
-    save_crf(library, tmp_path / "crf.npz")
+    BUILD["save_crf"](library, tmp_path / "crf.npz")
 
     random = np.random.default_rng(0)
     cut = [tokens[: random.integers(30)] for tokens in sentences]

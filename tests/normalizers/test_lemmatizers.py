@@ -23,22 +23,18 @@ WORDS = st.text("abč", max_size=7)
 ANY_TOKEN = st.text(st.characters(categories=["L", "M", "N", "P", "S"]), min_size=1)
 
 
-@pytest.mark.parametrize("edit_between", [edits.suffix_edit, edits.suffix_prefix_edit])
+@pytest.mark.parametrize("edit_between", [BUILD["suffix_edit"], BUILD["suffix_prefix_edit"]])
 @given(word=WORDS, lemma=WORDS)
 def test_an_edit_fits_its_word_and_gives_its_lemma(edit_between, word, lemma):
     edit = edit_between(word, lemma)
-    assert edits.EditSet([edit]).fitting(word) == [0]
+    assert edit.fits(word)
     assert edit.apply(word) == lemma
 
 
-@given(word=WORDS, ends=st.lists(st.tuples(*[st.text("abč", max_size=2)] * 2), min_size=1))
-def test_an_edit_fits_when_its_two_ends_are_there_and_do_not_overlap(word, ends):
-    labels = edits.EditSet(edits.Edit(start, "", end, "") for start, end in ends)
-    assert labels.fitting(word) == [
-        label
-        for label, (start, end) in enumerate(ends)
-        if word.startswith(start) and word.endswith(end) and len(start + end) <= len(word)
-    ]
+@given(word=WORDS, start=st.text("abč", max_size=2), end=st.text("abč", max_size=2))
+def test_an_edit_fits_when_its_two_ends_are_there_and_do_not_overlap(word, start, end):
+    fits = re.fullmatch(f"{start}.*{end}", word) is not None
+    assert edits.Edit(start, "", end, "").fits(word) == fits
 
 
 def test_a_stored_classifier_picks_the_edit_that_plain_sums_of_its_weights_do(tmp_path):
@@ -47,11 +43,11 @@ def test_a_stored_classifier_picks_the_edit_that_plain_sums_of_its_weights_do(tm
         "Oni/oni mere/meriti najstarije/star kuće/kuća",
     ]
     training = [[Token(*part.split("/"), "_", 0) for part in line.split()] for line in lines]
-    labels, weights = BUILD["train"](training, edits.suffix_prefix_edit)
-    edits.save_classifier(labels, weights, tmp_path / "model.npz")
+    labels, weights = BUILD["train"](training, BUILD["suffix_prefix_edit"])
+    BUILD["save_classifier"](labels, weights, tmp_path / "model.npz")
 
     def plainly(word, names):
-        fitting = edits.EditSet(labels).fitting(word)
+        fitting = [label for label, edit in enumerate(labels) if edit.fits(word)]
         best = max(fitting, key=lambda n: sum(weights.get(name, {}).get(n, 0) for name in names))
         return labels[best].apply(word)
 
@@ -59,8 +55,8 @@ def test_a_stored_classifier_picks_the_edit_that_plain_sums_of_its_weights_do(tm
     words = [token.lower() for sentence in sentences for token in sentence]
     tagged = map(edits.features, sentences, make_tagger("crf").tag(sentences))
     described = [names for sentence in tagged for names in sentence]
-    found = edits.EditClassifier(tmp_path / "model.npz").lemmatize(words * 80, described * 80)
-    assert found == list(map(plainly, words, described)) * 80
+    found = list(map(edits.EditClassifier(tmp_path / "model.npz").lemma, words, described))
+    assert found == list(map(plainly, words, described))
     assert found[:10] == [*(token.lemma for tokens in training for token in tokens), "slab"]
 
 

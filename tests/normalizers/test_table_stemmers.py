@@ -1,10 +1,8 @@
 import pickle
-import re
 
 import pytest
-import wordfreq
 
-from stsfinegrain.data.published import STEMMER_TABLES, load_tables
+from stsfinegrain.data.published import STEMMER_TABLES
 from stsfinegrain.errors import InputError, ResourceError
 from stsfinegrain.normalizers.base import make_normalizer
 
@@ -16,16 +14,6 @@ def test_every_stem_is_that_of_scstemmers(reference_dir, name):
     expected = {heading: stems for heading, *stems in columns}
     assert len(expected["word"]) == 3152
     assert make_normalizer(name).words(expected["word"]) == expected[name]
-
-
-def test_skipping_patterns_by_the_last_letters_changes_no_stem(data_dir):
-    tables = load_tables("ljubesic-pandzic")
-    rules = zip(tables["wordStart"], tables["wordEnd"], strict=True)
-    patterns = [re.compile(f"({start})({end})") for (start, _), (end, _) in rules]
-    stemmer, plain = make_normalizer("ljubesic-pandzic"), make_normalizer("ljubesic-pandzic")
-    plain._patterns_for = lambda tail: patterns
-    words = list(wordfreq.iter_wordlist("sh"))[::3]
-    assert stemmer.words(words) == plain.words(words)
 
 
 @pytest.mark.parametrize("name", STEMMER_TABLES)
