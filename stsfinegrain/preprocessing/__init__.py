@@ -3,13 +3,7 @@
 It chains the normalizers and opens the resources. It learns nothing and sees no score.
 """
 
-from typing import TYPE_CHECKING
-
-from stsfinegrain.plugins import lazy_exports
-
-if TYPE_CHECKING:
-    from stsfinegrain.preprocessing.pairs import Pair, Pairs, Sentence, per_pair
-    from stsfinegrain.preprocessing.preprocessor import Preprocessor
+from stsfinegrain.preprocessing.pairs import Pair, Pairs, Sentence, per_pair
+from stsfinegrain.preprocessing.preprocessor import Preprocessor
 
 __all__ = ["Pair", "Pairs", "Preprocessor", "Sentence", "per_pair"]
-__getattr__, __dir__ = lazy_exports(__name__)

@@ -1,14 +1,12 @@
 """From a text, or a long stream of texts, to words and tokens."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from itertools import chain, groupby
+from itertools import chain
 from sys import intern
 from typing import NamedTuple
 
-from stsfinegrain._typing import Progress
 from stsfinegrain.errors import InputError
 from stsfinegrain.io.files import batched
 from stsfinegrain.normalizers.base import Normalizer, form_or_word
@@ -21,7 +19,7 @@ from stsfinegrain.plugins import blaming
 
 _stripped = lru_cache(1 << 14)(strip_diacritics)
 _BATCH = 100
-_MAX_CHUNKS = 1_000_000  # 100 to 200 MB
+_CACHED_CHUNKS = 500_000  # 100 to 200 MB
 
 
 class Analysis(NamedTuple):
@@ -93,6 +91,11 @@ class Analyzer:
             for text, its_forms in zip(texts, forms, strict=True)
         ]
 
+    def tokens(self, texts: Iterable[str]) -> Iterator[tuple[str, ...]]:
+        """Yield the tokens of any number of texts, each analysed as a whole."""
+        for batch in batched(map(self.split, texts), _BATCH):
+            yield from (text.tokens for text in self.normalize(batch))
+
     def with_forms(self, text: Analysis, forms: Sequence[str]) -> Analysis:
         """Make a text's tokens from a stem or lemma for each word."""
         if self.fold_diacritics:
@@ -123,61 +126,14 @@ def for_words(
 def stream_tokens(analyzer: Analyzer, texts: Iterable[str]) -> Iterator[tuple[str, ...]]:
     """Yield each text's tokens. Each distinct run between spaces is analysed only once."""
     if analyzer.needs_context:
-        yield from (analysis.tokens for analysis in _analyses(analyzer, texts))
+        yield from analyzer.tokens(texts)
         return
-    tokens: dict[str, tuple[str, ...]] = {}
-    words: dict[str, tuple[str, ...]] = {}  # which only the marking of negation reads
-    unmarked = replace(analyzer, negation=False)
+    unmarked, cached = replace(analyzer, negation=False), lru_cache(_CACHED_CHUNKS)
+    tokens_of = cached(lambda chunk: unmarked.normalize([unmarked.split(chunk)])[0].tokens)
+    words_of = cached(lambda chunk: unmarked.split(chunk).words)
     for chunks in map(str.split, texts):
-        try:
-            found = _joined(tokens, chunks)
-        except KeyError:
-            if len(tokens) > _MAX_CHUNKS:
-                tokens.clear()
-                words.clear()
-            for analysis in _analyses(unmarked, [chunk for chunk in chunks if chunk not in tokens]):
-                tokens[analysis.given] = analysis.tokens
-                if analyzer.negation:
-                    words[analysis.given] = analysis.words
-            found = _joined(tokens, chunks)
+        tokens = tuple(chain.from_iterable(map(tokens_of, chunks)))
         if analyzer.negation:
-            found = tuple(mark_negation(found, _joined(words, chunks), analyzer.language))
-        yield found
-
-
-def count_tokens(analyzer: Analyzer, texts: Iterable[str], progress: Progress) -> Counter[str]:
-    """Count the tokens of `stream_tokens`. Progress is in runs between spaces."""
-    counts: Counter[str] = Counter()
-    done = 0
-    if analyzer.negation or analyzer.needs_context:
-        for batch in batched(stream_tokens(analyzer, texts), _BATCH):
-            counts.update(chain.from_iterable(batch))
-            progress(done := done + sum(map(len, batch)), None)
-        return counts
-
-    chunks: Counter[str] = Counter()
-    for lines in batched(map(str.split, texts), _BATCH):
-        chunks.update(chain.from_iterable(lines))
-        progress(done := done + sum(map(len, lines)), None)
-        if len(chunks) > _MAX_CHUNKS:
-            _move_counts(analyzer, chunks, counts)
-    _move_counts(analyzer, chunks, counts)
-    return counts
-
-
-def _joined(known: dict[str, tuple[str, ...]], chunks: list[str]) -> tuple[str, ...]:
-    return tuple(chain.from_iterable(map(known.__getitem__, chunks)))
-
-
-def _move_counts(analyzer: Analyzer, chunks: Counter[str], counts: Counter[str]) -> None:
-    """Count the chunks' tokens. Those that are equally frequent are analysed as one text."""
-    for count, group in groupby(sorted(chunks, key=chunks.__getitem__), chunks.__getitem__):
-        for analysis in _analyses(analyzer, map(" ".join, batched(group, _BATCH))):
-            for token in analysis.tokens:
-                counts[token] += count
-    chunks.clear()
-
-
-def _analyses(analyzer: Analyzer, chunks: Iterable[str]) -> Iterator[Analysis]:
-    for batch in batched(map(analyzer.split, chunks), _BATCH):
-        yield from analyzer.normalize(batch)
+            words = tuple(chain.from_iterable(map(words_of, chunks)))
+            tokens = mark_negation(tokens, words, analyzer.language)
+        yield tokens

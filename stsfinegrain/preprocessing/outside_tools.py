@@ -1,14 +1,16 @@
 """Lemmas and tags that another program made for the same texts."""
 
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from itertools import islice
 
 from stsfinegrain._typing import PathLike
 from stsfinegrain.data.conllu import Token, read_conllu
 from stsfinegrain.errors import InputError, StsWarning
 from stsfinegrain.io.files import read_lines
-from stsfinegrain.normalizers.folding import bare_spelling
-from stsfinegrain.preprocessing.analysis import Analysis
+from stsfinegrain.normalizers.base import form_or_word
+from stsfinegrain.normalizers.folding import bare_spelling, fold
+from stsfinegrain.preprocessing.analysis import Analysis, Analyzer
 
 _USUAL_SHARE_OF_LEMMAS = 0.8
 
@@ -54,21 +56,34 @@ def has_lemmas(path: PathLike) -> bool:
     return any(given)
 
 
-def aligned_tokens(texts: Sequence[Analysis], path: PathLike) -> list[list[Token]]:
+def with_conllu(
+    texts: Sequence[Analysis], path: PathLike, analyzer: Analyzer, use_lemmas: bool
+) -> list[Analysis]:
+    """Attach a CoNLL-U file's tags, if it has any, and if asked make its lemmas the tokens."""
+    aligned, found = _aligned_tokens(texts, path), []
+    has_tags = any(token.tag != "_" for tokens in aligned for token in tokens)
+    for text, tokens in zip(texts, aligned, strict=True):
+        if use_lemmas:
+            lemmas = (fold(token.lemma) for token in tokens)
+            text = analyzer.with_forms(text, list(map(form_or_word, lemmas, text.words)))
+        found.append(text._replace(tags=tuple(t.tag for t in tokens)) if has_tags else text)
+    return found
+
+
+def _aligned_tokens(texts: Sequence[Analysis], path: PathLike) -> list[list[Token]]:
     """Find each word's token in a CoNLL-U file of these texts, in their order.
 
     The two are lined up letter by letter, so the tool may have split words and sentences in its
     own way. A word that it cut up takes the tag of its first part, and no lemma.
     """
-    letters = _letters_with_tokens(path)
+    letters = ((letter, t) for s in read_conllu(path) for t in s for letter in _letters(t.form))
     aligned = []
     line = 1
     for index, text in enumerate(texts):
         tokens = []
         for word in text.words:
             spelling = _letters(word)
-            found = [next(letters, None) for _ in spelling]
-            known = [item for item in found if item]
+            known = list(islice(letters, len(spelling)))
             line = known[0][1].line if known else line
             if "".join(letter for letter, _ in known) != spelling:
                 seen = f"'{known[0][1].form}'" if known else "the file's end"
@@ -85,12 +100,6 @@ def aligned_tokens(texts: Sequence[Analysis], path: PathLike) -> list[list[Token
             "Give the tool this corpus alone."
         )
     return aligned
-
-
-def _letters_with_tokens(path: PathLike) -> Iterator[tuple[str, Token]]:
-    for sentence in read_conllu(path):
-        for token in sentence:
-            yield from ((letter, token) for letter in _letters(token.form))
 
 
 def _letters(word: str) -> str:

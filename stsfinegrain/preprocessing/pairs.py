@@ -6,31 +6,20 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, wraps
-from itertools import accumulate, chain
+from itertools import accumulate, chain, pairwise, starmap
 from threading import RLock
-from typing import Any, NamedTuple, TypeVar, overload
+from typing import Any, TypeVar, overload
 
 import numpy as np
 
 from stsfinegrain.errors import StsError, StsWarning
 from stsfinegrain.normalizers.taggers import TAG_SETS
 from stsfinegrain.preprocessing.analysis import Analysis
-from stsfinegrain.preprocessing.resources import Found, Resources
+from stsfinegrain.preprocessing.resources import Resources, WordTable
 
 _MAX_UNKNOWN_TAGS = 0.2
 Value = TypeVar("Value")
 _LOW_COVERAGE = 0.7
-
-
-class WordTable(NamedTuple):
-    """A value for each distinct word, and each token's row among those."""
-
-    values: np.ndarray
-    rows: np.ndarray
-
-    def of(self, span: slice) -> np.ndarray:
-        """Return the values of a run of tokens."""
-        return self.values[self.rows[span]]
 
 
 class Batch:
@@ -40,14 +29,16 @@ class Batch:
         self.analyses = analyses
         self.tag_set = TAG_SETS[resources.language]
         self.folding = resources.analyzer.folding
-        self.listed: dict[str, np.ndarray] = {}  # which tokens each opened resource knows
         self._resources = resources
-        self._starts = [0, *accumulate(len(analysis.tokens) for analysis in analyses)]
         self._failures: dict[str, StsError] = {}
 
-    def span(self, index: int) -> slice:
-        """Return where a text's tokens stand among those of all the texts."""
-        return slice(self._starts[index], self._starts[index + 1])
+    def sentences(self) -> list["Sentence"]:
+        """Return a sentence for each text."""
+        spans = starmap(slice, pairwise([0, *accumulate(len(a.tokens) for a in self.analyses)]))
+        return [
+            Sentence(text.given, text.text, text.words, text.tokens, self, index, span)
+            for index, (text, span) in enumerate(zip(self.analyses, spans, strict=True))
+        ]
 
     @cached_property
     def description(self) -> dict[str, Any]:
@@ -79,21 +70,12 @@ class Batch:
     @cached_property
     def vectors(self) -> WordTable:
         """Each token's vector."""
-        return self._table("vectors", self._resources_for("vectors").vectors)
+        return self._resources_for("vectors").look_up("vectors", self.analyses)
 
     @cached_property
-    def rarities(self) -> WordTable:
+    def frequencies(self) -> WordTable:
         """Each token's rarity."""
-        return self._table("frequencies", self._resources_for("rarities").rarities)
-
-    def _table(self, resource: str, look_up: Callable[[list[str]], Found]) -> WordTable:
-        by_token = self._resources.is_keyed_by_token(resource)
-        keys = [key for text in self.analyses for key in (text.tokens if by_token else text.words)]
-        rows = {key: row for row, key in enumerate(dict.fromkeys(keys))}
-        values, listed = look_up(list(rows))
-        table = WordTable(values, np.array([rows[key] for key in keys], np.int32))
-        self.listed[resource] = listed[table.rows]
-        return table
+        return self._resources_for("frequencies").look_up("frequencies", self.analyses)
 
     def _resources_for(self, name: str) -> Resources:
         if name in self._failures:
@@ -102,7 +84,7 @@ class Batch:
 
     def __getstate__(self) -> dict[str, Any]:
         """Look everything up now, since a worker may be unable to read the user's files."""
-        for name in ("description", "tags", "vectors", "rarities"):
+        for name in ("description", "tags", "vectors", "frequencies"):
             try:
                 getattr(self, name)
             except StsError as error:  # which matters only to a model that asks for it
@@ -112,36 +94,30 @@ class Batch:
 
 @dataclass(frozen=True, eq=False)
 class Sentence:
-    """One text. Each sequence has an entry for each token, and is worked out when first read."""
+    """One text, from `Preprocessor.sentences`. Each sequence has an entry for each token.
 
+    Args:
+        given: The text as it was given.
+        text: The whole text in Latin letters, with its case and punctuation.
+        words: The surface words, in lowercase.
+        tokens: The words as the normalizer leaves them.
+        batch: What works out the other attributes when they are first read.
+        index: The text's place in the batch; `span` is that of its tokens.
+    """
+
+    given: str
+    text: str
+    words: tuple[str, ...]
+    tokens: tuple[str, ...]
     batch: Batch
     index: int
+    span: slice
 
     def __repr__(self) -> str:
         return f"<Sentence: {' '.join(self.tokens)}>"
 
     def __len__(self) -> int:
         return len(self.tokens)
-
-    @property
-    def given(self) -> str:
-        """The text as it was given."""
-        return self.batch.analyses[self.index].given
-
-    @property
-    def text(self) -> str:
-        """The whole text in Latin letters, with its case and punctuation."""
-        return self.batch.analyses[self.index].text
-
-    @property
-    def words(self) -> tuple[str, ...]:
-        """The surface words, in lowercase."""
-        return self.batch.analyses[self.index].words
-
-    @property
-    def tokens(self) -> tuple[str, ...]:
-        """The words as the normalizer leaves them."""
-        return self.batch.analyses[self.index].tokens
 
     @property
     def tags(self) -> tuple[str, ...]:
@@ -151,17 +127,17 @@ class Sentence:
     @property
     def classes(self) -> np.ndarray:
         """The index of each tag's class in the language's tag set."""
-        return self.batch.classes[self.batch.span(self.index)]
+        return self.batch.classes[self.span]
 
     @property
     def vectors(self) -> np.ndarray:
         """A row for each token: its word vector, or zeros if it has none."""
-        return self.batch.vectors.of(self.batch.span(self.index))
+        return self.batch.vectors.values[self.batch.vectors.rows[self.span]]
 
     @property
     def rarities(self) -> np.ndarray:
         """The paper's t: near 0 for the commonest words, and 1 for one that was seen once."""
-        return self.batch.rarities.of(self.batch.span(self.index))
+        return self.batch.frequencies.values[self.batch.frequencies.rows[self.span]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -252,7 +228,7 @@ def _is_importable(function: Callable[..., Any]) -> bool:
 def open_resources(pairs: Sequence[Pair]) -> None:
     """Look the words up now, and warn at once, whether or not a model will ask."""
     for batch in dict.fromkeys(s.batch for pair in pairs for s in (pair.a, pair.b)):
-        _ = batch.rarities
+        _ = batch.frequencies
         if batch.description["language"] == "sr" or batch.description["vectors"]:
             _ = batch.vectors
     coverage(pairs)
@@ -262,10 +238,10 @@ def coverage(pairs: Sequence[Pair]) -> dict[str, float]:
     """Return the share of the tokens that each opened resource knows, and warn if it is low."""
     shares = {}
     for name in ("vectors", "frequencies"):
-        texts = [s for pair in pairs for s in (pair.a, pair.b) if name in s.batch.listed]
+        texts = [s for pair in pairs for s in (pair.a, pair.b) if name in vars(s.batch)]  # opened
         if not texts:
             continue
-        known = np.concatenate([s.batch.listed[name][s.batch.span(s.index)] for s in texts])
+        known = np.concatenate([getattr(s.batch, name).is_listed[s.span] for s in texts])
         shares[name] = share = float(known.mean()) if len(known) else 1.0
         if share < _LOW_COVERAGE:
             advice = "Check `language=`, and that the texts are not stemmed already."

@@ -11,10 +11,9 @@ from stsfinegrain.data.frequencies import Frequencies
 from stsfinegrain.data.vectors import Vectors
 from stsfinegrain.errors import InputError
 from stsfinegrain.io.cells import check_text
-from stsfinegrain.normalizers.base import TAGGERS, form_or_word
-from stsfinegrain.normalizers.folding import fold
-from stsfinegrain.preprocessing.analysis import Analysis, stream_tokens
-from stsfinegrain.preprocessing.outside_tools import aligned_tokens, with_tag_file
+from stsfinegrain.normalizers.base import TAGGERS
+from stsfinegrain.preprocessing.analysis import stream_tokens
+from stsfinegrain.preprocessing.outside_tools import with_conllu, with_tag_file
 from stsfinegrain.preprocessing.pairs import Batch, Pair, Pairs, Sentence
 from stsfinegrain.preprocessing.resources import FILE_OPTIONS, Resources
 
@@ -93,15 +92,13 @@ class Preprocessor:
             A `Sentence` for each. Any two make a `Pair`.
         """
         resources = self._resources()
-        analyses = [resources.analyzer.split(text) for text in texts]
-        if self.conllu is None:
-            analyses = resources.analyzer.normalize(analyses)
-        else:
-            analyses = _with_conllu(analyses, self.conllu, resources)
+        analyzer = resources.analyzer
+        analyses = analyzer.normalize(list(map(analyzer.split, texts)))
+        if self.conllu is not None:
+            analyses = with_conllu(analyses, self.conllu, analyzer, resources.uses_conllu_lemmas)
         if self.tags is not None:
             analyses = with_tag_file(analyses, self.tags)
-        batch = Batch(analyses, resources)
-        return [Sentence(batch, index) for index in range(len(analyses))]
+        return Batch(analyses, resources).sentences()
 
     def tokenize(self, texts: Iterable[str]) -> Iterator[tuple[str, ...]]:
         """Tokenize and normalize a stream.
@@ -175,25 +172,6 @@ def checked_pairs(texts: Iterable[Any]) -> Iterator[list[str]]:
         for text in both:
             check_text(text, f"Pair {number}")
         yield both
-
-
-def _with_conllu(texts: list[Analysis], path: PathLike, resources: Resources) -> list[Analysis]:
-    aligned = aligned_tokens(texts, path)
-    if resources.uses_conllu_lemmas:
-        texts = [
-            resources.analyzer.with_forms(
-                text, list(map(form_or_word, (fold(token.lemma) for token in tokens), text.words))
-            )
-            for text, tokens in zip(texts, aligned, strict=True)
-        ]
-    else:
-        texts = resources.analyzer.normalize(texts)
-    if all(token.tag == "_" for tokens in aligned for token in tokens):
-        return texts
-    return [
-        text._replace(tags=tuple(token.tag for token in tokens))
-        for text, tokens in zip(texts, aligned, strict=True)
-    ]
 
 
 def _file_state(option: str, value: Any) -> object:

@@ -4,9 +4,11 @@ import tempfile
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from itertools import chain, groupby
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import IO, Any, NamedTuple
 
 from stsfinegrain._typing import PathLike, Progress
 from stsfinegrain.data.frequencies import Frequencies
@@ -14,13 +16,13 @@ from stsfinegrain.data.texts import open_table
 from stsfinegrain.errors import InputError, StsWarning, import_extra
 from stsfinegrain.io.atomic import refuse_overwriting, replacing, withheld
 from stsfinegrain.io.cells import MAX_TOKEN_CHARACTERS
+from stsfinegrain.io.files import batched
 from stsfinegrain.io.tables import check_output, named_format
-from stsfinegrain.preprocessing.analysis import count_tokens
+from stsfinegrain.preprocessing.analysis import Analyzer, stream_tokens
 from stsfinegrain.preprocessing.preprocessor import Preprocessor
 
-Tokens = TypeVar("Tokens", bound=Sequence[str])
-
-_TOKENS_BETWEEN_REPORTS = 50_000
+_BATCH = 100  # of lines, or of the runs between spaces
+_MAX_CHUNKS = 1_000_000  # 100 to 200 MB
 _LONGEST_SENTENCE = 10_000  # gensim ignores the rest of a longer one
 
 
@@ -47,8 +49,7 @@ def count_frequencies(
 
     `reading` goes to `open_table`: a table's `column`, `sheet` and `header`.
     """
-    _check_output(output, paths)
-    with replacing(output, withheld(*paths)) as temporary:  # first: a bad path costs nothing
+    with _writing(output, paths) as temporary:
         counts = count_tokens(preprocessor._resources().analyzer, _texts(paths, reading), progress)
         if counts.total() < 2:
             raise InputError(f"{_listed(paths)}: fewer than two words. Give a file of text.")
@@ -77,7 +78,6 @@ def train_vectors(
     """
     from joblib import effective_n_jobs
 
-    _check_output(output, paths)
     if jobs == 0:
         raise InputError("There cannot be 0 jobs. Give their number, or -1 for one on each core.")
     model = import_extra("gensim.models", "vectors").Word2Vec(
@@ -89,10 +89,14 @@ def train_vectors(
         workers=effective_n_jobs(jobs),
     )
     with (
-        replacing(output, withheld(*paths)) as temporary,
-        _Sentences(temporary.parent) as sentences,
+        _writing(output, paths) as temporary,
+        tempfile.TemporaryFile("w+", encoding="utf-8", newline="\n", dir=temporary.parent) as file,
     ):
-        counts = _count(sentences.record(preprocessor.tokenize(_texts(paths, reading))), progress)
+        counts: Counter[str] = Counter()
+        for batch in _batches(preprocessor.tokenize(_texts(paths, reading)), progress):
+            counts.update(chain.from_iterable(batch))
+            parts = (part for sentence in batch for part in batched(sentence, _LONGEST_SENTENCE))
+            file.writelines("\t".join(part) + "\n" for part in parts)
         tokens = counts.total()
         if max(counts.values(), default=0) < min_count:
             raise InputError(
@@ -101,7 +105,7 @@ def train_vectors(
             )
         model.build_vocab_from_freq(counts)
         del counts
-        sentences.progress = lambda done, _: progress(tokens + done, tokens * (1 + epochs))
+        sentences = _Sentences(file, progress, done=tokens, total=tokens * (1 + epochs))
         model.train(sentences, total_words=tokens, epochs=epochs)
         if sentences.failure:
             raise sentences.failure
@@ -110,59 +114,62 @@ def train_vectors(
     return Size(len(model.wv), tokens)
 
 
-def _check_output(output: PathLike, paths: Sequence[PathLike]) -> None:
+def count_tokens(analyzer: Analyzer, texts: Iterable[str], progress: Progress) -> Counter[str]:
+    """Count the tokens of `stream_tokens`. It halves the time to count the runs between spaces."""
+    counts: Counter[str] = Counter()
+    if analyzer.negation or analyzer.needs_context:
+        for batch in _batches(stream_tokens(analyzer, texts), progress):
+            counts.update(chain.from_iterable(batch))
+        return counts
+
+    chunks: Counter[str] = Counter()
+    for batch in chain(_batches(map(str.split, texts), progress), [[]]):
+        chunks.update(chain.from_iterable(batch))
+        if len(chunks) > _MAX_CHUNKS or not batch:  # the empty batch comes last
+            # Runs that are equally frequent are analysed as one text.
+            for count, group in groupby(sorted(chunks, key=chunks.__getitem__), chunks.__getitem__):
+                joined = map(" ".join, batched(group, _BATCH))
+                for token in chain.from_iterable(analyzer.tokens(joined)):
+                    counts[token] += count
+            chunks.clear()
+    return counts
+
+
+def _writing(output: PathLike, paths: Sequence[PathLike]) -> AbstractContextManager[Path]:
+    """Open the output before the text is read, so that a bad path costs nothing."""
     refuse_overwriting(output, paths)
     check_output(output)
     if named_format(output) not in (None, "tsv"):
         raise InputError(f"{output}: this is written as plain text. Choose a suffix such as .txt.")
+    return replacing(output, withheld(*paths))
 
 
+@dataclass
 class _Sentences:
-    """Prepared sentences in a nameless file, which gensim reads once an epoch."""
+    """Prepared sentences in a scratch file, which gensim reads once an epoch."""
 
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
-        self._done = 0
-        self.progress: Progress = _silent
-        self.failure: Exception | None = None
-
-    def __enter__(self) -> "_Sentences":
-        self._file = tempfile.TemporaryFile("w+", encoding="utf-8", newline="\n", dir=self._folder)
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._file.close()
-
-    def record(self, sentences: Iterable[Sequence[str]]) -> Iterator[Sequence[str]]:
-        """Store the sentences as they pass through."""
-        for tokens in sentences:
-            for start in range(0, len(tokens), _LONGEST_SENTENCE):
-                self._file.write("\t".join(tokens[start : start + _LONGEST_SENTENCE]) + "\n")
-            yield tokens
+    file: IO[str]
+    progress: Progress
+    done: int
+    total: int
+    failure: Exception | None = None
 
     def __iter__(self) -> Iterator[list[str]]:
         try:
-            self._file.seek(0)
-            sentences = (line[:-1].split("\t") for line in self._file)
-            for tokens in _reported(sentences, self.progress, self._done):
-                self._done += len(tokens)
-                yield tokens
+            self.file.seek(0)
+            for batch in batched((line[:-1].split("\t") for line in self.file), _BATCH):
+                yield from batch
+                self.done += sum(map(len, batch))
+                self.progress(self.done, self.total)
         except Exception as error:  # gensim reads in a thread, and would wait for it for ever
             self.failure = error
 
 
-def _count(sentences: Iterable[Sequence[str]], progress: Progress) -> Counter[str]:
-    return Counter(chain.from_iterable(_reported(sentences, progress)))
-
-
-def _reported(sentences: Iterable[Tokens], progress: Progress, done: int = 0) -> Iterator[Tokens]:
-    reported = done
-    for tokens in sentences:
-        yield tokens
-        done += len(tokens)
-        if done - reported >= _TOKENS_BETWEEN_REPORTS:
-            progress(reported := done, None)
-    progress(done, None)
+def _batches(lines: Iterable[Sequence[str]], progress: Progress) -> Iterator[list[Sequence[str]]]:
+    done = 0
+    for batch in batched(lines, _BATCH):
+        yield batch
+        progress(done := done + sum(map(len, batch)), None)
 
 
 def _texts(paths: Sequence[PathLike], reading: dict[str, Any]) -> Iterator[str]:

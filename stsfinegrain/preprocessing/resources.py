@@ -8,14 +8,13 @@ import math
 import warnings
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from stsfinegrain._typing import PathLike
 from stsfinegrain.data.bundled_resources import bundled_vectors
 from stsfinegrain.data.frequencies import Frequencies
 from stsfinegrain.data.vectors import Vectors, load_on_disk
@@ -38,6 +37,14 @@ _BYTES_KEPT_WHOLE = 64 << 20
 Found = tuple[np.ndarray, np.ndarray]  # a value for each word, and whether the resource lists it
 
 
+class WordTable(NamedTuple):
+    """A value for each distinct word; for each token, its row and whether its word is listed."""
+
+    values: np.ndarray
+    rows: np.ndarray
+    is_listed: np.ndarray
+
+
 class Resources:
     """Built from a `Preprocessor`'s options, and shared by its clones and its pairs."""
 
@@ -45,7 +52,8 @@ class Resources:
         self.options = options
         self.language: str = options["language"]
         self._is_verbatim = options["pretokenized"] or options["tokenizer"] == "whitespace"
-        self._own_vectors = None if options["vectors"] is None else _OwnVectors(options["vectors"])
+        self._all_vectors: tuple[Vectors, dict[str, int]] | None = None
+        self._has_read_vectors = False
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Resources, (self.options,)
@@ -77,27 +85,62 @@ class Resources:
         names = ("tokenizer", "pretokenized", "negation", "language", "fold_diacritics", "folding")
         return Analyzer(self._normalizer, **{name: self.options[name] for name in names})
 
-    def is_keyed_by_token(self, resource: str) -> bool:
+    def tag(self, texts: Sequence[Analysis]) -> list[tuple[str, ...]]:
+        """Return the tags of each text's words."""
+        given = [text.tags for text in texts if text.tags is not None]
+        if len(given) == len(texts):
+            return given
+        with blaming(type(self._tagger)):
+            return for_words(self._tagger.tag([text.pieces for text in texts]), texts, "tagger")
+
+    def look_up(self, resource: str, texts: Sequence[Analysis]) -> WordTable:
+        """Look each distinct word up once, in the `vectors` or the `frequencies`."""
+        by_token = self._is_keyed_by_token(resource)
+        keys = [key for text in texts for key in (text.tokens if by_token else text.words)]
+        row_of = {key: row for row, key in enumerate(dict.fromkeys(keys))}
+        values, listed = (self._vectors if resource == "vectors" else self._rarities)(list(row_of))
+        rows = np.array([row_of[key] for key in keys], np.int32)
+        return WordTable(values, rows, listed[rows])
+
+    def _is_keyed_by_token(self, resource: str) -> bool:
         """Tell whether the `vectors` or `frequencies` list tokens, and not surface words."""
         # Tokens that are taken as they stand meet the user's counts as those stand.
         as_given = resource == "frequencies" and self._is_verbatim and self._normalizer is None
         is_own = self.options[resource] is not None
         return is_own and (self.options["keyed_by"] == "normalized" or as_given)
 
-    def vectors(self, words: list[str]) -> Found:
+    def _vectors(self, words: list[str]) -> Found:
         """Look up word vectors. In the bundled ones, an unlisted word borrows from its kin."""
-        if self._own_vectors:
-            return self._own_vectors.look_up(words)
+        if self.options["vectors"] is not None:
+            vectors, index = self._own_vectors(words)
+            rows = [index.get(word, index.get(_plain(word))) for word in words]
+            return _stacked([None if row is None else vectors.matrix[row] for row in rows], vectors)
         if self.language != "sr":
             raise InputError(
                 "The bundled word vectors are Serbian. Give your own with `vectors=`, "
                 "or choose a model that needs none, such as word-overlap."
             )
-        return _stacked(list(map(_bundled_vector, words)), bundled_vectors().matrix.shape[1])
+        return _stacked([bundled_vector(word.lower()) for word in words], bundled_vectors())
 
-    def rarities(self, words: list[str]) -> Found:
+    def _own_vectors(self, words: list[str]) -> tuple[Vectors, dict[str, int]]:
+        """Of a large file, keep the needed rows. Asked again, as by a stream, keep all on disk."""
+        given = self.options["vectors"]
+        if self._all_vectors:
+            return self._all_vectors
+        if isinstance(given, Vectors):
+            self._all_vectors = _indexed(given)
+        elif Path(given).stat().st_size <= _BYTES_KEPT_WHOLE:
+            self._all_vectors = _indexed(Vectors.load(given))
+        elif self._has_read_vectors:
+            self._all_vectors = _indexed(load_on_disk(given))
+        else:
+            self._has_read_vectors, needed = True, set(map(_plain, words))
+            return _indexed(Vectors.load(given, keep=lambda word: _plain(word) in needed))
+        return self._all_vectors
+
+    def _rarities(self, words: list[str]) -> Found:
         """Look up rarities, with the words of one stem or lemma counted together."""
-        keys = words if self.is_keyed_by_token("frequencies") else _forms(words, self._normalizer)
+        keys = words if self._is_keyed_by_token("frequencies") else _forms(words, self._normalizer)
         if self.options["frequencies"] is not None:  # where an unseen word has the greatest, 1
             listed = np.array([key in self._own_rarities for key in keys], bool)
             return np.array([self._own_rarities.get(key, 1.0) for key in keys]), listed
@@ -114,14 +157,6 @@ class Resources:
         frequencies = np.maximum(found, UNLISTED_FREQUENCY)
         return -np.log(frequencies) / math.log(CORPUS_SIZE), np.greater(found, 0)
 
-    def tag(self, texts: Sequence[Analysis]) -> list[tuple[str, ...]]:
-        """Return the tags of each text's words."""
-        given = [text.tags for text in texts if text.tags is not None]
-        if len(given) == len(texts):
-            return given
-        with blaming(type(self._tagger)):
-            return for_words(self._tagger.tag([text.pieces for text in texts]), texts, "tagger")
-
     @cached_property
     def _wordfreq(self) -> dict[str, float]:
         import wordfreq
@@ -131,7 +166,7 @@ class Resources:
 
     @cached_property
     def _own_rarities(self) -> dict[str, float]:
-        given, by_token = self.options["frequencies"], self.is_keyed_by_token("frequencies")
+        given, by_token = self.options["frequencies"], self._is_keyed_by_token("frequencies")
         frequencies = given if isinstance(given, Frequencies) else Frequencies.load(given)
         if frequencies.rarities and (by_token or self._normalizer is None):
             return frequencies.rarities
@@ -171,80 +206,32 @@ def checksum(resource: Any) -> str | None:
     return digest.hexdigest()
 
 
-class WordFallback:
-    """Finds a word's own vector, else the mean of the words with its stem, else with its prefix."""
-
-    def __init__(self, vectors: Vectors, stem: Callable[[str], str]) -> None:
-        self._vectors = vectors
-        self._stem = stem
-
-    def vector(self, word: str) -> np.ndarray | None:
-        """Return the word's vector, or None if no listed word is like it."""
-        if word in self._vectors.index:
-            return self._vectors.matrix[self._vectors.index[word]]
-        rows = self._rows_by_stem.get(self._stem(word)) or self._rows_by_prefix(word)
-        return self._vectors.matrix[rows].mean(axis=0) if rows else None
-
-    @cached_property
-    def _rows_by_stem(self) -> dict[str, list[int]]:
-        rows: dict[str, list[int]] = {}
-        for word, row in self._vectors.index.items():
-            rows.setdefault(self._stem(word), []).append(row)
-        return rows
-
-    @cached_property
-    def _sorted_words(self) -> list[str]:
-        return sorted(self._vectors.index)
-
-    def _rows_by_prefix(self, word: str) -> list[int]:
-        words = self._sorted_words
-        for length in range(min(len(word), _MAX_PREFIX), _MIN_PREFIX - 1, -1):
-            prefix = word[:length]
-            first, end = bisect_left(words, prefix), bisect_left(words, prefix + "\U0010ffff")
-            if first < end:
-                return [self._vectors.index[found] for found in words[first:end]]
-        return []
-
-
-class _OwnVectors:
-    """The user's vectors. A word is looked up as it stands, and then in any script or case."""
-
-    def __init__(self, given: Vectors | PathLike) -> None:
-        self._given = given
-        self._was_read = False
-
-    def look_up(self, words: list[str]) -> Found:
-        vectors, index = self._whole or self._large(words)
-        rows = [index.get(word, index.get(_plain(word))) for word in words]
-        found = [None if row is None else vectors.matrix[row] for row in rows]
-        return _stacked(found, vectors.matrix.shape[1])
-
-    @cached_property
-    def _whole(self) -> tuple[Vectors, dict[str, int]] | None:
-        if isinstance(self._given, Vectors):
-            return _indexed(self._given)
-        is_small = Path(self._given).stat().st_size <= _BYTES_KEPT_WHOLE
-        return _indexed(Vectors.load(self._given)) if is_small else None
-
-    def _large(self, words: list[str]) -> tuple[Vectors, dict[str, int]]:
-        """Keep only the needed rows. Asked again, as by a stream, keep them all, but on disk."""
-        assert not isinstance(self._given, Vectors)
-        if self._was_read:
-            self._whole = _indexed(load_on_disk(self._given))
-            return self._whole
-        self._was_read = True
-        needed = set(map(_plain, words))
-        return _indexed(Vectors.load(self._given, keep=lambda word: _plain(word) in needed))
-
-
 @lru_cache(maxsize=1 << 14)
-def _bundled_vector(word: str) -> np.ndarray | None:
-    return _bundled_fallback().vector(word.lower())
+def bundled_vector(word: str) -> np.ndarray | None:
+    """Return a word's own vector, else the mean of those with its stem, else with its prefix."""
+    vectors = bundled_vectors()
+    if word in vectors.index:
+        return vectors.matrix[vectors.index[word]]
+    by_stem, words = _bundled_words()
+    kin = by_stem.get(Snowball().word(word)) or _with_longest_prefix(word, words)
+    return vectors.matrix[[vectors.index[other] for other in kin]].mean(axis=0) if kin else None
 
 
 @cache
-def _bundled_fallback() -> WordFallback:
-    return WordFallback(bundled_vectors(), Snowball().word)
+def _bundled_words() -> tuple[dict[str, list[str]], list[str]]:
+    """Return the words that have a bundled vector: by their stems, and sorted."""
+    by_stem, stem = defaultdict(list), Snowball().word
+    for word in bundled_vectors().words:
+        by_stem[stem(word)].append(word)
+    return by_stem, sorted(bundled_vectors().words)
+
+
+def _with_longest_prefix(word: str, words: list[str]) -> list[str]:
+    for length in range(min(len(word), _MAX_PREFIX), _MIN_PREFIX - 1, -1):
+        first, end = (bisect_left(words, word[:length] + last) for last in ("", "\U0010ffff"))
+        if first < end:
+            return words[first:end]
+    return []
 
 
 @lru_cache(maxsize=1 << 14)
@@ -270,8 +257,8 @@ def _indexed(vectors: Vectors) -> tuple[Vectors, dict[str, int]]:
     return vectors, plain | vectors.index
 
 
-def _stacked(found: list[np.ndarray | None], dimensions: int) -> Found:
-    zeros = np.zeros(dimensions, np.float32)
+def _stacked(found: list[np.ndarray | None], vectors: Vectors) -> Found:
+    zeros = np.zeros(vectors.matrix.shape[1], np.float32)
     rows = [zeros if vector is None else vector for vector in found]
-    matrix = np.array(rows, np.float32).reshape(len(found), dimensions)
+    matrix = np.array(rows, np.float32).reshape(len(found), len(zeros))
     return matrix, np.array([vector is not None for vector in found], bool)

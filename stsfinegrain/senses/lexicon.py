@@ -17,7 +17,7 @@ from stsfinegrain.normalizers.base import make_normalizer
 from stsfinegrain.normalizers.dialects import as_ekavian
 from stsfinegrain.normalizers.folding import fold, strip_diacritics
 from stsfinegrain.normalizers.wordlist import respell
-from stsfinegrain.preprocessing.resources import WordFallback
+from stsfinegrain.preprocessing.resources import bundled_vector
 from stsfinegrain.senses import links as readers
 from stsfinegrain.senses.wiktionary import synonym_links
 from stsfinegrain.senses.wordsets import filled_lines, headword
@@ -64,10 +64,8 @@ class Lexicon:
         self.vector_source = str(encoder or "")
         self.links: readers.Links = {}
         self.translations: readers.Translations = {}
-        self._fallback = None
         if vectors is None and not encoder and language == "sr":
             vectors, self.vector_source = bundled_vectors(), BUNDLED
-            self._fallback = WordFallback(vectors, _stemmer("snowball", language))
         self._vectors = Vectors([], np.zeros((0, 0))) if vectors is None else vectors
         has = {"vectors": vectors is not None or encoder, "frames": encoder and language == "en"}
         self.resources = {name for name, part in has.items() if part}
@@ -195,10 +193,10 @@ class Lexicon:
             if spelling in vectors.index:
                 return vectors.matrix[vectors.index[spelling]]
         # A phrase is the mean of its parts, though the fallback would find its first by prefix.
-        if not (self._fallback and _PART.fullmatch(word)):
+        if self.vector_source != BUNDLED or not _PART.fullmatch(word):
             return None
         plain = spellings[-1]
-        return self._fallback.vector(respell(plain) if plain.isascii() else plain)
+        return bundled_vector(respell(plain) if plain.isascii() else plain)
 
 
 class WordEncoder:

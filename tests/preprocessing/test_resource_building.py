@@ -75,7 +75,7 @@ def test_progress_covers_every_pass(text, tmp_path):
     reports = []
     options = {"epochs": 2, "progress": lambda *report: reports.append(report)}
     train_vectors([text], tmp_path / "vectors", Preprocessor("none"), **options)
-    assert reports == [(4000, None), (8000, 12000), (12000, 12000)]
+    assert reports == [(done, 12000 if done > 4000 else None) for done in range(1000, 12001, 1000)]
 
 
 def test_a_failure_in_gensims_reading_thread_ends_the_training(text, tmp_path):

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from stsfinegrain import Normalizer, Preprocessor
 from stsfinegrain.normalizers.base import NORMALIZERS
-from stsfinegrain.preprocessing.analysis import count_tokens
+from stsfinegrain.preprocessing.resource_building import count_tokens
 
 PARTS = [*"   \t\xa0\x1f\u200b\u0301,.-c", "Nije", "ne", "kiše", "ЉУБАВ", "Тоyота", "85", "000"]
 TEXTS = st.lists(st.lists(st.sampled_from(PARTS)).map("".join))
@@ -34,7 +34,7 @@ def assert_same_as_plain(preprocessor, texts):
 )
 @given(texts=TEXTS)
 def test_the_cache_gives_the_plain_tokens_and_counts(options, texts):
-    with patch.multiple("stsfinegrain.preprocessing.analysis", _MAX_CHUNKS=3, _BATCH=2):
+    with patch.multiple("stsfinegrain.preprocessing.resource_building", _MAX_CHUNKS=3, _BATCH=2):
         assert_same_as_plain(Preprocessor(**options), texts)
 
 
