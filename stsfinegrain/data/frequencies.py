@@ -101,7 +101,8 @@ def _entries(path: PathLike) -> Iterator[tuple[int, str, float, list[float]]]:
     # `sort | uniq -c` puts the count first.
     count_first = width == 2 and all(row[0].isdigit() for row in rows[1:] or rows)
     count_first = count_first and all(parse_number(row[-1]) is None for row in rows[-3:])
-    if worded_columns([rows[0][:1] if count_first else rows[0][1:2]], 1):
+    has_number = any(parse_number(word) is not None for word in " ".join(rows[0]).split())
+    if not has_number and worded_columns([rows[0][:1] if count_first else rows[0][1:2]], 1):
         message = f"{path}, line {next(filled)[0]}: it has no count, so it is skipped as a header."
         warnings.warn(message, StsWarning, stacklevel=3)
     for number, fields in filled:

@@ -62,6 +62,8 @@ def test_the_reference_file_gives_its_fourth_column(reference_dir):
         ("je 150\nkiša\nsneg 3\n", "line 2: 1 field against 2"),
         ("je,150\n,12\n", "line 2: a count without a word"),
         ("je 150\nkiša mnogo\n", "line 2: 'mnogo' is not a count"),
+        ("je→oko 150\nkiša→12\n", "line 1: 'oko 150' is not a count"),
+        ("j→e→150\nkiša→12\n", "line 1: 3 fields against 2"),
         ("je nan\nkiša 12\n", "line 1: 'nan' is not a count"),
         ("je 150\nkiša -1\n", "line 2: '-1' is not a count"),
         ("je 150\nkiša 0.002\n", "line 2: '0.002' is not a count"),
