@@ -11,9 +11,9 @@ import math
 from dataclasses import replace
 
 from stsfinegrain import load_results
+from stsfinegrain.experiments.benchmark import BenchmarkResults
 from stsfinegrain.experiments.metrics import METRICS
 from stsfinegrain.experiments.result import SEEN, grouped, labels_of
-from stsfinegrain.experiments.results import BenchmarkResults
 from stsfinegrain.experiments.tables import corpus_title
 from stsfinegrain.io.atomic import replacing, write_text
 from stsfinegrain.io.rendering import to_json

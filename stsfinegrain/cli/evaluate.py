@@ -1,7 +1,6 @@
 """`stsfinegrain evaluate`, `benchmark`, `reproduce` and `compare`."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
@@ -34,7 +33,10 @@ _run_options = options.together(
     click.option(
         "--output",
         type=click.Path(file_okay=False, path_type=Path),
-        help="Keep results, predictions, weights and a report here.",
+        help="Keep results, predictions, weights, a report and the systems' answers here.",
+    ),
+    click.option(
+        "--discard-answers", is_flag=True, help="Ask again for the scores that earlier runs kept."
     ),
     format_option,
     config_option,
@@ -88,7 +90,12 @@ def command(export_folds: Path | None, **given: Any) -> None:
 
 @click.command("benchmark")
 @_repeated("--model", "models", help="One to fit, if it learns.")
-@_source("--task", "tasks", show_default="all that can be had", help="Scored pairs to test on.")
+@_source(
+    "--task",
+    "tasks",
+    show_default="all that can be had",
+    help="Scored pairs, or a search task such as search.clss.",
+)
 @options.single_option(
     "--corpus",
     metavar="NAME|FILE",
@@ -104,11 +111,12 @@ def benchmark(**given: Any) -> None:
     model, the default scorer stands beside word-overlap.
     """
     from stsfinegrain.data.bundled_resources import DEFAULT_SCORER
-    from stsfinegrain.experiments import grid, run_benchmark
+    from stsfinegrain.experiments import run_benchmark
+    from stsfinegrain.experiments.benchmark import load_tasks
 
     if not (given["scorers"] or given["models"]):
         given |= {"scorers": [DEFAULT_SCORER], "models": ["word-overlap"]}
-    tasks, corpus = grid.load_corpora(given["tasks"], given["corpus"], **_take_inputs(given))
+    tasks, corpus = load_tasks(given["tasks"], given["corpus"], **_take_inputs(given))
     given.update(tasks=tasks, corpus=corpus)
     _run_and_show(run_benchmark, **given)
 
@@ -130,7 +138,7 @@ def reproduce(
     """Print the paper's Tables 2 to 6, with our figures beside the published ones."""
     from stsfinegrain.data.corpus import load_corpus
     from stsfinegrain.experiments.reproduction import OUTSIDE_LEMMATIZERS, Reproduction, paper_table
-    from stsfinegrain.experiments.runner import Runner
+    from stsfinegrain.experiments.runner import Checkpoints, Runner
     from stsfinegrain.normalizers.base import NORMALIZERS
 
     NORMALIZERS.get(lemmatizer)  # so that a misspelt name fails now, and not minutes in
@@ -140,7 +148,7 @@ def reproduce(
             known = ", ".join(OUTSIDE_LEMMATIZERS)
             raise InputError(f"--lemmas {row}={path}: give one of {known}, and a file that exists.")
     corpus, cells = load_corpus("sts.news.sr"), {}
-    with _resumable(None) as checkpoints:
+    with Checkpoints(None) as checkpoints:
         for number in sorted(set(tables or range(2, 7))):
             with progress(f"Table {number}, steps of one row") as update:
                 runner = Runner(**on, checkpoints=checkpoints, progress=update)
@@ -190,7 +198,9 @@ def _take_inputs(given: dict[str, Any], *more_outputs: Path | None) -> dict[str,
 
 
 def _run_and_show(run: Callable[..., Any], output: Path | None, format: str, **given: Any) -> None:
-    with _resumable(output) as checkpoints:
+    from stsfinegrain.experiments.runner import Checkpoints
+
+    with Checkpoints(output and output / "folds") as checkpoints:
         with progress("Steps") as update:
             results = run(**given, checkpoints=checkpoints, progress=update)
         if format == "json":
@@ -200,13 +210,3 @@ def _run_and_show(run: Callable[..., Any], output: Path | None, format: str, **g
         if output:
             results.write(output)
             note(f"Wrote {output / 'report.html'}, with the results beside it.")
-
-
-@contextmanager
-def _resumable(output: Path | None) -> Iterator[Any]:
-    """Yield checkpoints, which stay in the output folder, or else in the cache until the end."""
-    from stsfinegrain.experiments.runner import Checkpoints
-    from stsfinegrain.io.downloads import cache_dir
-
-    yield (checkpoints := Checkpoints((output or cache_dir()) / "folds"))
-    checkpoints.clear(plugins_only=output is not None)

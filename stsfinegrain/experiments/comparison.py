@@ -109,7 +109,8 @@ def compare(
     """Test the differences between results from the same corpus and the same folds.
 
     Args:
-        results: Two or more. Each must have such a partner.
+        results: Two or more. Each must have such a partner, unless some are of search tasks,
+            which not every system can do.
         resamples: The size of the bootstrap.
         seed: Its seed.
         baseline: The label of the one to test the others against; by default, each two are tested.
@@ -125,14 +126,17 @@ def compare(
     if len(results) < 2:
         raise InputError("A comparison needs two results or more. Give another results file.")
     labels = labels_of(told_apart(results))
-
-    differences: list[Difference] = []
-    for same in _comparable_sets(labels):
+    sets = _comparable_sets(labels)
+    if any(result.kind == "search" for result in labels):
+        sets = [same for same in sets if len(same) > 1] or sets
+    for same in sets:
         _check_comparable(same, labels)
         if len({labels[result] for result in same}) < len(same):
             labels |= {result: f"{labels[result]} (seed {result.seed})" for result in same}
-        found = _paired_tests(same, labels, _find_baseline(baseline, same, labels), resamples, seed)
-        if not found:
+
+    differences: list[Difference] = []
+    for same, reference in _with_baselines(baseline, sets, labels):
+        if not (found := _paired_tests(same, labels, reference, resamples, seed)):
             raise InputError("The folds are too small to resample. Use fewer folds, or more pairs.")
         differences += found.values()
     return Comparison(differences, resamples)
@@ -148,10 +152,8 @@ class Standings:
     def __init__(self, results: Sequence[Result], baseline: str | None = None) -> None:
         self.results, self.baseline = told_apart(results), baseline
         self.labels = labels_of(self.results)
-        self._baselines = {
-            run_of(same[0]): _find_baseline(baseline, same, self.labels)
-            for same in grouped(self.results, run_of)
-        }
+        runs = _with_baselines(baseline, grouped(self.results, run_of), self.labels)
+        self._baselines = {reference for _, reference in runs}
 
     @cached_property
     def best(self) -> list[Result]:
@@ -162,11 +164,9 @@ class Standings:
     @cached_property
     def against_reference(self) -> dict[Result, Difference]:
         """Each other result's test against its set's reference, which may be its `a` or its `b`."""
-        best = [next((r for r in same if r in self.best), None) for same in self._sets]
-        references = best if self.baseline is None else self._baselines.values()
-        tests = self._tests.items()
-        found = {a: test for (a, b), test in tests if b in references}
-        return found | {b: test for (a, b), test in tests if a in references}
+        best = {next((r for r in same if r in self.best), None) for same in self._sets}
+        references, tests = best if self.baseline is None else self._baselines, self._tests.items()
+        return {a if b in references else b: t for (a, b), t in tests if references & {a, b}}
 
     @property
     def comparison(self) -> Comparison | None:
@@ -190,7 +190,7 @@ class Standings:
     def _tests(self) -> dict[tuple[Result, Result], Difference]:
         tests: dict[tuple[Result, Result], Difference] = {}
         for same in self._sets:
-            if (baseline := self._baselines[run_of(same[0])]) is None or baseline in same:
+            for baseline in self._baselines & {None, *same}:
                 tests |= _paired_tests(same, self.labels, baseline)
         return tests
 
@@ -253,16 +253,22 @@ def _paired_tests(
     }
 
 
-def _find_baseline(name: str | None, results: Sequence[Result], labels: Labels) -> Result | None:
-    """Return the one result that has this label, or else this model's name."""
-    found = [r for r in results if labels[r] == name] or [r for r in results if r.model == name]
-    if name is not None and len(found) != 1:
-        problem = "fits several rows" if found else "is not among the rows"
-        choices = ", ".join(f"'{labels[result]}'" for result in found or results)
-        raise InputError(
-            f"The baseline '{name}' {problem} for {results[0].corpus}. Choose from: {choices}."
-        )
-    return found[0] if found else None
+def _with_baselines(
+    name: str | None, sets: list[list[Result]], labels: Labels
+) -> list[tuple[list[Result], Result | None]]:
+    """Return each set that has the baseline, with the result of that label or else that model."""
+    each = [
+        (same, [r for r in same if labels[r] == name] or [r for r in same if r.model == name])
+        for same in sets
+    ]
+    for same, found in each if name is not None else ():
+        if len(found) > 1 or not any(found for _, found in each):
+            problem = "fits several rows" if found else "is not among the rows"
+            choices = ", ".join(f"'{labels[result]}'" for result in found or same)
+            raise InputError(
+                f"The baseline '{name}' {problem} for {same[0].corpus}. Choose from: {choices}."
+            )
+    return [(same, found[0] if found else None) for same, found in each if found or name is None]
 
 
 def _check_comparable(same: Sequence[Result], labels: Labels) -> None:

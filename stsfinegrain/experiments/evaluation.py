@@ -1,6 +1,5 @@
 """Evaluating one model, a grid of systems and corpora, or the benchmark's tasks."""
 
-import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import product
@@ -10,28 +9,32 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from stsfinegrain._typing import PathLike, Progress
-from stsfinegrain.data.corpus import Corpus, fingerprint_of, load_corpus, recognize
+from stsfinegrain.data.corpus import Corpus, fingerprint_of, recognize
 from stsfinegrain.data.pairs import numbered
-from stsfinegrain.data.tasks import CORPORA
-from stsfinegrain.errors import InputError, ResourceError, StsWarning
+from stsfinegrain.errors import InputError
 from stsfinegrain.experiments import grid
+from stsfinegrain.experiments.benchmark import (
+    BenchmarkResults,
+    SearchTask,
+    load_tasks,
+    schedule_search,
+)
 from stsfinegrain.experiments.comparison import Standings
 from stsfinegrain.experiments.metrics import PEARSON, Fold
 from stsfinegrain.experiments.predictions import read_predictions
 from stsfinegrain.experiments.protocols import make_plan, testing_plan, training_plan
 from stsfinegrain.experiments.result import Result
-from stsfinegrain.experiments.results import BenchmarkResults, Results, withheld_by
-from stsfinegrain.experiments.runner import Checkpoints, Predictions, Runner
+from stsfinegrain.experiments.results import Results, withheld_by
+from stsfinegrain.experiments.runner import Checkpoints, Done, Runner
 from stsfinegrain.experiments.systems import ModelSystem, Pending, Prepared
 from stsfinegrain.io.atomic import OWNER_ONLY, withholding
 from stsfinegrain.models.adapters import as_model
-from stsfinegrain.models.base import gold_scores
+from stsfinegrain.models.base import SimilarityModel, gold_scores
 from stsfinegrain.models.catalog import PAPER_MODELS
 from stsfinegrain.models.correlation import varies
 from stsfinegrain.preprocessing.pairs import Pair, Pairs
 from stsfinegrain.preprocessing.preprocessor import Preprocessor
 
-TASKS = tuple(name for name in CORPORA if name != "sample")
 _FOLDS = 10
 
 
@@ -59,11 +62,13 @@ def evaluate_model(
     groups: ArrayLike | None = None,
     jobs: int | None = 1,
     checkpoints: PathLike | None = None,
+    discard_answers: bool = False,
 ) -> Result:
     """Evaluate a model on pairs in memory. The model itself is not fitted.
 
     Args:
-        model: A model, its name, a function of two texts, or a scikit-learn `Pipeline` or search.
+        model: A model, its name, a function of two texts, an object with `encode(texts)`, or a
+            scikit-learn `Pipeline` or search.
         pairs: Prepared pairs, or pairs of texts, which get the default preprocessing.
         scores: A gold score for each pair.
         protocol: `cv`, `paper` or `full`.
@@ -74,7 +79,8 @@ def evaluate_model(
         groups: A value for each pair. Those with the same one stay in one fold, and are resampled
             as one. By default, so are the pairs that shared texts link.
         jobs: How many folds run at once, or None for all cores.
-        checkpoints: A folder where finished folds are kept, and reused.
+        checkpoints: A folder where finished folds and answers are kept, and reused.
+        discard_answers: Ask a model that learns nothing for every pair again.
 
     Returns:
         The held-out predictions, with their figures.
@@ -83,7 +89,7 @@ def evaluate_model(
     corpus = _as_corpus(prepared.pairs, scores, groups)
     system = ModelSystem(as_model(model), lambda _: prepared)
     pending = system.schedule(make_plan(corpus, protocol, folds, seed, metric, cv))
-    return evaluate([pending], Runner(jobs, checkpoints=checkpoints))[0]
+    return evaluate([pending], Runner(jobs, None, checkpoints, None, discard_answers))[0]
 
 
 def run_experiment(
@@ -91,7 +97,7 @@ def run_experiment(
     corpora: Any = (),
     *,
     scorers: Any = (),
-    predictions: Iterable[PathLike] | PathLike = (),
+    predictions: Any = (),
     tests: Any = (),
     params: Mapping[str, Any] | None = None,
     preprocessors: Any = (),
@@ -104,21 +110,22 @@ def run_experiment(
     scheduler: str | None = None,
     checkpoints: Checkpoints | PathLike | None = None,
     progress: Progress | None = None,
+    discard_answers: bool = False,
 ) -> Results:
     """Evaluate every system on every corpus, with every seed. A plural takes one item or a list.
 
     Args:
         models: As in `evaluate_model`. With no system at all, the paper's models.
-        corpora: Names, paths or `Corpus` objects; by default, STS.news.sr.
+        corpora: `Corpus` objects, or what `load_corpus` takes; by default, STS.news.sr.
         scorers: `Scorer` objects, or a dict of them by label. They are only tested.
-        predictions: Files of scores that were made elsewhere.
+        predictions: Scores that were made elsewhere: files or arrays, or a dict of them by label.
         tests: Corpora to test on, after fitting to the whole of each of `corpora`.
         params: Parameters for each model that has them. A list is the values to try.
         preprocessors: `Preprocessor` objects, or the names of normalizers.
         seeds: Each draws the folds, and is the models' `random_state`.
         protocol: `cv`, `paper`, `full` or `split`; by default a corpus's fixed split, or `cv`.
-        folds, metric, jobs, checkpoints: As in `evaluate_model`, but the kind of corpus chooses
-            the default metric.
+        folds, metric, jobs, checkpoints, discard_answers: As in `evaluate_model`, but the kind of
+            corpus chooses the default metric.
         baseline: The label of the system to test the others against.
         scheduler: The address of a Dask cluster to run the folds on.
         progress: Called with the number of steps done, and their total.
@@ -126,21 +133,18 @@ def run_experiment(
     Returns:
         A result for each combination.
     """
-    models, files, ready = (
-        grid.listed(models),
-        grid.listed(predictions),
-        grid.scorer_systems(scorers),
-    )
+    files, ready = grid.labelled(predictions), grid.scorer_systems(scorers)
+    models = grid.listed(models)
     if not (models or ready or files):
         models = PAPER_MODELS[:3] if protocol == "full" else PAPER_MODELS
-    by_seed = {s: grid.model_grid(models, params, s) for s in grid.listed(seeds) or [None]}
+    by_seed = grid.model_grid(models, params, seeds)
     sources, tested = grid.load_corpora(corpora, tests)
     if not sources and (models or not tested):
         sources = [grid.default_corpus()]
     if tested and protocol is not None:
         raise InputError("With `tests=`, a model is fitted to all of `corpora=`. Omit `protocol=`.")
     if files and len(tested or sources) > 1:
-        raise InputError("A file of predictions covers one corpus. Run each corpus on its own.")
+        raise InputError("Predictions cover one corpus. Run each corpus on its own.")
     preparers = grid.preparers(preprocessors, len(sources + tested))
     trainings: list[Any] = [training_plan(corpus) for corpus in sources if tested] or [None]
 
@@ -154,8 +158,8 @@ def run_experiment(
             plan = make_plan(corpus, protocol, folds, seed or 0, metric)
         systems = [ModelSystem(model, prepare) for prepare in preparers for model in variants]
         pending += [system.schedule(plan, training) for system in systems + ready]
-        pending += [read_predictions(path, plan) for path in files]
-    runner = Runner(jobs, scheduler, checkpoints, progress)
+        pending += [read_predictions(*file, plan) for file in files]
+    runner = Runner(jobs, scheduler, checkpoints, progress, discard_answers)
     return Results(evaluate(pending, runner, baseline), baseline=baseline)
 
 
@@ -164,7 +168,7 @@ def run_benchmark(
     models: Any = (),
     *,
     tasks: Any = (),
-    corpus: Corpus | PathLike | None = None,
+    corpus: Any = None,
     params: Mapping[str, Any] | None = None,
     preprocessors: Any = (),
     seed: int | None = None,
@@ -173,35 +177,45 @@ def run_benchmark(
     scheduler: str | None = None,
     checkpoints: Checkpoints | PathLike | None = None,
     progress: Progress | None = None,
+    discard_answers: bool = False,
 ) -> Results:
     """Test scorers and models on the benchmark's tasks.
 
     Args:
         scorers, models, params, preprocessors, seed, baseline, jobs, scheduler, checkpoints,
-            progress: As in `run_experiment`.
-        tasks: Names, paths or `Corpus` objects; by default, all the named ones that can be had.
+            progress, discard_answers: As in `run_experiment`.
+        tasks: Corpora, or the names of search tasks; by default, all named ones that can be had.
         corpus: What a model is fitted to where a task has no training part; by default,
             STS.news.sr. On that corpus itself it is cross-validated.
 
     Returns:
-        A result for each system and task, which print as one table.
+        A result for each system and each task that it can do, which print as one table.
     """
-    ready, variants = grid.scorer_systems(scorers), grid.model_grid(models, params, seed)
+    ready, (variants,) = (
+        grid.scorer_systems(scorers),
+        grid.model_grid(models, params, seed).values(),
+    )
     if not (ready or variants):
         raise InputError("There is nothing to test. Give a scorer or a model.")
-    chosen, sources = grid.load_corpora(tasks, corpus)
-    chosen, training = chosen or _available_tasks(), None
-    if any(m.model_tags.supervised for m in variants) and not all(t.n_test for t in chosen):
+    (chosen, sources), training = load_tasks(tasks, corpus), None
+    is_split = all(task.n_test or isinstance(task, SearchTask) for task in chosen)
+    if any(model.model_tags.supervised for model in variants) and not is_split:
         training = training_plan(sources[0] if sources else grid.default_corpus())
     preparers = grid.preparers(preprocessors, len(chosen + sources))
     systems = [ModelSystem(model, prepare) for prepare in preparers for model in variants]
+    searching: list[Any] = [
+        s for s in systems if s.model.model_tags.searches and not s.model.model_tags.supervised
+    ]
 
     pending = []
     for task in chosen:
+        if isinstance(task, SearchTask):
+            pending += [schedule_search(system, task, seed or 0) for system in ready + searching]
+            continue
         folds = max(2, min(_FOLDS, len(task) // PEARSON.least_in_a_fold))  # as many as it can fill
         plan = testing_plan(task, None, folds, seed or 0)
         pending += [scorer.schedule(plan) for scorer in ready]
-        for system in systems:
+        for system in (s for s in systems if s not in searching or _scores_pairs(type(s.model))):
             tags = system.model.model_tags
             if task.n_test or not (tags.supervised and training):
                 pending.append(system.schedule(plan))
@@ -210,21 +224,17 @@ def run_benchmark(
             else:
                 own = system.schedule(make_plan(task, "cv", folds, seed or 0))
                 pending.append(own if plan.protocol == "cv" else _pooled(own, tags.on_gold_scale))
-    results = evaluate(pending, Runner(jobs, scheduler, checkpoints, progress), baseline)
-    return BenchmarkResults(results, baseline=baseline)
+    if not pending:
+        raise InputError("No system can do these tasks. A scorer can search, but few models can.")
+    runner = Runner(jobs, scheduler, checkpoints, progress, discard_answers)
+    return BenchmarkResults(evaluate(pending, runner, baseline), baseline=baseline)
 
 
-def _available_tasks() -> list[Corpus]:
-    tasks, missing = [], {}
-    for name in TASKS:
-        try:
-            tasks.append(load_corpus(name))
-        except ResourceError as error:
-            missing[name] = error
-    if missing:
-        message = f"Left out {', '.join(missing)}. {next(iter(missing.values()))}"
-        warnings.warn(message, StsWarning, stacklevel=3)
-    return tasks
+def _scores_pairs(model: type[SimilarityModel]) -> bool:
+    return (model.predict, model.similarity) != (
+        SimilarityModel.predict,
+        SimilarityModel.similarity,
+    )
 
 
 def _pooled(pending: Pending, on_gold_scale: bool) -> Pending:
@@ -233,14 +243,16 @@ def _pooled(pending: Pending, on_gold_scale: bool) -> Pending:
     Raw scores have another scale in each fold, which would lower r, so those are standardized.
     """
 
-    def finish(done: Predictions) -> Result:
+    def finish(done: Done) -> Result:
         result = pending.finish(done)
         indices, predictions = result.pooled()
         if not on_gold_scale and all(varies(fold.predictions) for fold in result.folds):
             raw = [fold.predictions for fold in result.folds]
             predictions = np.concatenate([(found - found.mean()) / found.std() for found in raw])
         order = np.argsort(indices)
-        return replace(result, protocol="pooled", folds=[Fold(indices[order], predictions[order])])
+        learned = {f"fold {n}": fold.params for n, fold in enumerate(result.folds) if fold.params}
+        whole = Fold(indices[order], predictions[order], learned)
+        return replace(result, protocol="pooled", folds=[whole])
 
     return pending._replace(finish=finish)
 

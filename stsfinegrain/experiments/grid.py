@@ -8,8 +8,10 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from functools import cache
 from itertools import chain, product
+from numbers import Number
 from typing import Any
 
+import numpy as np
 from sklearn.base import clone
 
 from stsfinegrain.data.corpus import Corpus, corpus_name, load_corpus
@@ -17,9 +19,9 @@ from stsfinegrain.data.tasks import CORPORA
 from stsfinegrain.errors import InputError, ResourceError, StsWarning
 from stsfinegrain.experiments.systems import Prepared, ScorerSystem
 from stsfinegrain.io.downloads import giving_up_quickly
-from stsfinegrain.models.adapters import as_model
+from stsfinegrain.models.adapters import as_model, code_of
 from stsfinegrain.models.base import SimilarityModel, check_seed, is_between
-from stsfinegrain.models.catalog import make_model
+from stsfinegrain.plugins import blaming
 from stsfinegrain.preprocessing.pairs import open_resources
 from stsfinegrain.preprocessing.preprocessor import Preprocessor
 from stsfinegrain.scoring.scorer import Scorer
@@ -32,17 +34,27 @@ def listed(given: Any) -> list[Any]:
     if given is None:
         return []
     is_one = isinstance(given, str | os.PathLike) or not isinstance(given, Iterable)
-    return [given] if is_one or hasattr(given, "fit") else list(given)
+    return [given] if is_one or hasattr(given, "fit") or hasattr(given, "encode") else list(given)
+
+
+def tables_in(given: Any) -> list[Any]:
+    """Like `listed`, where the one thing may be a table in memory, or a list of its rows."""
+    if hasattr(given, "shape") or isinstance(given, Mapping):
+        return [given]
+    first = next(iter(items := listed(given)), "")
+    cells = first.values() if isinstance(first, Mapping) else first
+    is_row = isinstance(first, Mapping | tuple | list) and any(isinstance(c, str) for c in cells)
+    return [items] if is_row or isinstance(first, Number | np.bool_) else items
 
 
 def model_grid(
-    models: Any, params: Mapping[str, Any] | None, seed: int | None
-) -> list[SimilarityModel]:
-    """Return each model with every combination of those parameters that it has.
+    models: Any, params: Mapping[str, Any] | None, seeds: Any
+) -> dict[int | None, list[SimilarityModel]]:
+    """Return for each seed each model, with every combination of those parameters that it has.
 
-    A list is the values to try. A `seed` becomes each model's `random_state`, unless that is given.
+    A list is the values to try. A seed becomes each model's `random_state`, unless that is given.
     """
-    given = list({m if isinstance(m, str) else id(m): m for m in listed(models)}.values())
+    given = {m if isinstance(m, str) else id(m): m for m in listed(models)}.values()
     bases = [as_model(model) for model in given]
     grid = {k: list(v) if isinstance(v, list | range) else [v] for k, v in (params or {}).items()}
     choices = sorted({name for base in bases for name in base.get_params()})
@@ -53,15 +65,14 @@ def model_grid(
         )
     if empty := [name for name, values in grid.items() if not values]:
         raise InputError(f"The parameter '{empty[0]}' has an empty list. Give it a value.")
-    if seed is not None:
-        check_seed("seed", seed)
-        grid.setdefault("random_state", [seed])
 
-    variants = []
-    for model, base in zip(given, bases, strict=True):
-        own = {name: values for name, values in grid.items() if name in base.get_params()}
+    variants: dict[int | None, list[SimilarityModel]] = {s: [] for s in listed(seeds) or [None]}
+    for seed, base in product(variants, bases):
+        check_seed("seed", 0 if seed is None else seed)
+        seeded = grid if seed is None else {"random_state": [seed]} | grid
+        own = {name: values for name, values in seeded.items() if name in base.get_params()}
         for values in product(*own.values()):
-            variants.append(with_params(model, dict(zip(own, values, strict=True))))
+            variants[seed].append(with_params(base, dict(zip(own, values, strict=True))))
     return variants
 
 
@@ -75,16 +86,19 @@ def with_params(model: Any, params: Mapping[str, Any]) -> SimilarityModel:
                 f"{name}={value} is not one number. Write decimals with a dot, and give `params=` "
                 "once for each value to try."
             )
-    if isinstance(model, str):
-        return make_model(model, **params)
-    return clone(base).set_params(**params) if params else base
+    with blaming(*code_of(base)):
+        return clone(base).set_params(**params) if params else base
+
+
+def labelled(given: Any) -> list[tuple[str | None, Any]]:
+    """Return each item with its key in a mapping, or else with None."""
+    return list(given.items() if isinstance(given, Mapping) else product([None], tables_in(given)))
 
 
 def scorer_systems(scorers: Any) -> list[ScorerSystem]:
     """Name each scorer by its key in a mapping, or else by its model."""
-    named = scorers.items() if isinstance(scorers, Mapping) else product([None], listed(scorers))
     systems = []
-    for name, scorer in named:
+    for name, scorer in labelled(scorers):
         if not isinstance(scorer, Scorer):
             raise InputError(
                 f"{scorer!r:.80} is not a scorer. Give one from Scorer.load or train, or give "
@@ -117,7 +131,14 @@ def load_corpora(*lists: Any, **reading: Any) -> list[list[Corpus]]:
 
     The `reading` arguments of `load_corpus` are for the files, or for a lone named corpus.
     """
-    given = dict.fromkeys(chain(*(items := [listed(corpora) for corpora in lists])))
+    items = [
+        [
+            c if isinstance(c, str | os.PathLike | Corpus) else load_corpus(c)
+            for c in tables_in(each)
+        ]
+        for each in lists
+    ]
+    given = dict.fromkeys(chain(*items))
     names = [name for name in given if not isinstance(name, Corpus)]
     files = [name for name in names if len(given) == 1 or corpus_name(name) not in CORPORA]
     if reading.get("scores") and len(files) > 1:
@@ -125,7 +146,7 @@ def load_corpora(*lists: Any, **reading: Any) -> list[list[Corpus]]:
     unused = [option for option in ("scores", "columns", "group") if reading.get(option)]
     if unused and given and not files:
         raise InputError(f"`{unused[0]}=` is for a corpus file, and none is given.")
-    loaded = {
+    loaded: dict[Any, Any] = {
         c: load_corpus(c, **reading if c in files else {}) if c in names else c for c in given
     }
 

@@ -1,10 +1,12 @@
 """Folds out to another program, and its predictions back in."""
 
+import os
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -34,10 +36,12 @@ def export_folds(plan: Plan, path: PathLike) -> None:
     write_text(path, "".join(lines), plan.corpus.withhold)
 
 
-def read_predictions(path: PathLike, plan: Plan) -> Pending:
+def read_predictions(name: str | None, given: Any, plan: Plan) -> Pending:
     """Judge a prediction for each pair, or the exported folds with a third column."""
-    table = read_table(path, known=f"{_PREDICTION}|{_ROW_NUMBER}|fold|{PAIR_TABLE_NAMES}")
-    rows = [row for row in table.rows if "".join(row.cells).strip()]
+    name = name or (Path(given).stem if isinstance(given, str | os.PathLike) else "predictions")
+    given = given.tolist() if hasattr(given, "tolist") else given
+    table = read_table(given, known=f"{_PREDICTION}|{_ROW_NUMBER}|fold|{PAIR_TABLE_NAMES}")
+    rows = [row for row in table.rows if table.format == "python" or "".join(row.cells).strip()]
     if all(columns_named(name, table.header or []) for name in _COLUMNS[:2]):
         folds = _by_fold(table, rows, plan)
     else:
@@ -48,13 +52,13 @@ def read_predictions(path: PathLike, plan: Plan) -> Pending:
             folds = [replace(fold, threshold=0.5) for fold in folds]
         elif folds[0].threshold is None:
             message = (
-                f"{path} has no predictions for training pairs to choose a threshold on, so it is "
+                f"{name} has no predictions for training pairs to choose a threshold on, so it is "
                 "judged by Pearson's r. For accuracy, give each prediction as 0 or 1."
             )
             warnings.warn(message, StsWarning, stacklevel=2)
             plan = replace(plan, metric=PEARSON)
     content = short_hash([fold.predictions.tolist() for fold in folds])
-    result = blank_result(plan, {"model": Path(path).stem, "predictions": content})
+    result = blank_result(plan, {"model": name, "predictions": content})
     return Pending(result, [], lambda _: replace(result, folds=folds))
 
 
@@ -63,6 +67,7 @@ def _by_pair(table: Table, rows: list[Row], plan: Plan) -> np.ndarray:
     cells = [(row.line, "".join(row.cells[column : column + 1])) for row in rows]
     if len(cells) == 1 and isinstance(scores := value_of(rows[0].cells[column]), list):
         cells = [(rows[0].line, str(score)) for score in scores]  # from `score --format json`
+    cells = [(line, {"true": "1", "false": "0"}.get(cell.lower(), cell)) for line, cell in cells]
     predictions = [parse_score(cell, table.where(line), "for every pair.") for line, cell in cells]
     if len(cells) != wanted:
         raise InputError(
@@ -77,7 +82,9 @@ def _by_pair(table: Table, rows: list[Row], plan: Plan) -> np.ndarray:
 def _column(table: Table, rows: list[Row]) -> int:
     """Find the last column, which `score` adds, or the one that is named for predictions."""
     if (header := table.header) is None:
-        return max(i for row in rows for i, cell in enumerate(row.cells) if cell.strip())
+        if table.format == "python" and table.width != 1:
+            raise InputError(f"The predictions have {table.width} columns. Give one number a pair.")
+        return max((i for row in rows for i, c in enumerate(row.cells) if c.strip()), default=0)
     named = columns_matching(_PREDICTION, header) or columns_for("score", header)
     if not named and (len(header) > 1 or columns_matching(_ROW_NUMBER, header)):
         raise InputError(

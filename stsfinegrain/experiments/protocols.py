@@ -45,11 +45,11 @@ class Plan:
     metric: Metric
     seed: int
     hashes: np.ndarray
-    groups: np.ndarray | None
-    inner_groups: np.ndarray | None
-    questions: np.ndarray | None
-    side: int | None
     splits: Splits
+    groups: np.ndarray | None = None
+    inner_groups: np.ndarray | None = None
+    questions: np.ndarray | None = None
+    side: int | None = None
     label: str = "full"
 
     @property
@@ -189,7 +189,7 @@ def _whole(corpus: Corpus, protocol: str, metric: Metric, seed: int) -> Plan:
     elif groups is None:
         groups = copy_groups(hashes)
     inner, splits = None if is_fixed else groups, [(everything[:0], everything)]
-    return Plan(corpus, protocol, metric, seed, hashes, groups, inner, questions, side, splits)
+    return Plan(corpus, protocol, metric, seed, hashes, splits, groups, inner, questions, side)
 
 
 def _check_gold(gold: np.ndarray, metric: Metric) -> None:

@@ -10,7 +10,7 @@ from stsfinegrain.data.corpus import Corpus
 from stsfinegrain.experiments.comparison import LEVEL, Standings
 from stsfinegrain.experiments.metrics import METRICS
 from stsfinegrain.experiments.result import SEEN, Result, grouped
-from stsfinegrain.experiments.tables import corpus_title, has_class_weights, single_values
+from stsfinegrain.experiments.tables import corpus_title, has_class_weights, learned_values
 from stsfinegrain.io.rendering import PrintedTable
 from stsfinegrain.normalizers.taggers import MULTEXT_EAST, PENN
 
@@ -78,7 +78,9 @@ def _axis(values: Sequence[float], start: float, end: float) -> dict[str, Any]:
 def _panel(standings: Standings, same: list[Result]) -> dict:
     """Gather the results of one corpus and seed, best first. Only a corpus has texts to quote."""
     metric, corpus = METRICS[same[0].metric], same[0].source
-    plots = {"graded": _graded, "binary": _binary, "choice": _choice}[metric.kind]
+    plots = {"graded": _graded, "binary": _binary, "choice": _choice, "search": _search}[
+        metric.kind
+    ]
     figures, differences, sections = [], [], []
     for result in sorted(same, key=lambda result: -result.value):
         label = standings.labels[result] + SEEN * bool(result.seen)
@@ -167,6 +169,14 @@ def _choice(result: Result, corpus: Corpus | None) -> dict[str, Any]:
     return {"histogram": _histogram(raw, result.gold[indices], names), "worst": worst}
 
 
+def _search(result: Result, corpus: Corpus | None) -> dict[str, Any]:
+    (fold,), names = result.folds, ("no right row", "right row there")
+    ranks, has_answer = fold.predictions, (fold.test_indices + 1) % 2
+    worst = _worst_pairs(fold.test_indices, 0.9 - ranks, {"reciprocal rank": ranks}, corpus)
+    bins = result.no_answer_auc and _histogram(np.array(fold.relevances), has_answer, names)
+    return {"histogram": bins, "worst": worst}
+
+
 def _worst_pairs(
     indices: np.ndarray, losses: np.ndarray, figures: dict[str, np.ndarray], corpus: Corpus | None
 ) -> list[dict[str, Any]]:
@@ -195,7 +205,7 @@ def _histogram(raw: np.ndarray, gold: np.ndarray, names: tuple[str, str]) -> dic
 
 def _learned(result: Result) -> PrintedTable | None:
     """Return how many folds learned each value, or the range of values that seldom repeat."""
-    by_fold = [single_values(fold) for fold in result.folds]
+    by_fold = [learned_values(fold, with_classes=False) for fold in result.folds]
     rows = []
     for name in dict.fromkeys(name for values in by_fold for name in values):
         values = [found.get(name) for found in by_fold]

@@ -83,7 +83,7 @@ class Results(list[Result]):
         """
         standings = Standings(self, self.baseline)
         contents = (
-            to_json(_document(standings)),
+            to_json(self._document(standings)),
             tables.predictions_table(standings).render("csv"),
             tables.weights_table(standings).render("csv"),
             report_page(standings, self._layout(standings, True, True)),
@@ -98,7 +98,7 @@ class Results(list[Result]):
 
     def document(self) -> dict[str, Any]:
         """Return them as JSON values, which hold no text of a corpus."""
-        return _document(Standings(self, self.baseline))
+        return self._document(Standings(self, self.baseline))
 
     def tables(self, format: str) -> list[PrintedTable]:
         """Return the tables to print in that `format`."""
@@ -118,12 +118,14 @@ class Results(list[Result]):
     def _layout(self, standings: Standings, marked: bool, ranked: bool) -> list[PrintedTable]:
         return tables.results_tables(standings, marked=marked, ranked=ranked)
 
-
-class BenchmarkResults(Results):
-    """The results of every system on every task, which print as one table."""
-
-    def _layout(self, standings: Standings, marked: bool, ranked: bool) -> list[PrintedTable]:
-        return [tables.benchmark_table(standings, marked=marked)]
+    def _document(self, standings: Standings) -> dict[str, Any]:
+        results = [{"label": label, **_to_json(r)} for r, label in standings.labels.items()]
+        document = {"format": FORMAT, "version": VERSION, "results": results}
+        document |= _present(summary=tables.seed_summary(standings) or None)
+        if standings.baseline is not None:
+            comparison = standings.comparison
+            document |= comparison.document() if comparison else {"comparisons": []}
+        return document
 
 
 def withheld_by(results: Iterable[Result]) -> int:
@@ -166,16 +168,6 @@ def load_results(path: PathLike) -> Results:
     except (ValueError, LookupError, TypeError, AttributeError) as error:
         problem = f"{type(error).__name__}: {error}"
         raise InputError(f"{path} is damaged or holds no results ({problem}). {advice}") from error
-
-
-def _document(standings: Standings) -> dict[str, Any]:
-    results = [{"label": label, **_to_json(result)} for result, label in standings.labels.items()]
-    document = {"format": FORMAT, "version": VERSION, "results": results}
-    document |= _present(summary=tables.seed_summary(standings) or None)
-    if standings.baseline is not None:
-        comparison = standings.comparison
-        document |= comparison.document() if comparison else {"comparisons": []}
-    return document
 
 
 def _to_json(result: Result) -> dict[str, Any]:

@@ -1,13 +1,12 @@
-"""From folds to predictions: one function that fits and predicts, run by joblib, and its cache."""
+"""From tasks to predictions: one function that joblib runs, and the files that keep its work."""
 
-import hashlib
 import json
 import pickle
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, CancelledError
-from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
+from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -21,19 +20,24 @@ from threadpoolctl import threadpool_limits
 from stsfinegrain._typing import PathLike, Progress
 from stsfinegrain._version import __version__
 from stsfinegrain.errors import InputError, ResourceError, StsWarning, import_extra
-from stsfinegrain.experiments.metrics import Fold, best_threshold
+from stsfinegrain.experiments.metrics import best_threshold
 from stsfinegrain.experiments.result import grouped
-from stsfinegrain.experiments.signature import Record
+from stsfinegrain.experiments.signature import Record, key_of
 from stsfinegrain.io.atomic import write_text
+from stsfinegrain.io.downloads import cache_dir
 from stsfinegrain.io.rendering import to_json
 from stsfinegrain.models.adapters import code_of, model_name
 from stsfinegrain.models.base import SimilarityModel, check_param, is_between
 from stsfinegrain.optimization.splitters import nested_in
-from stsfinegrain.plugins import blaming
+from stsfinegrain.plugins import blaming, foreign_code
 from stsfinegrain.preprocessing.pairs import Pairs
 from stsfinegrain.scoring.scorer import Scorer
 
+_MOST_PAIRS_PER_STEP = 256  # a minute or two of the slowest scorer's work
+_FEWEST_PAIRS_PER_STEP, _STEPS = 16, 16
 _SECONDS_TO_CONNECT = 10
+
+Done = dict[str, Any]  # by key: the answer for a pair, or the fields of a fold
 
 
 class Training(NamedTuple):
@@ -45,27 +49,49 @@ class Training(NamedTuple):
     chooses_threshold: bool = False
 
 
+def _predict(model: SimilarityModel, pairs: Any) -> list[float]:
+    found = np.asarray(model.predict(pairs), dtype=float)
+    if found.shape != (len(pairs),):
+        raise InputError(
+            f"{model_name(model)} gave predictions of shape {found.shape} for {len(pairs)} "
+            "pairs. Make it return one number for each pair."
+        )
+    return found.tolist()
+
+
+def _answers(system: Any, pairs: Any) -> Iterable[float]:
+    """Ask a scorer or a model. Unless it takes a batch, each answer comes when it is given."""
+    if isinstance(system, Scorer):
+        return system.score(pairs)
+    if type(system).predict is not SimilarityModel.predict:
+        return _predict(system, pairs)
+    return (answer for pair in pairs for answer in _predict(system, [pair]))
+
+
 class Task(NamedTuple):
     """Predictions to make: by a model for prepared pairs, or by a scorer for texts.
 
-    `record` has all that decides them, but for which `part` of the work this is. `to_prepare` has
-    the steps in which the model's `prepare` is called first, once for the tasks of one record.
+    With `training` it is a fold, and has one key. Otherwise the system learns nothing, and each
+    pair has a key for what `ask` gives. The tasks of one `record` share a system, and a `file` that
+    keeps their work. `to_prepare` has the steps in which the model's `prepare` is called first.
     """
 
     record: Record
-    part: str
+    keys: list[str]
     system: Any
     pairs: Sequence[Any]
+    parallel: str
     training: Training | None = None
     to_prepare: Sequence[Pairs] = ()
-
-    @property
-    def key(self) -> str:
-        """A hash of the record and the part."""
-        return hashlib.sha256(ascii((self.record, self.part)).encode()).hexdigest()[:24]
+    ask: Callable[[Any, Any], Iterable[float]] = _answers
+    file: Path | None = None
 
 
-Predictions = dict[str, Fold]  # by a task's key, with its pairs counted from 0
+def slices(n_pairs: int, record: Record) -> list[slice]:
+    """Cut the work of what may be slow into steps, which show progress and share the cores."""
+    size = min(max(-(-n_pairs // _STEPS), _FEWEST_PAIRS_PER_STEP), _MOST_PAIRS_PER_STEP)
+    size = size if record.keys() & {"files", "code", "scorer"} else max(n_pairs, 1)
+    return [slice(start, start + size) for start in range(0, n_pairs, size)]
 
 
 def fit(model: SimilarityModel, training: Training) -> SimilarityModel:
@@ -75,62 +101,126 @@ def fit(model: SimilarityModel, training: Training) -> SimilarityModel:
     return model
 
 
-def fit_and_predict(tasks: Sequence[Task]) -> Predictions:
-    """Run tasks that share one system and one fit."""
-    system, training = tasks[0].system, tasks[0].training
-    if isinstance(system, Scorer):
-        return {t.key: Fold(np.arange(len(t.pairs)), system.score(t.pairs)) for t in tasks}
-
-    def predict(pairs: Any) -> np.ndarray:
-        found = np.asarray(model.predict(pairs), dtype=float)
-        if found.shape != (len(pairs),):
-            raise InputError(
-                f"{model_name(model)} gave predictions of shape {found.shape} for {len(pairs)} "
-                "pairs. Make it return one number for each pair."
-            )
-        return found
-
+def fit_and_predict(tasks: Sequence[Task], keeps: bool = True) -> Done:
+    """Run tasks that share one system and one fit, and keep each answer or fold as it comes."""
+    system, training, done = tasks[0].system, tasks[0].training, {}
     with blaming(*code_of(system)):
-        model, threshold = fit(clone(system), training) if training else clone(system), None
-        if training and training.chooses_threshold:
-            threshold = best_threshold(predict(training.pairs), training.scores)
-        found = {task.key: predict(task.pairs) for task in tasks}
-        learned = dict(model.learned())
-        to_json(learned)  # fails here, where the model is blamed, and not when it is stored
-    return {key: Fold(np.arange(len(p)), p, learned, threshold) for key, p in found.items()}
+        found: Iterable[Any] = _folds(tasks, training) if training else _asked(tasks[0])
+        for key, value in zip((key for t in tasks for key in t.keys), found, strict=True):
+            done[key] = value
+            _keep(tasks[0].file if keeps else None, {key: value})
+    return done
 
 
-class Checkpoints:
-    """Finished tasks in a folder, each named by its key, so that no changed input can find it."""
+def _asked(task: Task) -> Iterator[float]:
+    return map(float, task.ask(task.system, task.pairs))
 
-    def __init__(self, folder: PathLike) -> None:
-        self._folder = Path(folder)
-        self._records: dict[Path, Record] = {}
-        self._is_writable = True
 
-    def load(self, task: Task) -> Fold | None:
-        """Return a task's predictions, if it was finished before and its file is whole."""
-        self._records[path := self._folder / f"{task.key}.json"] = task.record
-        with suppress(OSError, ValueError, LookupError, TypeError):
-            return Fold.from_json(json.loads(path.read_bytes()))
+def _folds(tasks: Sequence[Task], training: Training) -> Iterator[dict[str, Any]]:
+    model, threshold = fit(clone(tasks[0].system), training), None
+    if training.chooses_threshold:
+        threshold = best_threshold(np.array(_predict(model, training.pairs)), training.scores)
+    for task in tasks:
+        fold = {"predictions": _predict(model, task.pairs), "params": dict(model.learned())}
+        yield json.loads(to_json(fold | {"threshold": threshold}))  # as it would be read back
+
+
+@dataclass
+class Checkpoints(AbstractContextManager):
+    """Finished work in a `folder`, or else in the cache: a file of JSON lines for each record.
+
+    Once a run has finished, it removes what is in the cache, and the folds of a plug-in, which may
+    read data that no record can follow.
+    """
+
+    folder: PathLike | None
+    only_answers_of_plugins: bool = False
+    temporary: set[Path] = field(default_factory=set)
+
+    def file_of(self, task: Task) -> Path | None:
+        """Return where a task's work is kept, if it is."""
+        is_plugin = "code" in task.record
+        if self.only_answers_of_plugins and (task.training or not is_plugin):
+            return None
+        file = Path(self.folder or cache_dir() / "folds", f"{key_of(task.record)}.jsonl").absolute()
+        if not self.folder or (is_plugin and task.training):
+            self.temporary.add(file)
+        return file
+
+    def __exit__(self, error: object, *_: object) -> None:
+        for file in () if error else self.temporary:
+            with suppress(OSError):
+                file.unlink()
+
+
+def _kept(file: Path | None) -> Done:
+    kept: Done = {}
+    with suppress(OSError):
+        for line in file.read_bytes().splitlines() if file else ():
+            with suppress(ValueError, TypeError):  # a line that a crash cut short
+                kept.update([json.loads(line)])
+    return kept
+
+
+def _keep(file: Path | None, done: Done, anew: bool = False) -> Path | None:
+    """Add to a file all but NaN, which is worth asking for again. Return it unless that fails."""
+    if file is None:
         return None
+    items = (item for item in done.items() if isinstance(item[1], dict) or np.isfinite(item[1]))
+    lines = "".join(json.dumps(item) + "\n" for item in items)
+    try:
+        if anew:
+            write_text(file, lines)
+        else:
+            with file.open("ab") as stream:
+                stream.write(lines.encode())
+    except (OSError, ResourceError) as error:
+        _note(f"If this run is interrupted it cannot resume. {error}")
+        return None
+    return file
 
-    def save(self, finished: Predictions) -> None:
-        """Keep some predictions. Where that fails, say so once and let the run go on."""
-        try:
-            for key, fold in finished.items() if self._is_writable else ():
-                write_text(self._folder / f"{key}.json", to_json(vars(fold)))
-        except ResourceError as error:
-            self._is_writable = False
-            message = f"If this run is interrupted it cannot resume. {error}"
-            warnings.warn(message, StsWarning, stacklevel=2)
 
-    def clear(self, plugins_only: bool = False) -> None:
-        """Remove this run's files. A plug-in may read data that no record can follow."""
-        for path, record in self._records.items():
-            if "code" in record or not plugins_only:
-                with suppress(OSError):
-                    path.unlink()
+def _still_hold(task: Task, pairs: dict[str, Any], kept: Done) -> bool:
+    """Ask a plug-in again, since it may read data that has changed: old, new, low and high."""
+    model = getattr(task.system, "predictor", task.system)
+    declares = foreign_code(type(model).external_resources) or not model.model_tags.deterministic
+    keys = [key for key in kept if key in pairs]
+    if "code" not in task.record or declares or not keys:
+        return True
+    by_value = sorted(keys, key=kept.__getitem__)
+    few = list(dict.fromkeys([keys[0], keys[len(keys) // 2], keys[-1], by_value[0], by_value[-1]]))
+    found = list(fit_and_predict([_of_keys(task, few, pairs)], keeps=False).values())
+    name = task.record["model"]
+    if not np.isfinite(found).all():
+        raise InputError(
+            f"{name} gave no number, so its kept answers cannot be checked. Try again."
+        )
+    if not (is_same := np.allclose(found, [kept[key] for key in few], rtol=1e-4)):
+        _note(
+            f"{name} now gives other answers, so its {len(kept):,} kept ones are discarded. "
+            "A model whose answers vary says so with `ModelTags(deterministic=False)`."
+        )
+    return is_same
+
+
+def _count_left(tasks: list[Task], done: Done) -> int:
+    """Tell how many pairs a plug-in has not answered, after a failure or a NaN."""
+    first = tasks[0]
+    if first.training or not first.file or "code" not in first.record:
+        return 0
+    known = _kept(first.file) | done
+    if left := sum(not np.isfinite(known.get(key, np.nan)) for t in tasks for key in t.keys):
+        _note(f"Pairs left for {first.record['model']}: {left:,}. The same run goes on with those.")
+    return left
+
+
+def _of_keys(task: Task, keys: list[str], pairs: dict[str, Any]) -> Task:
+    part: Any = (list if isinstance(task.system, Scorer) else Pairs)(pairs[key] for key in keys)
+    return task._replace(keys=keys, pairs=part, to_prepare=[part] * len(task.to_prepare))
+
+
+def _note(message: str) -> None:
+    warnings.warn(message, StsWarning, stacklevel=2)
 
 
 @dataclass(frozen=True)
@@ -141,74 +231,102 @@ class Runner:
     scheduler: str | None = None
     checkpoints: Checkpoints | PathLike | None = None
     progress: Progress | None = None
+    discard_answers: bool = False
 
-    def run(self, tasks: Iterable[Task]) -> Predictions:
-        """Return each task's predictions, from the checkpoints if it is there."""
+    def run(self, tasks: Iterable[Task]) -> Done:
+        """Return what all the tasks give, from the checkpoints if it is there."""
         is_whole = self.jobs is None or is_between(self.jobs, -np.inf, np.inf, int)
         check_param("jobs", self.jobs, is_whole, "a whole number, or None for all cores")
         if self.jobs == 0:
             raise InputError("No work gets done with 0 jobs. Give 1 or more, or -1 for all cores.")
-        store = self.checkpoints
-        store = store if isinstance(store, Checkpoints | None) else Checkpoints(store)
-        wanted = {task.key: task for task in tasks}
-        done = {key: fold for key, task in wanted.items() if store and (fold := store.load(task))}
-        if done:
-            what = "folds" if all(task.training for task in wanted.values()) else "steps"
-            message = f"Reusing {len(done)} of {len(wanted)} {what}, which an earlier run finished."
-            warnings.warn(message, StsWarning, stacklevel=2)
-
-        missing = [task for key, task in wanted.items() if key not in done]
-        batches = grouped(missing, lambda task: str(task.record))
-        count, total = len(done), len(wanted) + sum(len(_to_prepare(b)) for b in batches)
-        progress = self.progress or (lambda done, total: None)
-        progress(count, total)
-        for finished in self._steps(batches):
-            if store:
-                store.save(finished)
-            done |= finished
-            progress(count := count + (len(finished) or 1), total)
+        given: Any = self.checkpoints
+        is_open, tasks, done, missing = isinstance(given, Checkpoints), list(tasks), {}, []
+        with nullcontext(given) if is_open else Checkpoints(given, given is None) as store:
+            for same in grouped(tasks, lambda task: str(task.record)):
+                kept, batch = self._resume(same, store.file_of(same[0]))
+                done |= kept
+                missing += [batch] if batch else []
+            for what, learns in ("folds", True), ("answers", False):
+                keys = {key for t in tasks if bool(t.training) == learns for key in t.keys}
+                if reused := len(keys & done.keys()):
+                    _note(f"Reusing {reused:,} of {len(keys):,} {what}, which an earlier run kept.")
+            try:
+                self._run(missing, done)
+            finally:
+                if sum(_count_left(batch, done) for batch in missing):
+                    store.temporary.clear()
         return done
 
-    def _steps(self, batches: list[list[Task]]) -> Iterator[Predictions]:
-        """Yield the predictions of each call, and none for each step of preparing."""
+    def _resume(self, tasks: list[Task], file: Path | None) -> tuple[Done, list[Task]]:
+        """Return what is kept for the tasks of one record, and tasks for the rest."""
+        first, kept = tasks[0], _kept(file)
+        if first.training:
+            missing = list({t.keys[0]: t for t in tasks if t.keys[0] not in kept}.values())
+        else:
+            pairs = {k: pair for t in tasks for k, pair in zip(t.keys, t.pairs, strict=True)}
+            kept = {} if self.discard_answers or not _still_hold(first, pairs, kept) else kept
+            keys = [key for key in pairs if key not in kept]
+            missing = [_of_keys(first, keys[at], pairs) for at in slices(len(keys), first.record)]
+        file = _keep(file, kept, anew=True) if missing else file
+        return kept, [task._replace(file=file) for task in missing]
+
+    def _run(self, batches: list[list[Task]], done: Done) -> None:
+        if not self.scheduler:  # what works in `prepare` is kept step by step
+            batches = [
+                part
+                for batch in batches
+                for part in grouped(
+                    batch, lambda t: None if t.training or not t.to_prepare else id(t)
+                )
+            ]
+        files = {task.keys[0]: task.file for batch in batches for task in batch}
+        total = sum(len(_calls(batch)) + len(_to_prepare(batch)) for batch in batches)
+        progress = self.progress or (lambda done, total: None)
+        progress(0, total)
+        for count, finished in enumerate(self._steps(batches), 1):
+            if finished and self.scheduler:  # whose workers have no folder of ours
+                _keep(files[next(iter(finished))], finished)
+            done |= finished
+            progress(count, total)
+
+    def _steps(self, batches: list[list[Task]]) -> Iterator[Done]:
+        """Yield what each call gives, and nothing for each step of preparing."""
         pools: dict[tuple[str, int | None], list[Any]] = {}
         with ExitStack() as stack:
             cluster = self.scheduler and stack.enter_context(_cluster(self.scheduler))
             for batch in batches:
-                system, learns = batch[0].system, bool(batch[0].training)
+                system, calls, keeps = batch[0].system, _calls(batch), not cluster
                 for pairs in _to_prepare(batch):  # here, with all cores and the user's files
                     with blaming(*code_of(system)):
                         system.prepare(pairs)
                     yield {}
-                calls = grouped(batch, lambda t: id(t.training.pairs) if t.training else t.key)
-                backend, threads = self._placement(system, len(calls))
-                work = list(map(delayed(fit_and_predict), calls))
+                backend, threads = self._placement(batch[0], len(calls))
+                work = [delayed(fit_and_predict)(call, keeps) for call in calls]
                 if backend in ("dask", "loky") and (packed := _packed(calls)):
                     # Unlike scattered data, a task's result is made again if its worker is lost.
                     shared = cluster.client.submit(bytes, packed, pure=False) if cluster else packed
-                    work = [delayed(_in_worker)(shared, n, threads) for n in range(len(calls))]
-                    pools.setdefault((backend, threads), []).extend(work)
-                elif backend == "threading" and learns:
-                    pools.setdefault((backend, threads), []).extend(work)
-                else:  # now, so that it is kept before the next model is prepared
-                    backend = backend if backend == "threading" else "sequential"
-                    yield from self._parallel(work, backend, threads)
+                    work = [
+                        delayed(_in_worker)(shared, n, threads, keeps) for n in range(len(calls))
+                    ]
+                elif backend != "threading":  # now, before the next model is prepared
+                    yield from self._parallel(work, "sequential", threads)
+                    continue
+                pools.setdefault((backend, threads), []).extend(work)
             for (backend, threads), work in pools.items():
                 yield from self._parallel(work, cluster if backend == "dask" else backend, threads)
 
-    def _placement(self, system: Any, n_calls: int) -> tuple[str, int | None]:
+    def _placement(self, task: Task, n_calls: int) -> tuple[str, int | None]:
         """Return joblib's backend for a system, and its limit on the threads of one call.
 
         The folds fill the cores, and one thread sums in one order, for any number of jobs.
         """
-        parallel = "itself" if isinstance(system, Scorer) else system.model_tags.parallel
-        threads = None if parallel == "itself" else 1
+        threads = None if task.parallel == "itself" else 1
         if self.scheduler:
             return "dask", threads
-        is_alone = isinstance(system, Scorer) or (parallel == "itself" and self.jobs is None)
+        is_alone = task.parallel == "itself" and not (self.jobs and task.training)
         if is_alone or 1 in (self.jobs, n_calls):
             return "sequential", threads
-        return "threading" if parallel == "threads" else "loky", threads
+        return "threading" if task.parallel == "threads" else "loky", threads
 
     def _parallel(self, work: Iterable[Any], backend: Any, threads: int | None) -> Iterator[Any]:
         options = {"batch_size": 1, "max_nbytes": None, "return_as": "generator_unordered"}
@@ -221,8 +339,12 @@ class Runner:
             ) from error
 
 
+def _calls(tasks: Iterable[Task]) -> list[list[Task]]:
+    return grouped(tasks, lambda task: id(task.training.pairs if task.training else task))
+
+
 def _to_prepare(tasks: Iterable[Task]) -> list[Pairs]:
-    return list(dict.fromkeys(pairs for task in tasks for pairs in task.to_prepare))
+    return list({tuple(pairs): pairs for task in tasks for pairs in task.to_prepare}.values())
 
 
 def _packed(calls: list[list[Task]]) -> bytes | None:
@@ -230,16 +352,16 @@ def _packed(calls: list[list[Task]]) -> bytes | None:
     try:
         return cloudpickle.dumps(calls)
     except (pickle.PicklingError, TypeError) as error:
-        name = calls[0][0].record.get("model", "A scorer")
-        message = f"{name} cannot be sent to workers, so it runs here ({error})."
-        warnings.warn(message, StsWarning, stacklevel=2)
+        _note(
+            f"{calls[0][0].record['model']} cannot be sent to workers, so it runs here ({error})."
+        )
         return None
 
 
 _unpacked = lru_cache(maxsize=1)(pickle.loads)
 
 
-def _in_worker(packed: bytes, number: int, threads: int | None) -> Predictions:
+def _in_worker(packed: bytes, number: int, threads: int | None, keeps: bool) -> Done:
     try:
         tasks = _unpacked(packed)[number]
     except ImportError as error:
@@ -247,7 +369,7 @@ def _in_worker(packed: bytes, number: int, threads: int | None) -> Predictions:
         raise ResourceError(message) from error
     # Under Dask, a model's own use of joblib would spread over the cluster, and sum in any order.
     with threadpool_limits(threads), parallel_config("threading"):
-        return fit_and_predict(tasks)
+        return fit_and_predict(tasks, keeps)
 
 
 @contextmanager

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import cloudpickle
 
@@ -27,6 +28,7 @@ Record = dict[str, str]
 
 DIGITS = 12
 _ALWAYS_NAMED = {"vectors": "bundled", "frequencies": "wordfreq"}
+_hashes: WeakKeyDictionary[Adapter, str] = WeakKeyDictionary()  # an adapter lasts for one run
 
 
 def versioned(record: Record) -> Record:
@@ -40,7 +42,9 @@ def model_record(model: SimilarityModel) -> Record:
     """Describe a model: its parameters, and a hash of any code or files that are not ours."""
     record = {"model": model_name(model)}
     if isinstance(model, Adapter):  # no name or repr tells two lambdas apart
-        record["code"] = short_hash([_pickle_hash(model), *_sources(code_of(model))])
+        if model not in _hashes:
+            _hashes[model] = short_hash([_pickle_hash(model), *_sources(code_of(model))])
+        record["code"] = _hashes[model]
     else:
         if params := model.get_params():
             record["params"] = ",".join(f"{key}:{value}" for key, value in params.items())
@@ -83,9 +87,23 @@ def preprocessing_record(pairs: Sequence[Pair]) -> Record:
     return {"normalizer": "", **_ALWAYS_NAMED, **changed, "tokens": short_hash(outcome)}
 
 
-def short_hash(value: object) -> str:
+def pair_key(record: Record, pair: Pair, reads_texts: bool) -> str:
+    """Return the key of a model's answer: a hash of its record, and of all that it can read."""
+    sides: list[Any] = [pair.a.given, pair.b.given]
+    for sentence in () if reads_texts else (pair.a, pair.b):
+        options = sentence.batch.description
+        sides += [options, sentence.tokens, options["tagger"] != "crf" and sentence.tags]
+    return key_of(record, sides)
+
+
+def key_of(*parts: object) -> str:
+    """Return a hash that is long enough to name one piece of work among billions."""
+    return short_hash(parts, 2 * DIGITS)
+
+
+def short_hash(value: object, digits: int = DIGITS) -> str:
     """Return the first digits of the SHA-256 of a value's `repr`."""
-    return hashlib.sha256(repr(value).encode(errors="surrogatepass")).hexdigest()[:DIGITS]
+    return hashlib.sha256(repr(value).encode(errors="surrogatepass")).hexdigest()[:digits]
 
 
 def _sources(parts: Iterable[Any]) -> Iterable[bytes]:
@@ -97,20 +115,31 @@ def _sources(parts: Iterable[Any]) -> Iterable[bytes]:
         else:
             yield marshal.dumps(code)
     folders = {file.parent for file in files if not file.parent.name.endswith("-packages")}
-    imported = (
-        getattr(module, "__dict__", {}).get("__file__") for module in list(sys.modules.values())
-    )
-    files.update(
-        Path(file) for file in imported if folders and file and Path(file).parent in folders
-    )
+    for name, module in list(sys.modules.items()) if folders else ():
+        file = getattr(module, "__dict__", {}).get("__file__")
+        if file and Path(file).parent in folders and name not in ("__main__", "__mp_main__"):
+            files.add(Path(file))
     yield from (file.read_bytes() for file in sorted(files) if file.is_file())
+
+
+class _Content(cloudpickle.Pickler):
+    """Leaves out the locks and connections of an API's client, and a tensor's address."""
+
+    def reducer_override(self, value: Any) -> Any:
+        if type(value).__module__ in ("_thread", "socket", "ssl"):
+            return str, ()
+        if type(value).__name__ in ("Tensor", "Parameter") and hasattr(value, "detach"):
+            return str, (
+                hashlib.sha256(value.detach().cpu().float().numpy().tobytes()).hexdigest(),
+            )
+        return super().reducer_override(value)
 
 
 def _pickle_hash(value: object) -> str:
     """Hash any object. One that cannot be pickled gets a new hash each time, so is not reused."""
     digest = hashlib.sha256()
     try:
-        cloudpickle.dump(value, SimpleNamespace(write=digest.update))
+        _Content(SimpleNamespace(write=digest.update)).dump(value)
     except (pickle.PicklingError, TypeError):
         return secrets.token_hex()
     return digest.hexdigest()

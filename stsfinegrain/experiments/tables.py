@@ -21,10 +21,15 @@ from stsfinegrain.experiments.signature import short_hash
 from stsfinegrain.io.rendering import Marked, PrintedTable
 
 _CAVEATS = {"sample": " (model-written: not a result)", "contrasts": " (model-written)"}
-_SCALE = (
-    "RMSE is the typical error on the scale of 0 to 5, and bias the mean of score less gold: "
-    "nearer 0 is better."
-)
+_CAVEATS["search.contrasts"] = _CAVEATS["contrasts"]
+_EXPLAINED = {
+    "rmse": "RMSE is the typical error on the scale of 0 to 5, and bias the mean of score less "
+    "gold: nearer 0 is better.",
+    "mrr": "MRR is the mean of 1 over the right row's place, among the first 10. In a search task, "
+    "a model is run only if it can rank a whole table.",
+    "no_answer_auc": "No-answer AUC is how well the first hit's relevance tells whether the right "
+    "row is in the table.",
+}
 _WHICH_RUN = ("label", "corpus", "seed", "seen")
 
 
@@ -46,29 +51,6 @@ def results_tables(standings: Standings, *, marked: bool, ranked: bool) -> list[
     return tables + [PrintedTable(columns, rows, "Over the seeds")] * bool(rows)
 
 
-def benchmark_table(standings: Standings, *, marked: bool) -> PrintedTable:
-    """Return one table, with a row for each task and a column for each system."""
-    labels, with_tests = standings.labels, marked or standings.baseline is not None
-    systems = list(dict.fromkeys(labels.values()))
-    rows: list[list[Any]] = []
-    for same in grouped(labels, lambda result: result.corpus_fingerprint):
-        first, metric = same[0], METRICS[same[0].metric].short_title
-        cells = {labels[r]: _with_interval(standings.cell(r, with_tests), r) for r in same}
-        rows.append([corpus_title(first), metric, f"{first.chance:.2f}", *map(cells.get, systems)])
-        details = {labels[result]: _further(result, f"{metric}, ") for result in same}
-        by_chance = {"RMSE": f"{first.gold.std():.2f}", "no-answer AUC": "0.50"}
-        for name in dict.fromkeys(name for found in details.values() for name in found):
-            values = (details.get(system, {}).get(name) for system in systems)
-            rows.append([None, name, by_chance.get(name), *values])
-
-    notes = _legend(standings, marked) + _caveats(standings, standings.results)
-    for own in grouped((result for result in labels if result.trained_on), labels.get):
-        notes.append(f"{labels[own[0]]} was {'; '.join(sorted(set(map(_training, own))))}.")
-    notes += ["A system is good only if it holds on all the tasks.", _signature(standings.results)]
-    title = "The benchmark, with 95% intervals"
-    return PrintedTable(["task", "metric", "chance", *systems], rows, title, notes, digits=3)
-
-
 def seed_summary(standings: Standings) -> list[dict[str, Any]]:
     """Return the mean and sample standard deviation of each system that has several seeds."""
     labels = standings.labels
@@ -88,7 +70,7 @@ def seed_summary(standings: Standings) -> list[dict[str, Any]]:
 
 def data_rows(standings: Standings) -> list[dict[str, Any]]:
     """Lay out results for a program to read: each row stands alone, and each number apart."""
-    rows, further = [], dict.fromkeys(name for r in standings.results for name in figures_of(r))
+    rows, more = [], dict.fromkeys(name for r in standings.results for name in figures_of(r))
     for result, label in standings.labels.items():
         figure, (low, high) = published_figure(result), result.interval
         row = fields_of(result, "model normalizer corpus protocol pearson spearman signature")
@@ -97,20 +79,22 @@ def data_rows(standings: Standings) -> list[dict[str, Any]]:
         if standings.baseline is not None:
             test = standings.against_reference.get(result)
             row |= {"difference": test and test.difference, "p_holm": test and test.p_holm}
-        rows.append(row | {name: getattr(result, name) for name in further})
+        rows.append(row | {name: getattr(result, name) for name in more})
     return rows
 
 
 def predictions_table(standings: Standings) -> PrintedTable:
     """Return a row for each held-out prediction."""
     rows = [
-        [r.model, r.normalizer, number, pair, repr(float(r.gold[pair])), found, *which]
+        [r.model, r.normalizer, number, pair, repr(float(r.gold[pair])), found, *which, *texts]
         for r, label in standings.labels.items()
         for which in [(label, r.corpus, r.seed, r.seen)]
         for number, fold in enumerate(r.folds)
         for pair, found in zip(fold.test_indices, fold.predictions.tolist(), strict=True)
+        for texts in [r.source.texts[pair] if r.source else (None, None)]
     ]
     columns = ["model", "normalizer", "fold", "pair", "gold", "prediction", *_WHICH_RUN]
+    columns += ["text1", "text2"]
     return PrintedTable(columns, rows, digits=12)
 
 
@@ -120,15 +104,30 @@ def weights_table(standings: Standings) -> PrintedTable:
         [r.model, r.normalizer, number, name, value, label, r.corpus, r.seed, r.seen]
         for r, label in standings.labels.items()
         for number, fold in enumerate(r.folds)
-        for name, value in (single_values(fold) | _class_values(fold.params)).items()
+        for name, value in learned_values(fold, with_classes=True).items()
     ]
     return PrintedTable(["model", "normalizer", "fold", "parameter", "value", *_WHICH_RUN], rows)
 
 
-def single_values(fold: Fold) -> dict[str, Any]:
-    """Return the numbers and names that a fold learned or chose."""
-    values = {k: v for k, v in fold.params.items() if isinstance(v, int | float | str | None)}
+def learned_values(fold: Fold, *, with_classes: bool) -> dict[str, Any]:
+    """Return each number or name that a fold learned or chose, however deep it lies."""
+    values = _flattened("", fold.params, with_classes)
     return values if fold.threshold is None else values | {"threshold": fold.threshold}
+
+
+def _flattened(name: str, value: Any, with_classes: bool) -> dict[str, Any]:
+    if not isinstance(value, dict | list):
+        return {name.strip(): value}
+    parts: dict[Any, Any] = dict(value if isinstance(value, dict) else enumerate(value))
+    if has_class_weights(parts):
+        classes = {
+            "weight": parts["weights"],
+            "pairing": dict.fromkeys(parts["forbidden"], "forbidden"),
+        }
+        parts = {k: v for k, v in parts.items() if not isinstance(v, dict | list)}  # not the climb
+        parts |= classes if with_classes else {}
+    found = (_flattened(f"{name} {key}", part, with_classes) for key, part in parts.items())
+    return {key: item for items in found for key, item in items.items()}
 
 
 def has_class_weights(params: dict[str, Any]) -> bool:
@@ -166,9 +165,9 @@ def _corpus_table(
     if metric.kind == "graded":
         other = "pearson" if metric.name == "spearman" else "spearman"
         columns[other.title()] = [getattr(result, other) for result in results]
-    further = [_further(result) for result in results]
-    for name in dict.fromkeys(name for found in further for name in found):
-        columns[f"{name} "] = [found.get(name) for found in further]  # apart from our own names
+    others = [further(result) for result in results]
+    for name in dict.fromkeys(name for found in others for name in found):
+        columns[f"{name} "] = [found.get(name) for found in others]  # apart from our own names
     if standings.baseline is not None:
         tests = [standings.against_reference.get(result) for result in results]
         columns["- baseline"] = [test and f"{test.difference:+.4f}" for test in tests]
@@ -176,21 +175,21 @@ def _corpus_table(
     if any(published := [published_figure(result) for result in results]):
         columns["paper (published)"] = [figure and figure.pearson for figure in published]
 
-    notes = _legend(standings, marked) + _caveats(standings, results)
+    notes = notes_on(standings, results, marked)
     notes += [_coverage(result) for result in results if result.coverage]
-    notes += map(_signature, grouped(as_run, lambda result: result.normalizer))
+    notes += map(signature_of, grouped(as_run, lambda result: result.normalizer))
     headings, rows = [name.strip() for name in columns], zip(*columns.values(), strict=True)
     return PrintedTable(headings, list(rows), _title(as_run[0]), list(dict.fromkeys(notes)))
 
 
-def _further(result: Result, prefix: str = "") -> dict[str, float]:
+def further(result: Result, prefix: str = "") -> dict[str, float]:
     """Return a result's other figures, and those of its categories, by their titles."""
     figures = {FIGURES[name]: value for name, value in figures_of(result).items()}
     return figures | {prefix + name: value for name, value in result.by_category.items()}
 
 
-def _legend(standings: Standings, marked: bool) -> list[str]:
-    """Say what the bold type and the asterisk mean, where a table has them."""
+def notes_on(standings: Standings, results: Sequence[Result], marked: bool) -> list[str]:
+    """Say what a table's marks mean, and all else without which some figure would mislead."""
     fair = f" of those without {SEEN}" * any(result.seen for result in standings.results)
     notes = [f"The best{fair} is in bold."] if marked and standings.best else []
     if (marked or standings.baseline is not None) and standings.against_reference:
@@ -198,13 +197,8 @@ def _legend(standings: Standings, marked: bool) -> list[str]:
             f"* Differs from {standings.baseline or 'the best'}: p < {LEVEL} in a paired "
             "bootstrap, with Holm's correction."
         )
-    return notes
-
-
-def _caveats(standings: Standings, results: Sequence[Result]) -> list[str]:
-    """Return the notes without which some figure would mislead."""
     several = len({result.corpus_fingerprint for result in results}) > 1
-    notes, counts = [], []
+    counts = []
     for r in results:
         label, where = standings.labels[r], f" on {r.corpus}" * several
         if r.undefined:
@@ -222,7 +216,7 @@ def _caveats(standings: Standings, results: Sequence[Result]) -> list[str]:
             f"{', '.join(dict.fromkeys(r.corpus for r in same))} cannot be checked: it holds no "
             f"hashes of the sentences of {same[0].trained_on}."
         )
-    notes += [_SCALE] * any(result.on_scale for result in results)
+    notes += [_EXPLAINED[name] for r in results for name in figures_of(r) if name in _EXPLAINED]
     notes += [SEEN_NOTE + "".join(dict.fromkeys(counts))] * any(r.seen for r in results)
     return list(dict.fromkeys(notes + published_notes(results)))
 
@@ -242,36 +236,14 @@ def _title(result: Result) -> str:
     return f"{corpus_title(result)}: {size}, protocol {result.protocol}, {measure}"
 
 
-def _with_interval(cell: Marked, result: Result) -> Marked:
-    if not np.isfinite(result.interval).all():
-        return cell
-    return cell._replace(value="{:.3f} ({:.2f} to {:.2f})".format(result.value, *result.interval))
-
-
-def _training(result: Result) -> str:
-    if "scorer" in result.record:
-        return f"trained on {result.trained_on}"
-    if "training" in result.record:
-        return f"fitted to all of {result.trained_on}"
-    how = "fitted to its training part" if result.protocol == "split" else "cross-validated"
-    return f"on {result.corpus}, {how}"
-
-
 def _coverage(result: Result) -> str:
     shares = ", ".join(f"{name} {share:.1%}" for name, share in result.coverage.items())
     return f"Coverage of the tokens with {result.normalizer}: {shares}."
 
 
-def _signature(results: Sequence[Result]) -> str:
+def signature_of(results: Sequence[Result]) -> str:
     """Return what the results' records share, with a hash of what they do not."""
     first = results[0].record
     shared = [f"{k}={v}" for k, v in first.items() if all(r.record.get(k) == v for r in results)]
     models = [f"models={short_hash([r.signature for r in results])}"] * (len(results) > 1)
     return "Signature: " + "|".join(models + shared)
-
-
-def _class_values(params: dict[str, Any]) -> dict[str, Any]:
-    if not has_class_weights(params):
-        return {}
-    weights = {f"weight {name}": weight for name, weight in params["weights"].items()}
-    return weights | {f"pairing {names}": "forbidden" for names in params["forbidden"]}

@@ -1,4 +1,4 @@
-"""Bridges to scikit-learn: a function or an estimator as a model, features as a transformer."""
+"""Bridges to scikit-learn: a function, an encoder or an estimator as a model, and features."""
 
 import functools
 import re
@@ -16,14 +16,15 @@ from stsfinegrain.models import base
 from stsfinegrain.models.base import Match, ModelTags, SimilarityModel
 from stsfinegrain.models.catalog import make_model, name_of
 from stsfinegrain.models.ensemble.feature_sets import FeatureSet
+from stsfinegrain.models.ensemble.lexical import unit_rows
 from stsfinegrain.models.ensemble.model import FeatureEnsemble
-from stsfinegrain.preprocessing.pairs import Pair
+from stsfinegrain.preprocessing.pairs import Pair, Sentence
 from stsfinegrain.preprocessing.preprocessor import Preprocessor
 from stsfinegrain.preprocessing.resources import FILE_OPTIONS, checksum
 
 
 def as_model(given: Any) -> SimilarityModel:
-    """Return a model for a model, its name, a function of two texts, or an estimator."""
+    """Return a model for a model, its name, a function of two texts, an encoder or an estimator."""
     if isinstance(given, SimilarityModel):
         return given
     if isinstance(given, str):
@@ -32,17 +33,19 @@ def as_model(given: Any) -> SimilarityModel:
         raise InputError(f"{given.__name__} is a class. Pass an instance: {given.__name__}().")
     if hasattr(given, "fit") and hasattr(given, "predict"):
         return EstimatorModel(given)
+    if hasattr(given, "encode"):
+        return EncoderModel(given)
     if callable(given):
         return FunctionModel(given)
     raise InputError(
         f"{given!r:.80} is not a model. Pass one such as make_model('linstss'), a function of two "
-        "texts, or a scikit-learn Pipeline that ends in a regressor."
+        "texts, an object with encode(texts), or a scikit-learn Pipeline that ends in a regressor."
     )
 
 
 def model_name(model: Any) -> str:
     """Return the name to show: for a pipeline its last step's, and for a search what it tunes."""
-    if isinstance(model, FunctionModel):
+    if isinstance(model, FunctionModel | EncoderModel):
         function = code_of(model)[0]
         return getattr(function, "__name__", type(function).__name__).strip("<>")
     if isinstance(model, EstimatorModel):
@@ -59,6 +62,8 @@ def code_of(model: SimilarityModel) -> list[Any]:
         given = model.function
         function = given.func if isinstance(given, functools.partial) else given
         return [function, type(function)]
+    if isinstance(model, EncoderModel):
+        return [type(model.encoder)]
     if isinstance(model, EstimatorModel):
         return [part if callable(part) else type(part) for part in model.get_params().values()]
     return [type(model)]
@@ -82,6 +87,40 @@ class FunctionModel(Adapter):
     def __sklearn_clone__(self) -> "FunctionModel":
         """It learns nothing, and the function may hold a network that is too large to copy."""
         return FunctionModel(self.function)
+
+
+@dataclass(eq=False, repr=False)
+class EncoderModel(Adapter):
+    """The cosine of the vectors that `encoder.encode(texts)` gives for the texts as given."""
+
+    encoder: Any
+
+    model_tags = ModelTags(reads_texts=True, searches=True, parallel="itself")
+
+    def predict(self, pairs: Sequence[Pair]) -> np.ndarray:
+        base.check_pairs(pairs)
+        vectors = self._vectors([sentence for pair in pairs for sentence in (pair.a, pair.b)])
+        return (vectors[::2] * vectors[1::2]).sum(axis=-1)
+
+    def matrix(self, queries: Sequence[Sentence], rows: Sequence[Sentence]) -> np.ndarray:
+        """Return the cosine of each query with each row."""
+        return self._vectors(queries) @ self._vectors(rows).T
+
+    def spooling(self) -> "EncoderModel":
+        vars(keeping := EncoderModel(self.encoder))["_known"] = {}
+        return keeping
+
+    def _vectors(self, sentences: Sequence[Sentence]) -> np.ndarray:
+        known = vars(self).get("_known", {})
+        if new := list(dict.fromkeys(s.given for s in sentences if s.given not in known)):
+            vectors = np.asarray(self.encoder.encode(new), dtype=float)
+            if vectors.ndim != 2 or len(vectors) != len(new):
+                raise InputError(f"{model_name(self)}.encode must give a vector for each text.")
+            known.update(zip(new, unit_rows(vectors), strict=True))
+        return np.array([known[sentence.given] for sentence in sentences], ndmin=2)
+
+    def __sklearn_clone__(self) -> "EncoderModel":
+        return EncoderModel(self.encoder)
 
 
 @dataclass(eq=False, repr=False)
@@ -120,8 +159,7 @@ class EstimatorModel(Adapter):
                 "first step gets pairs of texts, and must turn them into what the next one takes."
             ) from error
         self.name_, self.fitted_ = name, getattr(estimator, "best_estimator_", estimator)
-        choices = getattr(estimator, "best_params_", {})
-        self.choices_ = {name: plain_value(value) for name, value in choices.items()}
+        self.choices_ = _choices(estimator)
         return self
 
     def predict(self, pairs: Sequence[Pair]) -> np.ndarray:
@@ -162,6 +200,17 @@ class EstimatorModel(Adapter):
         fitted = vars(self).get("fitted_")
         last = fitted[-1] if isinstance(fitted, Pipeline) else fitted
         return last if isinstance(last, SimilarityModel) else SimilarityModel()
+
+
+def _choices(fitted: Any, prefix: str = "") -> dict[str, Any]:
+    """Return what each search chose, whether it holds a pipeline or is a step of one."""
+    found = {prefix + k: plain_value(v) for k, v in getattr(fitted, "best_params_", {}).items()}
+    parts = [(f"{name}__", step) for name, step in getattr(fitted, "steps", [])]
+    for name, part in (
+        [("", fitted.best_estimator_)] if hasattr(fitted, "best_estimator_") else parts
+    ):
+        found |= _choices(part, prefix + name)
+    return found
 
 
 class _TextPair(Pair):

@@ -28,6 +28,9 @@ class ModelTags:
         explains: It matches words. By default, true of a class that writes `match_words`.
         embeds: It writes `embed`, so that `search` and `dedupe` can find candidates by meaning.
         finds_conflicts: It writes `conflicts`.
+        searches: It learns nothing, and writes `matrix(queries, rows)`, which cheaply gives each
+            of some sentences a score for each row of a table. So it can do a search task.
+        deterministic: It gives a pair the same score each time, so kept answers can be checked.
         symmetric: If false, a `Scorer` gives it each pair's texts in a fixed order.
         reads_texts: It reads the texts as given, so that preprocessing plays no part.
         on_gold_scale: It predicts on the corpus's scale, so `train` does not calibrate it.
@@ -40,6 +43,8 @@ class ModelTags:
     explains: bool | None = None
     embeds: bool = False
     finds_conflicts: bool = False
+    searches: bool = False
+    deterministic: bool = True
     symmetric: bool = True
     reads_texts: bool = False
     on_gold_scale: bool = False

@@ -114,7 +114,7 @@ def test_a_run_that_is_cut_short_resumes_from_its_folds(cut, small_corpus, tmp_p
 
     assert len(resumed) == 4
     assert fits.stat().st_size == 3 + (2 if cut == signal.SIGKILL else 4)
-    assert len(list(private_cache.rglob("*.json"))) == (0 if cut == signal.SIGKILL else 2)
+    assert len(list(private_cache.rglob("*.jsonl"))) == (0 if cut == signal.SIGKILL else 1)
 
 
 def test_a_cluster_that_cannot_read_the_inputs_gives_the_serial_numbers(small_corpus, tmp_path):

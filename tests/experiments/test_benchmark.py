@@ -19,6 +19,7 @@ from stsfinegrain import (
     train,
 )
 from stsfinegrain.data.bundled_resources import DEFAULT_SCORER
+from stsfinegrain.experiments.benchmark import TASKS
 from stsfinegrain.preprocessing.preprocessor import Preprocessor
 
 pytestmark = pytest.mark.filterwarnings("ignore::stsfinegrain.StsWarning")
@@ -67,6 +68,7 @@ def test_the_documented_figures_hold(data_dir):
 
 def test_with_no_options_it_tests_the_default_scorer_on_what_can_be_had(cli, monkeypatch):
     monkeypatch.delenv("STSFINEGRAIN_DATA", raising=False)
+    monkeypatch.delitem(TASKS, "search.contrasts")  # which takes long
     run = cli("benchmark", "--format", "json")
     assert "Left out sts.news.sr" in run.err
     scorer, overlap = run.json["results"]
@@ -94,9 +96,10 @@ def test_an_interrupted_run_scores_only_the_rest(tmp_path):
     first, second, options = counting(calls=2), counting(), {"tasks": "contrasts"}
     with pytest.raises(KeyboardInterrupt):
         run_benchmark(first, checkpoints=tmp_path, **options)
-    with pytest.warns(StsWarning, match="Reusing 2 of 4"):
+    with pytest.warns(StsWarning, match="Reusing 100 of 800 answers"):
         (resumed,) = run_benchmark(second, checkpoints=tmp_path, **options)
-    assert first.scored + second.scored == Counter(load_corpus("contrasts").texts)
+    assert first.scored | second.scored == Counter(load_corpus("contrasts").texts)
+    assert (first.scored & second.scored).total() <= 5  # to check them, as its code is not ours
     np.testing.assert_array_equal(
         resumed.pooled(), run_benchmark(counting(), **options)[0].pooled()
     )
@@ -187,7 +190,7 @@ def test_seen_sentences_are_marked_in_every_output(small_corpus, tmp_path, cli):
         assert (found[str(path)]["seen"], found["joint"]["seen"]) == (True, False)
         assert found[str(path)]["n_seen"] == 40
         assert "mine.sts†" in (tmp_path / "report.html").read_text("utf-8")
-        assert ",True\n" in (tmp_path / "predictions.csv").read_text("utf-8")
+        assert ",True," in (tmp_path / "predictions.csv").read_text("utf-8")
         assert "mine.sts†" in cli("compare", tmp_path).out
     assert sorted(load_results(tmp_path).to_frame()["seen"]) == [False, True]
 

@@ -52,7 +52,7 @@ def test_outputs_are_as_readable_as_the_corpus(mode, small_corpus, tmp_path):
     train(Caching(path=str(out / "b")), path, folds=0)
     train("joint", path, folds=0).save(out / "model")
     files = [file for file in out.rglob("*") if file.is_file()]
-    assert len(files) > 10
+    assert len(files) >= 10
     assert {file.stat().st_mode & 0o777 for file in files} == {mode}
 
 

@@ -1,0 +1,203 @@
+"""The benchmark: its tasks, how a system searches in one, and what its results say together."""
+
+import warnings
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import lru_cache, partial
+from typing import Any
+
+import numpy as np
+
+from stsfinegrain.data.corpus import Corpus, fingerprint_of, load_corpus
+from stsfinegrain.errors import InputError, ResourceError, StsWarning
+from stsfinegrain.experiments import grid, tables
+from stsfinegrain.experiments.comparison import Standings
+from stsfinegrain.experiments.metrics import METRICS, SEARCH, Fold
+from stsfinegrain.experiments.protocols import Plan
+from stsfinegrain.experiments.result import Result, grouped
+from stsfinegrain.experiments.results import Results
+from stsfinegrain.experiments.runner import Done, Task
+from stsfinegrain.experiments.signature import key_of
+from stsfinegrain.experiments.systems import ModelSystem, Pending, ScorerSystem, answers_to
+from stsfinegrain.io.rendering import Marked, PrintedTable
+from stsfinegrain.optimization.copies import pair_hashes
+from stsfinegrain.scoring.scorer import Scorer
+from stsfinegrain.search.index import Index
+
+# Each task's kind of text, and its labels.
+TASKS = {
+    "sts.news.sr": ("News sentences", "five people graded each pair from 0 to 5"),
+    "clss.phrase-sentence": ("A phrase and a news sentence", "five people graded each pair"),
+    "clss.sentence-paragraph": ("A news sentence and a paragraph", "five people graded each pair"),
+    "paraphrase.sr": ("News paraphrases", "a person labelled each pair 0 or 1"),
+    "tatoeba.sr": ("Everyday paraphrases", "another volunteer's translation, among 4 lookalikes"),
+    "xsid.sr": ("Requests to an assistant", "the one of 15 that people gave the same intent"),
+    "qrev.sr": ("Translated reviews", "graded by errors that two people marked, agreeing at 0.52"),
+    "xnli.hr": ("Contradictions in Croatian", "people wrote what follows, and what contradicts"),
+    "contrasts": ("Near copies", "a paraphrase against a changed meaning; model-labelled"),
+    "search.clss": (
+        "Search in news by a phrase",
+        "its own sentence, if people graded it 2 or more",
+    ),
+    "search.tatoeba": ("Search for everyday paraphrases", "another volunteer's translation"),
+    "search.xsid": ("Search for a request's intent", "the row that people gave the same intent"),
+    "search.contrasts": ("Search among near copies", "the paraphrase; model-labelled"),
+}
+# A search task's corpus, the least gold score of a query's right row, and its fingerprint.
+_SEARCHES = {
+    "search.clss": ("clss.phrase-sentence", 2, "8a40fed5de6e5ec4"),
+    "search.tatoeba": ("tatoeba.sr", 1, "b2052c5448ed5455"),
+    "search.xsid": ("xsid.sr", 1, "5251abfde9acfec9"),
+    "search.contrasts": ("contrasts", 1, "0499780adceff9a2"),
+}
+_DEPTH = 10
+
+
+@dataclass(frozen=True, eq=False)
+class SearchTask(Corpus):
+    """Pairs of a query and its right row, and all the `rows`, in an order that favours none."""
+
+    rows: Sequence[str] = field(default=(), repr=False)
+    tests_no_answer: bool = False
+
+    @classmethod
+    def of(cls, corpus: Corpus, least: float, name: str, tests_no_answer: bool) -> "SearchTask":
+        """Ask each first text whose pair has the `least` score, among all the second texts."""
+        right = np.flatnonzero(corpus.scores >= least)
+        texts, lines = [corpus.texts[i] for i in right], [corpus.lines[i] for i in right]
+        only_asked = {query for query, _ in texts} - {answer for _, answer in texts}
+        rows = sorted({row for _, row in corpus.texts} - only_asked)
+        fingerprint = fingerprint_of(texts + [(r, "") for r in rows], [1] * len(texts + rows))
+        about = lines, (0, 1), corpus.licence, fingerprint, None
+        task = cls(name, texts, np.ones(len(texts)), None, *about, withhold=corpus.withhold)
+        return replace(task, rows=rows, tests_no_answer=tests_no_answer)
+
+
+def load_tasks(tasks: Any, corpus: Any, **reading: Any) -> list[list[Corpus]]:
+    """Load the tasks, by default all that can be had, and the corpus to fit to."""
+    chosen, missing = [], {}
+    for task in (given := grid.tables_in(tasks)) or TASKS:
+        try:
+            is_search = isinstance(task, str) and task in _SEARCHES
+            chosen.append(_load_search(task) if is_search else task if given else load_corpus(task))
+        except ResourceError as error:
+            if given:
+                raise
+            missing[task] = error
+    if missing:
+        message = f"Left out {', '.join(missing)}. {next(iter(missing.values()))}"
+        warnings.warn(message, StsWarning, stacklevel=3)
+    return grid.load_corpora(chosen, corpus, **reading)
+
+
+def _load_search(name: str) -> SearchTask:
+    source, least, fingerprint = _SEARCHES[name]
+    task = SearchTask.of(
+        load_corpus(source), least, name, name in ("search.clss", "search.tatoeba")
+    )
+    if not task.fingerprint.startswith(fingerprint):
+        raise ResourceError(f"{name} came out differently here. Upgrade stsfinegrain.")
+    return task
+
+
+def schedule_search(system: ModelSystem | ScorerSystem, task: SearchTask, seed: int) -> Pending:
+    """Ask for each right row's place, and for the best relevance once half of those are gone."""
+    queries, gone = np.arange(len(task)), {answer for _, answer in task.texts[1::2]}
+    plan = Plan(task, "test", SEARCH, seed, pair_hashes(task.texts), [(queries[:0], queries)])
+    result, (asking,), _ = system.schedule(plan)
+    rows: dict[str, Any] = {row: row for row in task.rows}
+    record, tasks = asking.record | {"task": task.fingerprint}, []
+    if isinstance(system, ModelSystem):
+        table = system.prepared(replace(task, texts=[(row, "") for row in rows]))
+        rows, record = {pair.a.given: pair.a for pair in table.pairs}, record | table.record
+    for is_halved in (False, True)[: 1 + task.tests_no_answer]:
+        left = tuple(row for text, row in rows.items() if not (is_halved and text in gone))
+        own, ask = record | {"halved": str(is_halved)}, partial(_search, left, is_halved)
+        keys = [key_of(own, key) for key in asking.keys]
+        tasks.append(Task(own, keys, asking.system, asking.pairs, "itself", ask=ask))
+    result = replace(result, record=result.record | {"rows": str(len(rows))})
+
+    def finish(done: Done) -> Result:
+        ranks, *relevances = (answers_to(task, done) for task in tasks)
+        return replace(result, folds=[Fold(queries, ranks, {}, None, *map(list, relevances))])
+
+    return Pending(result, tasks, finish)
+
+
+@lru_cache(maxsize=1)
+def _index(rows: tuple[str, ...], scorer: Scorer) -> Index:
+    return Index(list(rows), scorer=scorer)
+
+
+def _search(rows: tuple[Any, ...], is_halved: bool, system: Any, pairs: Any) -> Iterator[float]:
+    """Yield each query's best relevance in a halved table, or else its reciprocal rank."""
+    top = 1 if is_halved else _DEPTH
+    if isinstance(system, Scorer):
+        queries, answers = zip(*pairs, strict=True)
+        found = _index(rows, system).query_all(list(queries), top=top)
+        ranked = ([(rows[hit.position], hit.relevance) for hit in hits] for hits in found)
+    else:
+        answers = tuple(pair.b.given for pair in pairs)
+        scores = np.asarray(system.matrix([pair.a for pair in pairs], rows), float)
+        if scores.shape != (len(pairs), len(rows)) or np.isnan(scores).any():
+            raise InputError("A model's `matrix` must give each query a number for each row.")
+        best = np.argsort(-scores, kind="stable")[:, :top]
+        ranked = ([(rows[at].given, scores[n, at]) for at in ats] for n, ats in enumerate(best))
+    for answer, hits in zip(answers, ranked, strict=True):
+        rank = sum((row == answer) / place for place, (row, _) in enumerate(hits, 1))
+        yield hits[0][1] if is_halved and hits else rank
+
+
+class BenchmarkResults(Results):
+    """The results of every system on every task, which print as one table."""
+
+    def _layout(self, standings: Standings, marked: bool, ranked: bool) -> list[PrintedTable]:
+        labels, with_tests = standings.labels, marked or standings.baseline is not None
+        systems = list(dict.fromkeys(labels.values()))
+        rows: list[list[Any]] = []
+        for same in grouped(labels, lambda result: result.corpus_fingerprint):
+            first, metric = same[0], METRICS[same[0].metric].short_title
+            cells = {labels[r]: _with_interval(standings.cell(r, with_tests), r) for r in same}
+            found = (cells.get(system, "not run") for system in systems)
+            rows.append([tables.corpus_title(first), metric, f"{first.chance:.2f}", *found])
+            further = {labels[result]: tables.further(result, f"{metric}, ") for result in same}
+            by_chance = {"RMSE": f"{first.gold.std():.2f}", "no-answer AUC": "0.50"}
+            for name in dict.fromkeys(name for figures in further.values() for name in figures):
+                values = (further.get(system, {}).get(name) for system in systems)
+                rows.append([None, name, by_chance.get(name), *values])
+
+        notes = tables.notes_on(standings, standings.results, marked)
+        for own in grouped((result for result in labels if result.trained_on), labels.get):
+            notes.append(f"{labels[own[0]]} was {'; '.join(sorted(set(map(_training, own))))}.")
+        notes += [f"Tasks not run: {', '.join(absent)}." for absent in [self._absent()] if absent]
+        notes += ["A system is good only if it holds on all the tasks."]
+        notes += [tables.signature_of(standings.results)]
+        title = "The benchmark, with 95% intervals"
+        return [PrintedTable(["task", "metric", "chance", *systems], rows, title, notes, digits=3)]
+
+    def _document(self, standings: Standings) -> dict[str, Any]:
+        ran = {(label, result.corpus) for result, label in standings.labels.items()}
+        tasks = dict.fromkeys([*(result.corpus for result in standings.results), *self._absent()])
+        every = ((label, t) for t in tasks for label in dict.fromkeys(standings.labels.values()))
+        not_run = [{"label": label, "corpus": t} for label, t in every if (label, t) not in ran]
+        return super()._document(standings) | {"not_run": not_run}
+
+    def _absent(self) -> list[str]:
+        """Return the named tasks that the run lacks, unless it is of a user's tasks alone."""
+        absent = [name for name in TASKS if all(result.corpus != name for result in self)]
+        return absent if len(absent) < len(TASKS) else []
+
+
+def _with_interval(cell: Marked, result: Result) -> Marked:
+    if not np.isfinite(result.interval).all():
+        return cell
+    return cell._replace(value="{:.3f} ({:.2f} to {:.2f})".format(result.value, *result.interval))
+
+
+def _training(result: Result) -> str:
+    if "scorer" in result.record:
+        return f"trained on {result.trained_on}"
+    if "training" in result.record:
+        return f"fitted to all of {result.trained_on}"
+    how = "fitted to its training part" if result.protocol == "split" else "cross-validated"
+    return f"on {result.corpus}, {how}"
