@@ -94,8 +94,7 @@ def _entries(path: PathLike) -> Iterator[tuple[int, str, float, list[float]]]:
     """Stream each word's line, the word, its count, and the Java tool's other columns."""
     sample, lines = look_ahead((item for item in read_lines(path) if item[1].strip()), 100)
     split = _splitter([line for _, line in sample])
-    filled = ((number, fields) for number, line in lines if (fields := split(line)))
-    first, filled = look_ahead(filled, 100)
+    first, filled = look_ahead(((n, fields) for n, line in lines if (fields := split(line))), 100)
     rows = [fields for _, fields in first] or [[""]]
     width = _JAVA_COLUMNS if statistics.mode(map(len, rows)) == _JAVA_COLUMNS else 2
     # `sort | uniq -c` puts the count first.
