@@ -1,9 +1,11 @@
 """Print the table of stored `benchmark` results as Markdown, and draw them as one picture.
 
 Usage: python benchmarks/scoreboard.py RUN... [--rename OLD NEW]... [--picture FILE] [--store FILE]
+    [--output FOLDER]
 
 A RUN is an output folder or a results file; several are joined. `--picture` needs the `plot` extra.
 `--store` writes the joined results without the gold scores, which belong to the corpora.
+`--output` writes their report, as `benchmark` does.
 """
 
 import argparse
@@ -35,7 +37,8 @@ def joined(runs, names=()):
 def store(results, path):
     document = results.document()
     for record in document["results"]:
-        del record["gold"]
+        if record["metric"] != "search":  # whose gold is all ones
+            del record["gold"]
     write_text(path, to_json(document) + "\n")
 
 
@@ -91,10 +94,13 @@ if __name__ == "__main__":
     parser.add_argument("--rename", nargs=2, action="append", default=[])
     parser.add_argument("--picture")
     parser.add_argument("--store")
+    parser.add_argument("--output")
     given = parser.parse_args()
     found = joined(given.runs, given.rename)
     print(found.render("markdown"))
     if given.store:
         store(found, given.store)
+    if given.output:
+        found.write(given.output)
     if given.picture:
         draw(found, given.picture)

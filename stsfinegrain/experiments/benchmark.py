@@ -1,6 +1,7 @@
 """The benchmark: its tasks, how a system searches in one, and what its results say together."""
 
 import warnings
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
@@ -8,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from stsfinegrain.data.corpus import Corpus, fingerprint_of, load_corpus
+from stsfinegrain.data.corpus import Corpus, fingerprint_of, load_corpus, recognize
 from stsfinegrain.errors import InputError, ResourceError, StsWarning
 from stsfinegrain.experiments import grid, tables
-from stsfinegrain.experiments.comparison import Standings
+from stsfinegrain.experiments.comparison import LEVEL, Standings
 from stsfinegrain.experiments.metrics import METRICS, SEARCH, Fold
 from stsfinegrain.experiments.protocols import Plan
-from stsfinegrain.experiments.result import Result, grouped
+from stsfinegrain.experiments.result import SEEN, Result, grouped
 from stsfinegrain.experiments.results import Results
 from stsfinegrain.experiments.runner import Done, Task
 from stsfinegrain.experiments.signature import key_of
@@ -26,22 +27,19 @@ from stsfinegrain.search.index import Index
 
 # Each task's kind of text, and its labels.
 TASKS = {
-    "sts.news.sr": ("News sentences", "five people graded each pair from 0 to 5"),
-    "clss.phrase-sentence": ("A phrase and a news sentence", "five people graded each pair"),
-    "clss.sentence-paragraph": ("A news sentence and a paragraph", "five people graded each pair"),
-    "paraphrase.sr": ("News paraphrases", "a person labelled each pair 0 or 1"),
-    "tatoeba.sr": ("Everyday paraphrases", "another volunteer's translation, among 4 lookalikes"),
-    "xsid.sr": ("Requests to an assistant", "the one of 15 that people gave the same intent"),
-    "qrev.sr": ("Translated reviews", "graded by errors that two people marked, agreeing at 0.52"),
-    "xnli.hr": ("Contradictions in Croatian", "people wrote what follows, and what contradicts"),
-    "contrasts": ("Near copies", "a paraphrase against a changed meaning; model-labelled"),
-    "search.clss": (
-        "Search in news by a phrase",
-        "its own sentence, if people graded it 2 or more",
-    ),
-    "search.tatoeba": ("Search for everyday paraphrases", "another volunteer's translation"),
-    "search.xsid": ("Search for a request's intent", "the row that people gave the same intent"),
-    "search.contrasts": ("Search among near copies", "the paraphrase; model-labelled"),
+    "sts.news.sr": ("News sentences", "Five people graded each pair from 0 to 5."),
+    "clss.phrase-sentence": ("A phrase and a news sentence", "Five people graded each pair."),
+    "clss.sentence-paragraph": ("A news sentence and a paragraph", "Five people graded each pair."),
+    "paraphrase.sr": ("Paraphrases in news", "One person labelled each pair 0 or 1."),
+    "tatoeba.sr": ("Everyday paraphrases", "Volunteers' translations, each against 4 lookalikes."),
+    "xsid.sr": ("Requests to an assistant", "Of 15, the one that people gave the same intent."),
+    "qrev.sr": ("Translated reviews", "Two people marked errors, and agree at only r = 0.52."),
+    "xnli.hr": ("Contradictions in Croatian", "People wrote what follows, and what contradicts."),
+    "contrasts": ("Near copies", "A paraphrase against a changed meaning; model-labelled."),
+    "search.clss": ("Search in news by a phrase", "Its own sentence, if people graded it 2 to 4."),
+    "search.tatoeba": ("Search for a paraphrase", "Another translation of an everyday sentence."),
+    "search.xsid": ("Search for a request's intent", "The row that people gave the same intent."),
+    "search.contrasts": ("Search among near copies", "The paraphrase; model-labelled."),
 }
 # A search task's corpus, the least gold score of a query's right row, and its fingerprint.
 _SEARCHES = {
@@ -161,12 +159,12 @@ class BenchmarkResults(Results):
             found = (cells.get(system, "not run") for system in systems)
             rows.append([tables.corpus_title(first), metric, f"{first.chance:.2f}", *found])
             further = {labels[result]: tables.further(result, f"{metric}, ") for result in same}
-            by_chance = {"RMSE": f"{first.gold.std():.2f}", "no-answer AUC": "0.50"}
             for name in dict.fromkeys(name for figures in further.values() for name in figures):
-                values = (further.get(system, {}).get(name) for system in systems)
-                rows.append([None, name, by_chance.get(name), *values])
+                cells = {labels[r]: _marked(name, further[labels[r]].get(name), r) for r in same}
+                chance = _chance(name, first)
+                rows.append([None, name, chance and f"{chance:.2f}", *map(cells.get, systems)])
 
-        notes = tables.notes_on(standings, standings.results, marked)
+        notes = tables.notes_on(standings, standings.results, marked, rows)
         for own in grouped((result for result in labels if result.trained_on), labels.get):
             notes.append(f"{labels[own[0]]} was {'; '.join(sorted(set(map(_training, own))))}.")
         notes += [f"Tasks not run: {', '.join(absent)}." for absent in [self._absent()] if absent]
@@ -182,10 +180,57 @@ class BenchmarkResults(Results):
         not_run = [{"label": label, "corpus": t} for label, t in every if (label, t) not in ran]
         return super()._document(standings) | {"not_run": not_run}
 
+    def _overview(self, standings: Standings) -> dict[str, Any]:
+        """Say what each task is, and which systems lead in it: the best, and any level with it."""
+        standings = standings if standings.baseline is None else Standings(standings.results)
+        tasks, tests = {}, standings.against_reference
+        for same in grouped(standings.results, lambda result: result.corpus_fingerprint):
+            first = same[0]
+            fair = sorted((r for r in same if not (r.seen or r.undefined)), key=lambda r: -r.value)
+            leaders = [
+                r for r in fair if r not in tests or tests[r].p_holm >= LEVEL or r is fair[0]
+            ]
+            if fair and np.fmin(fair[0].value, fair[0].interval[0]) <= first.chance:
+                leaders = []
+            text, labels = TASKS.get(recognize(first.corpus_fingerprint) or first.corpus) or (
+                first.corpus,
+                "",
+            )
+            about = {
+                "text": text,
+                "labels": labels,
+                "size": tables.size_of(first),
+                "metric": METRICS[first.metric].short_title,
+            }
+            tasks[tables.corpus_title(first)] = about | {"fair": fair, "leaders": leaders}
+        leads = Counter(standings.labels[r] for task in tasks.values() for r in task["leaders"])
+        counted = Counter(standings.labels[r] for task in tasks.values() for r in task["fair"])
+        absent = {name: TASKS[name][0] for name in self._absent()}
+        return {
+            "tasks": tasks,
+            "leads": leads,
+            "counted": counted,
+            "absent": absent,
+            "labels": standings.labels,
+        }
+
     def _absent(self) -> list[str]:
         """Return the named tasks that the run lacks, unless it is of a user's tasks alone."""
         absent = [name for name in TASKS if all(result.corpus != name for result in self)]
         return absent if len(absent) < len(TASKS) else []
+
+
+def _chance(figure: str, result: Result) -> float | None:
+    known = {"RMSE": float(result.gold.std()), "no-answer AUC": 0.5}
+    return result.chance if figure.startswith("top-1") else known.get(figure)
+
+
+def _marked(figure: str, value: float | None, result: Result) -> Marked | None:
+    if value is None:
+        return None
+    chance = _chance(figure, result)
+    is_poor = chance is not None and (value >= chance if figure == "RMSE" else value <= chance)
+    return Marked(value, marks=SEEN * bool(result.seen) + "!" * is_poor)
 
 
 def _with_interval(cell: Marked, result: Result) -> Marked:

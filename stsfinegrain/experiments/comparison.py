@@ -176,8 +176,9 @@ class Standings:
     def cell(self, result: Result, with_tests: bool) -> Marked:
         """Return a result's value with its marks."""
         test = self.against_reference.get(result) if with_tests else None
-        marks = "*" * bool(test and test.p_holm < LEVEL) + SEEN * bool(result.seen)
-        return Marked(result.value, result in self.best, marks)
+        is_poor = result.value <= result.chance
+        marks = "*" * bool(test and test.p_holm < LEVEL) + SEEN * bool(result.seen) + "!" * is_poor
+        return Marked(result.value, result in self.best and not is_poor, marks)
 
     @cached_property
     def _sets(self) -> list[list[Result]]:

@@ -32,7 +32,7 @@ _MULTEXT_NAMES = {
 }
 
 
-def report_page(standings: Standings, tables: Sequence[PrintedTable]) -> str:
+def report_page(standings: Standings, tables: Sequence[PrintedTable], overview: Any) -> str:
     """Return the page. It quotes the worst pairs of the results that have their `source`."""
     from jinja2 import Environment, PackageLoader, StrictUndefined
 
@@ -52,6 +52,7 @@ def report_page(standings: Standings, tables: Sequence[PrintedTable]) -> str:
     comparison = standings.comparison
     return templates.get_template("report.html").render(
         tables=tables,
+        overview=overview,
         panels=panels,
         reference=standings.baseline or "the best",
         comparison=comparison and comparison.table(),
@@ -84,7 +85,7 @@ def _panel(standings: Standings, same: list[Result]) -> dict:
     figures, differences, sections = [], [], []
     for result in sorted(same, key=lambda result: -result.value):
         label = standings.labels[result] + SEEN * bool(result.seen)
-        style = "seen" if result.seen else "best" if result in standings.best else ""
+        style = "seen" if result.seen else "best" * standings.cell(result, False).bold
         figures.append(_row(label, result.value, result.interval, f"{result.value:.3f}", style))
         if test := standings.against_reference.get(result):
             sign = 1 if test.a == standings.labels[result] else -1

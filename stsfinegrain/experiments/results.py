@@ -86,7 +86,7 @@ class Results(list[Result]):
             to_json(self._document(standings)),
             tables.predictions_table(standings).render("csv"),
             tables.weights_table(standings).render("csv"),
-            report_page(standings, self._layout(standings, True, True)),
+            report_page(standings, self._layout(standings, True, True), self._overview(standings)),
         )
         with ExitStack() as stack:
             for name, text in zip(FILES, contents, strict=True):
@@ -117,6 +117,9 @@ class Results(list[Result]):
 
     def _layout(self, standings: Standings, marked: bool, ranked: bool) -> list[PrintedTable]:
         return tables.results_tables(standings, marked=marked, ranked=ranked)
+
+    def _overview(self, standings: Standings) -> dict[str, Any] | None:
+        return None
 
     def _document(self, standings: Standings) -> dict[str, Any]:
         results = [{"label": label, **_to_json(r)} for r, label in standings.labels.items()]

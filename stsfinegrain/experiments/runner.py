@@ -203,15 +203,15 @@ def _still_hold(task: Task, pairs: dict[str, Any], kept: Done) -> bool:
     return is_same
 
 
-def _count_left(tasks: list[Task], done: Done) -> int:
-    """Tell how many pairs a plug-in has not answered, after a failure or a NaN."""
+def _has_pairs_left(tasks: list[Task], done: Done) -> bool:
+    """Note how many pairs a plug-in has not answered, after a failure or a NaN."""
     first = tasks[0]
     if first.training or not first.file or "code" not in first.record:
-        return 0
+        return False
     known = _kept(first.file) | done
     if left := sum(not np.isfinite(known.get(key, np.nan)) for t in tasks for key in t.keys):
         _note(f"Pairs left for {first.record['model']}: {left:,}. The same run goes on with those.")
-    return left
+    return left > 0
 
 
 def _of_keys(task: Task, keys: list[str], pairs: dict[str, Any]) -> Task:
@@ -240,7 +240,8 @@ class Runner:
         if self.jobs == 0:
             raise InputError("No work gets done with 0 jobs. Give 1 or more, or -1 for all cores.")
         given: Any = self.checkpoints
-        is_open, tasks, done, missing = isinstance(given, Checkpoints), list(tasks), {}, []
+        done: Done = {}
+        is_open, tasks, missing = isinstance(given, Checkpoints), list(tasks), []
         with nullcontext(given) if is_open else Checkpoints(given, given is None) as store:
             for same in grouped(tasks, lambda task: str(task.record)):
                 kept, batch = self._resume(same, store.file_of(same[0]))
@@ -253,7 +254,7 @@ class Runner:
             try:
                 self._run(missing, done)
             finally:
-                if sum(_count_left(batch, done) for batch in missing):
+                if sum(_has_pairs_left(batch, done) for batch in missing):
                     store.temporary.clear()
         return done
 

@@ -175,7 +175,7 @@ def _corpus_table(
     if any(published := [published_figure(result) for result in results]):
         columns["paper (published)"] = [figure and figure.pearson for figure in published]
 
-    notes = notes_on(standings, results, marked)
+    notes = notes_on(standings, results, marked, columns.values())
     notes += [_coverage(result) for result in results if result.coverage]
     notes += map(signature_of, grouped(as_run, lambda result: result.normalizer))
     headings, rows = [name.strip() for name in columns], zip(*columns.values(), strict=True)
@@ -188,7 +188,7 @@ def further(result: Result, prefix: str = "") -> dict[str, float]:
     return figures | {prefix + name: value for name, value in result.by_category.items()}
 
 
-def notes_on(standings: Standings, results: Sequence[Result], marked: bool) -> list[str]:
+def notes_on(standings: Standings, results: Sequence[Result], marked: bool, rows: Any) -> list[str]:
     """Say what a table's marks mean, and all else without which some figure would mislead."""
     fair = f" of those without {SEEN}" * any(result.seen for result in standings.results)
     notes = [f"The best{fair} is in bold."] if marked and standings.best else []
@@ -217,6 +217,8 @@ def notes_on(standings: Standings, results: Sequence[Result], marked: bool) -> l
             f"hashes of the sentences of {same[0].trained_on}."
         )
     notes += [_EXPLAINED[name] for r in results for name in figures_of(r) if name in _EXPLAINED]
+    is_poor = any("!" in getattr(cell, "marks", "") for row in rows for cell in row)
+    notes += ["! At or below chance: a constant does as well."] * is_poor
     notes += [SEEN_NOTE + "".join(dict.fromkeys(counts))] * any(r.seen for r in results)
     return list(dict.fromkeys(notes + published_notes(results)))
 
@@ -231,9 +233,15 @@ def _title(result: Result) -> str:
     measure = f"{metric.title} over {extent} (chance {result.chance:.2f})"
     if metric.kind == "graded":
         measure = f"{'mean ' * (n_folds > 1)}{metric.short_title} over {extent}"
+    return f"{corpus_title(result)}: {size_of(result)}, protocol {result.protocol}, {measure}"
+
+
+def size_of(result: Result) -> str:
+    """Count what a result's corpus asks."""
+    if result.kind == "search":
+        return f"{result.n_pairs:,} queries in {int(result.record['rows']):,} rows"
     asked = result.questions
-    size = f"{result.n_pairs:,} pairs" if asked is None else f"{len(set(asked)):,} questions"
-    return f"{corpus_title(result)}: {size}, protocol {result.protocol}, {measure}"
+    return f"{result.n_pairs:,} pairs" if asked is None else f"{len(set(asked)):,} questions"
 
 
 def _coverage(result: Result) -> str:

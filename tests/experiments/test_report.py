@@ -1,9 +1,12 @@
 """report.html, in a browser."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
-from stsfinegrain import load_corpus, run_benchmark, run_experiment
+from stsfinegrain import load_corpus, run_benchmark, run_experiment, train
+from stsfinegrain.experiments.benchmark import BenchmarkResults, SearchTask
 from stsfinegrain.normalizers.taggers import MULTEXT_EAST
 
 
@@ -33,11 +36,11 @@ def page(browser, run):
 def test_the_best_comes_first_and_the_others_are_tested_against_it(page, run):
     values = sorted((result.value for result in run[0]), reverse=True)
     cells = page.locator("table").first.locator("td:nth-child(3)")
-    assert [float(text.strip(" *")) for text in cells.all_inner_texts()] == pytest.approx(
+    assert [float(text.strip(" *!")) for text in cells.all_inner_texts()] == pytest.approx(
         values, abs=1e-4
     )
     assert cells.locator("b").all_inner_texts() == [f"{values[0]:.4f}"]
-    assert cells.last.inner_text().endswith("*")
+    assert cells.last.inner_text().endswith("*!")
     assert f"{values[-1] - values[0]:+.3f}, p = " in page.text_content("#differences")
 
 
@@ -73,17 +76,84 @@ def test_a_phone_shows_the_worst_pairs_at_full_width(page):
     assert page.evaluate("document.documentElement.scrollWidth") == 390
 
 
-def test_the_benchmark_has_a_plot_for_each_task(browser, small_corpus, tmp_path):
-    rows = zip((corpus := load_corpus(small_corpus)).scores > 2.5, corpus.texts, strict=True)
-    (path := tmp_path / "c").write_text(
-        "".join(f"{int(y)}\t{a}\t{b}\n" for y, (a, b) in rows), "utf-8"
+class Lengths:
+    def encode(self, texts):
+        return [[len(text), 50] for text in texts]
+
+
+@pytest.fixture(scope="module")
+def benchmark(small_corpus):
+    corpus = load_corpus(small_corpus)
+    labelled = [(*pair, int(y > 2.5)) for pair, y in zip(corpus.texts, corpus.scores, strict=True)]
+    tasks = [
+        replace(corpus, name="<i>own"),
+        labelled,
+        "contrasts",
+        SearchTask.of(corpus, 4.5, "search.clss", True),
+    ]
+    seen = train("ensemble", corpus, folds=0)
+    fair = replace(seen, corpus_fingerprint="another", slope=0.2, intercept=3.9)
+    scorers = {"fair": fair, "seen": seen}
+    return run_benchmark(scorers, ["word-overlap"], tasks=tasks[:3]) + run_benchmark(
+        (), Lengths(), tasks=[tasks[0], tasks[3]]
     )
-    run_benchmark(models=["joint", "word-overlap"], tasks=[corpus, path, "contrasts"]).write(
-        tmp_path
-    )
-    page = browser.new_page()
-    page.goto((tmp_path / "report.html").as_uri())
+
+
+def opened(browser, results, folder, width=1280, **options):
+    BenchmarkResults(results, **options).write(folder)
+    page = browser.new_page(viewport={"width": width, "height": 800})
+    page.goto((folder / "report.html").as_uri())
+    return page
+
+
+def test_the_benchmark_has_a_plot_for_each_task(browser, benchmark, tmp_path):
+    page = opened(browser, benchmark, tmp_path)
     captions = page.locator("#figures figcaption").all_inner_texts()
-    assert [c.split(": ")[1] for c in captions] == ["Pearson r", "accuracy", "top-1 accuracy"]
-    assert page.locator("#figures .range").count() == 6
-    assert "wrong answer" in page.locator("details").last.text_content()
+    assert [c.split(": ")[1] for c in captions] == [
+        "Pearson r",
+        "accuracy",
+        *["top-1 accuracy"] * 2,
+    ]
+    assert page.locator("#figures .range").count() == sum(not r.undefined for r in benchmark)
+    assert "wrong answer" in page.locator(".panel").nth(2).text_content()
+
+
+@pytest.mark.parametrize("baseline", [None, "seen"])
+def test_it_opens_with_who_leads_on_which_text(baseline, browser, benchmark, tmp_path):
+    page = opened(browser, benchmark, tmp_path, baseline=baseline)
+    found = dict(
+        zip(*(page.locator(f"#leaders {t}").all_inner_texts() for t in ("dt", "dd")), strict=True)
+    )
+    assert found["<i>own"].startswith(f"fair, with r {benchmark[0].value:.3f}, is clearly ahead.")
+    assert "seen" not in found["<i>own"]
+    assert "Nearest to the scale of 0 to 5: fair" in found["<i>own"]
+    assert found["Near copies\ncontrasts (model-written)"] == "No system is clearly above chance."
+    assert "(sts.news.sr)" in found["Not run"]
+    assert "search.clss" not in found["Not run"]
+
+
+def test_its_table_says_what_each_task_is_and_marks_what_is_poor(browser, benchmark, tmp_path):
+    page = opened(browser, benchmark, tmp_path)
+
+    def cells(heading, at=0):
+        row = page.locator("#board tbody tr", has=page.locator("th", has_text=heading)).nth(at)
+        return [text.split("\n")[0] for text in row.locator("td").all_inner_texts()]
+
+    assert "400 questions. A paraphrase against" in page.locator(".task").nth(2).inner_text()
+    assert [cell[-1] for cell in cells("RMSE")[:2]] == ["!", "†"]
+    assert all(cell.endswith("!") for cell in cells("top-1")[:3])
+    assert cells("top-1")[3] == cells("top-1", -1)[0] == "not run"
+    assert not [b for b in page.locator("#board td:has(b)").all_inner_texts() if "!" in b]
+    assert "At or below chance" in page.inner_text("body")
+
+
+@pytest.mark.parametrize(("width", "copies"), [(1280, 1), (1280, 4), (800, 3), (360, 2)])
+def test_its_table_fits_the_screen(width, copies, browser, benchmark, tmp_path):
+    names = [f"_{'long' * 4 * number}" for number in range(copies)]
+    results = [replace(r, model=r.model + name) for r in benchmark[:4] for name in names]
+    page = opened(browser, results, tmp_path, width)
+    overflowing = """all => all.filter(
+        e => e.scrollWidth > e.clientWidth + 1 || e.getBoundingClientRect().right > innerWidth
+    ).length"""
+    assert page.locator("html, #board td, #board th, #leaders *").evaluate_all(overflowing) == 0
+    assert page.locator("#board thead").is_visible() == (copies == 1)
