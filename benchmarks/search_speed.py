@@ -27,52 +27,41 @@ RUNS = 5
 
 
 @numba.njit
-def rescan(layout, labels, values, starts, weights, masks, mix, indices):
+def rescan(pack, pairs, factors, scores):
     """For every setting and pair, build the cells, and search them all for each next match."""
-    scores = np.empty((len(indices), len(weights)))
-    for k in range(len(weights)):
-        factor = np.empty((weights.shape[1], weights.shape[1]))
-        for c, d in np.ndindex(factor.shape):
-            factor[c, d] = mix[weights[k, c], weights[k, d]] * (np.int64(masks[k, c]) >> d & 1)
-        for i, pair in enumerate(indices):
-            total = 0.0
-            for s in range(layout.shared_starts[pair], layout.shared_starts[pair + 1]):
-                total += (
-                    layout.shared_values[s] * factor[labels.shared_short[s], labels.shared_long[s]]
-                )
-            rows = labels.rows[layout.row_starts[pair] : layout.row_starts[pair + 1]]
-            columns = labels.columns[layout.column_starts[pair] : layout.column_starts[pair + 1]]
-            cells = values[starts[pair] : starts[pair + 1]].copy().reshape(len(rows), len(columns))
-            for row, column in np.ndindex(cells.shape):
-                cells[row, column] *= factor[rows[row], columns[column]]
+    for k in range(scores.shape[1]):
+        factor = factors.values[:, :, k].copy()
+        for i, pair in enumerate(pairs):
+            start, end, total = pack.starts[pair], pack.starts[pair + 1], 0.0
+            for s in range(start[0], end[0]):
+                total += pack.shared_values[s] * factor[pack.shared_short[s], pack.shared_long[s]]
+            rows, columns = pack.rows[start[1] : end[1]], pack.columns[start[2] : end[2]]
+            cells = np.empty((len(rows), len(columns)))
+            for at in range(start[3], end[3]):
+                row, column = (at - start[3]) // len(columns), pack.places[at]
+                cells[row, column] = pack.values[at] * factor[rows[row], columns[column]]
             while cells.size:
                 row, column = divmod(cells.argmax(), len(columns))
                 if cells[row, column] <= 0:
                     break
                 total += cells[row, column]
                 cells[row, :] = cells[:, column] = 0
-            scores[i, k] = min(1.0, total * layout.scales[pair])
-    return scores
+            scores[i, k] = min(1.0, total * pack.scales[pair])
 
 
-class PlainMatcher:
-    """Stands in for `Matcher`, with the term-frequency weight and a string weight of 0.5."""
+def plain_best_of_each(matcher, trials, key):
+    found = np.array(list(map(matcher.each, trials)))
+    return (found >= found.max(axis=1, keepdims=True) - 1e-12).argmax(axis=1)
 
-    def __init__(self, pairs, kind, uses_frequencies, combine):
-        from stsfinegrain.models.paper.cells import Cells, Pack, frequency_factor, mixed
-        from stsfinegrain.models.paper.kernels import mix_table
 
-        cells, grids = list(map(Cells.of, pairs)), []
-        for pair in cells:
-            *_, rows, columns = pair.pick("rarities")
-            grids.append(mixed(*pair.similarities(), 5) * frequency_factor(rows[:, None], columns))
-        pack, starts = Pack(cells, is_kept=False), np.cumsum([0, *(grid.size for grid in grids)])
-        self.arrays = pack.layout(True), pack.labels(kind), np.concatenate(grids, axis=None), starts
-        self.mix = mix_table(combine)
-
-    def __call__(self, variants, indices):
-        table = rescan(*self.arrays, *variants.tables, self.mix, indices)
-        yield table, np.arange(len(indices)), np.arange(len(indices))
+def plain_flips(matcher, settings, classes):
+    size = len(settings[0].weights)
+    found = np.full((len(settings), size, size), -np.inf)
+    for table, setting, own in zip(found, settings, classes, strict=True):
+        for c in own:
+            first = c if len(own) > 1 else 0  # each pairing once
+            table[c, first:] = matcher.each([setting.flipped(c, d) for d in range(first, size)])
+    return found
 
 
 def search(folds, size=None):
@@ -116,7 +105,13 @@ def compare(baseline):
 
 def compare_with_plain():
     fast, choices = search(1)
-    with mock.patch("stsfinegrain.models.paper.family.Matcher", PlainMatcher):
+    module = "stsfinegrain.models.paper.matcher"
+    with (
+        mock.patch(f"{module}.score_settings", lambda *a: rescan(*a[:3], a[-1])),
+        mock.patch.multiple(
+            f"{module}.Matcher", best_of_each=plain_best_of_each, flips=plain_flips
+        ),
+    ):
         search(1, 20)
         plain, plain_choices = search(1)
     if choices != plain_choices:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from stsfinegrain.plugins import lazy_exports
 
 if TYPE_CHECKING:
-    from stsfinegrain.optimization.search import Move, hill_climb
+    from stsfinegrain.optimization.climbing import Move, hill_climb
     from stsfinegrain.optimization.splitters import PaperSplit, SortedStratifiedKFold
 
 __all__ = ["Move", "PaperSplit", "SortedStratifiedKFold", "hill_climb"]

@@ -19,6 +19,7 @@ from stsfinegrain.preprocessing.pairs import Pair
 
 SIDES = ("first", "second")
 _FEWEST_GROUPS = 6  # two folds of three
+_JAVA_MULTIPLIER = 0x5DEECE66D
 
 _training_groups: ContextVar[np.ndarray | None] = ContextVar("training_groups")
 
@@ -161,8 +162,7 @@ class PaperSplit(_SortedSplitter):
     def _test_ranks(self, n_pairs: int) -> list[np.ndarray]:
         starts = np.arange(n_pairs // self.n_splits) * self.n_splits
         sizes = np.diff(starts, append=n_pairs).tolist()
-        generators = [_JavaRandom(fold + 1) for fold in range(self.n_splits)]
-        return [starts + [random.next_int(size) for size in sizes] for random in generators]
+        return [starts + list(_java_draws(fold + 1, sizes)) for fold in range(self.n_splits)]
 
 
 def make_splitter(protocol: str, n_splits: int, seed: int) -> BaseCrossValidator:
@@ -185,20 +185,13 @@ def _texts(given: Any) -> list[Any]:
     return texts
 
 
-class _JavaRandom:
-    """The linear congruential generator that `java.util.Random` specifies."""
-
-    _MULTIPLIER = 0x5DEECE66D
-    _MODULUS = 1 << 48
-
-    def __init__(self, seed: int) -> None:
-        self._state = (seed ^ self._MULTIPLIER) % self._MODULUS
-
-    def next_int(self, bound: int) -> int:
+def _java_draws(seed: int, bounds: list[int]) -> Iterator[int]:
+    """Yield `nextInt` of each bound, from the generator that `java.util.Random` specifies."""
+    state = seed ^ _JAVA_MULTIPLIER
+    for bound in bounds:
         while True:
-            self._state = (self._state * self._MULTIPLIER + 0xB) % self._MODULUS
-            bits = self._state >> 17
-            if bound & (bound - 1) == 0:
-                return (bound * bits) >> 31
-            if bits - bits % bound + bound - 1 < 1 << 31:
-                return bits % bound
+            state = (state * _JAVA_MULTIPLIER + 0xB) % (1 << 48)
+            bits = state >> 17
+            if bits - bits % bound + bound <= 1 << 31:
+                break
+        yield bits % bound if bound & (bound - 1) else (bound * bits) >> 31

@@ -1,6 +1,7 @@
 """The compiled matcher against the method as it is written."""
 
 from difflib import SequenceMatcher
+from itertools import product
 
 import numpy as np
 import pytest
@@ -12,9 +13,8 @@ from stsfinegrain import Frequencies, Preprocessor, StsWarning, Vectors, load_co
 from stsfinegrain.models.base import greedy_match
 from stsfinegrain.models.paper import cells
 from stsfinegrain.models.paper.cells import string_similarities
-from stsfinegrain.models.paper.kernels import COMBINATIONS
-from stsfinegrain.models.paper.matcher import Matcher
-from stsfinegrain.optimization.objective import Change, Setting, Variants
+from stsfinegrain.models.paper.matcher import COMBINATIONS, Matcher
+from stsfinegrain.optimization.class_weights import Setting
 
 WORDS = ["a", "ab", "ba", "abb", "bab", "c", "ca", "cab", "d", "dd"]
 TAGS = ["Nc", "Np", "Vm", "Va", "Ag"]
@@ -60,50 +60,103 @@ def test_string_similarity_is_the_plain_one(first, second):
     assert string_similarities(first, second).tolist() == expected
 
 
-@given(st.integers(0, 2**32), st.sampled_from(list(COMBINATIONS)))
-def test_a_tree_of_settings_scores_as_each_setting_would_alone(tmp_path_factory, seed, combine):
-    random = np.random.default_rng(seed)
-    halves = random.permutation(WORDS)
-    texts = [random.choice(own, random.integers(0, 8)) for own in (halves[:6], halves[4:])]
-    tag_file = tmp_path_factory.getbasetemp() / "tags.txt"
-    tag_file.write_text("\t".join(" ".join(random.choice(TAGS, len(t))) for t in texts) + "\n")
+def random_pairs(random, folder, count):
+    """Pairs of few words and classes, in which many cells tie."""
+    texts = []
+    for _ in range(count):
+        words = random.permutation(WORDS)
+        texts.append([random.choice(own, random.integers(1, 8)) for own in (words[:6], words[4:])])
+    tags = ["\t".join(" ".join(random.choice(TAGS, len(t))) for t in pair) for pair in texts]
+    (folder / "tags.txt").write_text("\n".join(tags))
     options = {"vectors": VECTORS, "frequencies": FREQUENCIES, "pretokenized": True}
-    tags = tag_file if any(map(len, texts)) else None
-    pairs = Preprocessor(**options, tags=tags).transform([[" ".join(text) for text in texts]])
+    joined = [[" ".join(text) for text in pair] for pair in texts]
+    return Preprocessor(**options, tags=folder / "tags.txt").transform(joined)
 
+
+def random_setting(random):
     forbidden = np.triu(random.random((6, 6)) < random.random(), 1)
-    root = Setting(random.integers(3, 8), random.integers(7, 14, 6), ~(forbidden | forbidden.T))
-    busy = random.integers(0, 12, 2)
-    parents = [random.integers(k + 1) for k in range(12)] + [*busy] * 7
-    steps = [(parent, *random.integers(6, size=2), random.integers(7, 14)) for parent in parents]
-    steps[:12:2] = [(parent, c, c, weight) for parent, c, _, weight in steps[:12:2]]
-    steps += [(len(steps), *random.integers(6, size=2), 9) for _ in range(12)]  # a run of flips
-    variants = Variants.of(root, steps)
+    weights = tuple(random.integers(7, 14, 6))
+    return Setting(random.integers(3, 8), weights, ~(forbidden | forbidden.T))
 
-    ((found, _, _),) = Matcher(pairs, "classes", True, combine)(variants, np.arange(1))
 
-    expected = [plain_score(pairs[0], variants[k], combine) for k in range(len(variants))]
-    np.testing.assert_allclose(found[0], expected, atol=1e-12)
+def alone(matcher, settings):
+    """Return each setting's r from scores that no other setting had a part in."""
+    return [np.corrcoef(matcher.scores(setting), matcher.gold)[0, 1] for setting in settings]
+
+
+seeded = given(st.integers(0, 2**32), st.sampled_from(list(COMBINATIONS)))
+
+
+@seeded
+def test_a_score_is_the_plain_one(tmp_path_factory, seed, combine):
+    random = np.random.default_rng(seed)
+    pairs, setting = random_pairs(random, tmp_path_factory.getbasetemp(), 5), random_setting(random)
+    expected = [plain_score(pair, setting, combine) for pair in pairs]
+    found = Matcher(pairs, "classes", True, combine).scores(setting)
+    np.testing.assert_allclose(found, expected, atol=1e-12)
+
+
+@seeded
+def test_settings_score_together_as_each_would_alone(tmp_path_factory, seed, combine):
+    random = np.random.default_rng(seed)
+    pairs = random_pairs(random, tmp_path_factory.getbasetemp(), 12)
+    matcher = Matcher(pairs, "classes", True, combine, random.random(12))
+    settings = [random_setting(random)]
+    for c, d, weight in random.integers([0, 0, 7], [6, 6, 14], (40, 3)):
+        changed = settings[random.integers(len(settings))].with_weight(c, weight)
+        settings.append(changed.flipped(c, d) if random.random() < 0.2 else changed)
+    np.testing.assert_allclose(matcher.each(settings), alone(matcher, settings), atol=1e-10)
+
+
+@seeded
+def test_flips_score_as_each_would_alone(tmp_path_factory, seed, combine):
+    random = np.random.default_rng(seed)
+    pairs = random_pairs(random, tmp_path_factory.getbasetemp(), 12)
+    matcher = Matcher(pairs, "classes", True, combine, random.random(12))
+    root, (c, d) = random_setting(random), random.integers(6, size=2).tolist()
+    settings, classes = (
+        [root, root.with_weight(c, 7), root.with_weight(d, 13)],
+        [range(6), [c], [d]],
+    )
+    for found, setting, own in zip(
+        matcher.flips(settings, classes), settings, classes, strict=True
+    ):
+        expected = alone(matcher, [setting.flipped(*both) for both in product(own, range(6))])
+        np.testing.assert_allclose(found[own].ravel(), expected, atol=1e-10)
 
 
 @pytest.mark.parametrize("combine", ["arithmetic", "smaller"])
 def test_long_texts_under_many_weights_score_as_each_setting_would_alone(combine):
-    """Their rows are too long for plain insertion, and they fill the room for matchings."""
     random, texts = np.random.default_rng(0), load_corpus("sample").texts
     sizes = [(0, 2), (10, 13), (100, 130)]
     joined = [[" ".join(pair[side] for pair in texts[a:b]) for side in (0, 1)] for a, b in sizes]
     pairs = Preprocessor().transform(
         [(a, b) for (a, _), (_, b) in zip(joined, joined[::-1], strict=True)]
     )
-    root = Setting.uniform(29, 5, 10, True).changed(Change(0, 2), Change(1, 4))
-    steps = [(k // 2, *[random.integers(5)] * 2, random.integers(7, 14)) for k in range(80)]
-    variants = Variants.of(root, [*steps, *((80, 0, d, 0) for d in range(1, 29))])
+    settings = [Setting.uniform(29, 5, 10, True).flipped(0, 2).flipped(1, 4)]
+    for k in range(140):  # more than one call takes
+        settings.append(settings[k // 2].with_weight(random.integers(5), random.integers(7, 14)))
 
-    matcher = Matcher(pairs, "classes", True, combine)
-    ((table, rows, positions),) = matcher(variants, np.arange(3))
-    alone = np.array([matcher.scores(variants[k]) for k in range(len(variants))]).T
-    np.testing.assert_allclose(table[rows], alone[positions], atol=1e-12)
-    assert alone[0, 80] == pytest.approx(plain_score(pairs[0], variants[80], combine), abs=1e-12)
+    matcher = Matcher(pairs, "classes", True, combine, np.array([1.0, 4, 2]))
+    np.testing.assert_allclose(matcher.each(settings), alone(matcher, settings), atol=1e-10)
+    expected = plain_score(pairs[0], settings[-1], combine)
+    assert matcher.scores(settings[-1])[0] == pytest.approx(expected, abs=1e-12)
+
+
+def test_constant_scores_and_constant_gold_scores_never_win(pairs):
+    setting = Setting.uniform(29, 5, 10, True)
+    assert Matcher([pairs[0]] * 9, "classes", True, gold=np.arange(9.0)).each([setting]) == -np.inf
+    assert Matcher(pairs[:9], "classes", True, gold=np.full(9, 0.1)).each([setting]) == -np.inf
+
+
+def test_a_call_that_rounding_could_decide_is_made_on_exact_scores():
+    """Weights that are all in proportion tie, but their rounded scores do not."""
+    corpus = load_corpus("sample")
+    pairs = Preprocessor().transform(corpus.texts[:9])
+    matcher = Matcher(pairs, "groups", True, gold=corpus.scores[:9])
+    settings = [Setting.uniform(7, 5, weight, True) for weight in range(7, 14)]
+    trials = [settings[k:] + settings[:k] for k in range(7)]
+    assert matcher.best_of_each(trials, "key").tolist() == [0] * 7
 
 
 @pytest.mark.parametrize("name", ["linstss", "pos-tf-stss"])

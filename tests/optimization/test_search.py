@@ -1,5 +1,6 @@
 """The search, on made-up scorers whose best setting is known."""
 
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -9,15 +10,15 @@ from hypothesis import strategies as st
 
 from stsfinegrain import InputError, PaperSplit, SortedStratifiedKFold
 from stsfinegrain.optimization import Move, hill_climb
-from stsfinegrain.optimization.objective import (
+from stsfinegrain.optimization.class_weights import (
     STRING_WEIGHTS,
-    Change,
-    Objective,
-    Scores,
     Setting,
-    Variants,
+    Start,
+    class_moves,
+    coarse_search,
+    minimize_values,
 )
-from stsfinegrain.optimization.search import ClassMoves, CoarseSearch, Start, minimize_values
+from stsfinegrain.optimization.climbing import first_best
 
 INPUTS = np.random.default_rng(0).random((60, 5))
 PLAIN = Setting.uniform(3, 5, 10, True)
@@ -29,63 +30,50 @@ def scores_under(setting):
     return INPUTS @ factors
 
 
-def objective_for(target):
-    def scorer(variants, indices):
-        table = np.array([scores_under(variants[k]) for k in range(len(variants))]).T.copy()
-        yield Scores(table, indices, np.arange(len(indices)))
+class Objective:
+    """The correlation with the scores under a target setting."""
 
-    return Objective(scorer, scores_under(target), np.arange(len(INPUTS)))
+    def __init__(self, target):
+        self.gold = scores_under(target)
 
+    def each(self, settings):
+        return np.array([np.corrcoef(scores_under(s), self.gold)[0, 1] for s in settings])
 
-def test_the_objective_is_pearsons_r():
-    other = PLAIN.changed(Change(0, 0, 13), Change(0, 1))
-    expected = np.corrcoef(scores_under(PLAIN), scores_under(other))[0, 1]
-    assert objective_for(PLAIN)(other) == pytest.approx(expected, abs=1e-12)
+    def best_of_each(self, trials, key):
+        return [first_best(self.each(settings)) for settings in trials]
 
-
-def test_constant_scores_never_win():
-    constant = Objective(
-        lambda v, i: [Scores(np.full((9, 1), 0.1), i, i)], np.arange(9.0), np.arange(9)
-    )
-    assert constant(PLAIN) == -np.inf
-    assert list(hill_climb(PLAIN, constant(PLAIN), ClassMoves(constant, [5]))) == []
+    def flips(self, settings, classes):
+        flipped = [s.flipped(c, d) for s in settings for c, d in product(range(3), repeat=2)]
+        return self.each(flipped).reshape(-1, 3, 3)
 
 
-def test_a_call_that_rounding_could_decide_is_made_on_exact_scores():
-    gold = np.array([0.0, 1, 2, 4])
-    exact = np.array([[0.4, 99.6, 200.4, 399.6], [0.45, 100.55, 200.55, 400.55], [9, 50, 1, 7]]).T
-    rounded = exact.round().astype(np.int32, order="C")  # in which the first would win
-    asked = []
-
-    def scorer(variants, indices):
-        asked.append(variants.key)
-        yield Scores(rounded if variants.key else exact.copy(), indices, indices)
-
-    objective = Objective(scorer, gold, np.arange(4))
-    variants = Variants(PLAIN, np.zeros((3, 4), np.int32), key="shared")
-    assert objective.best_of_each(variants, np.array([[0, 1, 2]])).tolist() == [1]
-    assert asked == ["shared", None]
-    assert objective.best_of_each(variants, np.array([[2, 0]])).tolist() == [1]
-    assert asked == ["shared", None, "shared"]
+def climb(target):
+    objective = Objective(target)
+    moves = partial(class_moves, objective, STRING_WEIGHTS)
+    return list(hill_climb(PLAIN, objective.each([PLAIN])[0], moves))
 
 
-def test_a_grid_holds_each_combination_once():
-    grid = Variants.grid(PLAIN, [[Change(0, 0, 7), Change(0, 0, 8)], [], [Change(2, 2, 13)]])
-    found = sorted(tuple(grid[k].weights) for k in range(len(grid)))
-    assert found == sorted(product([7, 8, 10], [10], [10, 13]))
+def test_an_undefined_start_is_never_left():
+    assert list(hill_climb(0, -np.inf, lambda *_: [Move("x", 1, 0.5)])) == []
 
 
 def test_the_coarse_search_finds_weights_and_pairing_and_leaves_an_absent_group_alone():
-    target = PLAIN.changed(Change(0, 0, 13), Change(1, 1, 8), Change(0, 1))
-    found = CoarseSearch(3, 5, STRING_WEIGHTS).run(objective_for(target), Start(10, True))
-    assert found.weights.tolist() == [13, 8, 10]
+    target = PLAIN.with_weight(0, 13).with_weight(1, 8).flipped(0, 1)
+    found = coarse_search(Objective(target), Start(3, 5, 10, True), STRING_WEIGHTS)
+    assert found.weights == (13, 8, 10)
     assert (found.allowed == target.allowed).all()
 
 
 def test_the_string_weight_is_searched():
-    objective = objective_for(Setting.uniform(3, 7, 10, True))
-    (move,) = hill_climb(PLAIN, objective(PLAIN), ClassMoves(objective, STRING_WEIGHTS))
+    (move,) = climb(Setting.uniform(3, 7, 10, True))
     assert (move.parameter, move.setting.string_weight) == ((), 7)
+
+
+def test_a_weight_move_carries_a_flip_that_raises_r_further():
+    target = PLAIN.with_weight(0, 12).flipped(0, 1)
+    (move,) = climb(target)
+    assert (move.parameter, move.setting.weights) == ((0,), target.weights)
+    assert (move.setting.allowed == target.allowed).all()
 
 
 @pytest.mark.parametrize(("keep_climbing", "end"), [(False, (3, 0)), (True, (3, 2))])
@@ -103,8 +91,8 @@ def test_any_grid_can_be_climbed(keep_climbing, end):
 
 
 def test_minimizing_lowers_only_what_does_not_matter():
-    found = minimize_values(objective_for(PLAIN), PLAIN)
-    assert found.weights.tolist() == [10, 10, 7]
+    found = minimize_values(Objective(PLAIN), PLAIN)
+    assert found.weights == (10, 10, 7)
     assert found.allowed[0].tolist() == [True, True, False]
 
 

@@ -23,23 +23,21 @@ class WordOverlap(SimilarityModel):
         return [Match(i, b.index(token), 1.0) for i, token in enumerate(a) if token in b]
 
 
-class _UsesMeanVectors(SimilarityModel):
+class Word2VecMean(SimilarityModel):
+    """The cosine of the sentences' mean word vectors."""
+
     model_tags = ModelTags(parallel="threads")
 
     def prepare(self, pairs: Sequence[Pair]) -> None:
         for pair in pairs:
             _vector_products(pair)
 
-
-class Word2VecMean(_UsesMeanVectors):
-    """The cosine of the sentences' mean word vectors."""
-
     def similarity(self, pair: Pair) -> float:
         return _cosine(_vector_products(pair))
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class Joint(_UsesMeanVectors):
+class Joint(Word2VecMean):
     """The cosine of the token set and the mean word vector, joined end to end.
 
     The two halves count by their lengths. `vector_scale` multiplies the word vectors, so a larger

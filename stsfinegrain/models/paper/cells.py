@@ -4,17 +4,16 @@ A pair has as many cells as the product of its texts' lengths, so packs are boun
 of the longest pairs are not kept, but computed again whenever they are needed.
 """
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from functools import cached_property
+from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
 from itertools import accumulate, groupby
-from threading import BoundedSemaphore
+from threading import Lock
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from stsfinegrain.models.base import bounded_batches
-from stsfinegrain.optimization.compiling import inlined, kernel
+from stsfinegrain.optimization.compiling import kernel
 from stsfinegrain.preprocessing.pairs import Pair, Sentence, per_pair_in_batches
 
 LabelKind = Literal["none", "groups", "classes"]
@@ -22,8 +21,6 @@ LabelKind = Literal["none", "groups", "classes"]
 _MAX_PAIRS, _MAX_CELLS = 256, 1 << 18  # in a pack
 # A kept cell takes 26 bytes, and 10 more for each further string weight or model.
 _KEPT_CELLS, _KEPT_CELLS_PER_PAIR = 2_000_000, 10_000
-_GAPS = (701, 301, 132, 57, 23, 10, 4, 1)  # Ciura's, for Shell sort
-_long_pair_slots = BoundedSemaphore(2)  # or memory would grow with the number of cores
 
 
 class Cells(NamedTuple):
@@ -68,18 +65,9 @@ class Cells(NamedTuple):
         """Return how alike each row's token is to each column's, by spelling and by meaning."""
         a, b = self.short.tokens, self.long.tokens
         words = [a[i] for i in self.rows.tolist()], [b[j] for j in self.columns.tolist()]
-        vectors = self.short.vectors[self.rows], self.long.vectors[self.columns]
-        return string_similarities(*words), _cosines(*vectors)
-
-
-def mixed(string: Any, semantic: Any, string_weight: float) -> Any:
-    """Return s · Str + (1 - s) · Sem, with s in tenths."""
-    return string_weight / 10 * string + (10 - string_weight) / 10 * semantic
-
-
-def frequency_factor(first: Any, second: Any) -> Any:
-    """Return TF = 2^(t·t - 1), from two words' rarities."""
-    return np.exp2(first * second - 1)
+        x, y = _units(self.short.vectors[self.rows]), _units(self.long.vectors[self.columns])
+        # Not a matrix product, whose last digit can depend on a row's position and so break a tie.
+        return string_similarities(*words), np.einsum("id,jd->ij", x, y)
 
 
 def string_similarities(first: list[str], second: list[str]) -> np.ndarray:
@@ -93,123 +81,99 @@ def string_similarities(first: list[str], second: list[str]) -> np.ndarray:
     return _string_similarities(*_letters(first), *_letters(second))
 
 
+def _units(vectors: np.ndarray) -> np.ndarray:
+    lengths = np.sqrt(np.einsum("id,id->i", vectors, vectors, dtype=float))
+    return vectors / np.where(lengths > 0, lengths, 1)[:, None]
+
+
 def _letters(words: list[str]) -> tuple[np.ndarray, np.ndarray]:
     codes = np.frombuffer("".join(words).encode("utf-32-le", "surrogatepass"), np.uint32)
     return codes, np.array([0, *accumulate(map(len, words))])
 
 
-class Layout(NamedTuple):
-    """Pair p owns entries `starts[p]` to `starts[p + 1]` of the shared words, rows and columns."""
+class Grid(NamedTuple):
+    """Pairs laid end to end, as the kernels read them.
 
-    shared_starts: np.ndarray
-    row_starts: np.ndarray
-    column_starts: np.ndarray
-    shared_values: np.ndarray
+    A row's `values` are its cells before any part-of-speech factor, the largest first, and `places`
+    has their columns. The last four fields label each token with its class, or with its group.
+    """
+
+    starts: np.ndarray  # of each pair's shared words, rows, columns and cells
     scales: np.ndarray
-
-
-class Labels(NamedTuple):
-    """The class, or the group, of each token."""
-
+    shared_values: np.ndarray
+    values: np.ndarray
+    places: np.ndarray
     shared_short: np.ndarray
     shared_long: np.ndarray
     rows: np.ndarray
     columns: np.ndarray
 
 
-class SortedCells(NamedTuple):
-    """Each row's positive cells, the largest first, before any part-of-speech weight."""
+def _remembered(method: Callable[..., Any]) -> Callable[..., Any]:
+    """Keep the results of a pack's method, if the pack is kept."""
 
-    starts: np.ndarray
-    values: np.ndarray
-    columns: np.ndarray
+    def remembering(pack: "Pack", *arguments: Any) -> Any:
+        memo, key = pack.memo if pack.is_kept else {}, (method, *arguments)
+        if key not in memo:
+            memo[key] = method(pack, *arguments)
+        return memo[key]
+
+    return remembering
 
 
 class Pack:
     """Some pairs of one language, which all folds and all four models share."""
 
     def __init__(self, cells: Sequence[Cells], is_kept: bool) -> None:
-        self._cells = cells
-        self.is_kept = is_kept
-        self._sorted: dict[tuple[float, bool], SortedCells] = {}
+        self.cells, self.is_kept, self.lock = cells, is_kept, Lock()
+        self.memo: dict[object, Any] = {}
+        # What a search keeps for its other folds is large, so only the latest model's stays.
+        self.scores: Callable[[object], dict[Any, np.ndarray]] = lru_cache(1)(lambda model: {})
 
         m, n = np.array([(len(pair.short), len(pair.long)) for pair in cells]).T
         self.longest = n.max()
-        sizes = np.array([(0, 0, 0), *(tuple(map(len, pair[-3:])) for pair in cells)])
-        shared_starts, row_starts, column_starts = sizes.cumsum(axis=0).T.copy()
-        scales = np.divide(m + n, 2 * m * n, out=np.zeros(len(m)), where=m * n > 0)
-        self._layout = Layout(
-            shared_starts, row_starts, column_starts, np.ones(shared_starts[-1]), scales
-        )
+        self._scales = np.divide(m + n, 2 * m * n, out=np.zeros(len(m)), where=m * n > 0)
+        sizes = [(*map(len, pair[-3:]), pair.size) for pair in cells]
+        self._starts = np.cumsum([(0, 0, 0, 0), *sizes], axis=0)
 
-    def __len__(self) -> int:
-        return len(self._cells)
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Pack, (self.cells, self.is_kept)
 
-    def layout(self, uses_frequencies: bool) -> Layout:
-        """Return the layout, with or without the term-frequency weight in its values."""
-        if not uses_frequencies:
-            return self._layout
-        return self._layout._replace(shared_values=frequency_factor(*self._rarities[:2]))
+    def grid(self, kind: LabelKind, string_weight: float, uses_frequencies: bool) -> Grid:
+        """Return the cells under a string weight, given in tenths."""
+        cells = self._sorted(string_weight, uses_frequencies)
+        return Grid(self._starts, self._scales, *cells, *self._labels(kind))
 
-    def labels(self, kind: LabelKind) -> Labels:
-        """Label each token with its class or its group, or all alike, which needs no tagger."""
-        if kind == "none":
-            shared, rows, columns = (starts[-1] for starts in self._layout[:3])
-            return Labels(*(np.zeros(size, np.uint8) for size in (shared, shared, rows, columns)))
-        if kind == "classes":
-            return self._classes
-        groups = np.array(self._cells[0].short.batch.tag_set.group_indices(), np.uint8)
-        return Labels(*(groups[part] for part in self._classes))
+    @_remembered
+    def _labels(self, kind: LabelKind) -> list[np.ndarray]:
+        if kind == "groups":
+            groups = np.array(self.cells[0].short.batch.tag_set.group_indices(), np.uint8)
+            return [groups[classes] for classes in self._labels("classes")]
+        return self._picked("classes") if kind == "classes" else self._filled(np.uint8(0))
 
-    def prepare(self) -> None:
-        """Compare the words now, if the result is to be kept."""
-        if self.is_kept:
-            _ = self._similarities
+    @_remembered
+    def _sorted(self, string_weight: float, uses_frequencies: bool) -> tuple[np.ndarray, ...]:
+        short, long, *rarities = self._picked("rarities") if uses_frequencies else self._filled(1.0)
+        spelling, meaning = self._similarities()
+        values = string_weight / 10 * spelling + (10 - string_weight) / 10 * meaning
+        places = _weigh_and_sort(self._starts, *rarities, values)
+        return np.exp2(short * long - 1), values, places
 
-    @contextmanager
-    def sorted_cells(self, string_weight: float, uses_frequencies: bool) -> Iterator[SortedCells]:
-        """Yield the cells under a string weight, given in tenths."""
-        key = (string_weight, uses_frequencies)
-        if not self.is_kept:
-            with _long_pair_slots:
-                yield self._sort(self._compare(), *key)
-            return
-        if key not in self._sorted:
-            self._sorted[key] = self._sort(self._similarities, *key)
-        yield self._sorted[key]
-
-    @cached_property
-    def _classes(self) -> Labels:
-        return Labels(*self._picked("classes"))
-
-    @cached_property
-    def _rarities(self) -> list[np.ndarray]:
-        return self._picked("rarities")
-
-    @cached_property
+    @_remembered
     def _similarities(self) -> list[np.ndarray]:
-        return self._compare()
+        return _joined(pair.similarities() for pair in self.cells)
 
+    @_remembered
     def _picked(self, attribute: str) -> list[np.ndarray]:
-        parts = zip(*(pair.pick(attribute) for pair in self._cells), strict=True)
-        return list(map(np.concatenate, parts))
+        return _joined(pair.pick(attribute) for pair in self.cells)
 
-    def _compare(self) -> list[np.ndarray]:
-        kinds = zip(*(pair.similarities() for pair in self._cells), strict=True)
-        return [
-            np.concatenate(grids, axis=None) if len(grids) > 1 else grids[0].ravel()
-            for grids in kinds
-        ]
+    def _filled(self, value: Any) -> list[np.ndarray]:
+        """Give each token one value, which needs no tagger and no frequencies."""
+        return [np.full(size, value) for size in self._starts[-1, [0, 0, 1, 2]]]
 
-    def _sort(
-        self, similarities: list[np.ndarray], string_weight: float, uses_frequencies: bool
-    ) -> SortedCells:
-        size, layout = len(similarities[0]), self._layout
-        starts = np.zeros(layout.row_starts[-1] + 1, np.uint32)
-        cells = SortedCells(starts, np.empty(size), np.empty(size, np.uint16))
-        rarities: Any = self._rarities[2:] if uses_frequencies else np.empty((2, 0))
-        _sort_rows(layout, *similarities, float(string_weight), *rarities, cells)
-        return cells
+
+def _joined(by_pair: Iterable[Sequence[np.ndarray]]) -> list[np.ndarray]:
+    return [np.concatenate(parts, axis=None) for parts in zip(*by_pair, strict=True)]
 
 
 @per_pair_in_batches
@@ -260,71 +224,17 @@ def _string_similarities(
     return found
 
 
-# Not a matrix product, whose last digit can depend on a row's position and so break a tie.
-@kernel(fastmath={"reassoc"})
-def _cosines(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    found = np.zeros((len(a), len(b)))
-    b_squares = np.empty(len(b))
-    for j in range(len(b)):
-        b_squares[j] = _dot(b[j], b[j])
-    for i in range(len(a)):
-        a_square = _dot(a[i], a[i])
-        for j in range(len(b)):
-            if a_square > 0 and b_squares[j] > 0:
-                found[i, j] = _dot(a[i], b[j]) / np.sqrt(a_square * b_squares[j])
-    return found
-
-
-@inlined
-def _dot(x: np.ndarray, y: np.ndarray) -> float:
-    total = 0.0
-    for k in range(len(x)):
-        total += np.float64(x[k]) * np.float64(y[k])
-    return total
-
-
-_mixed, _frequency_factor = inlined(mixed), inlined(frequency_factor)
-
-
 @kernel()
-def _sort_rows(
-    layout: Layout,
-    string: np.ndarray,
-    semantic: np.ndarray,
-    string_weight: float,
-    row_rarities: np.ndarray,
-    column_rarities: np.ndarray,
-    cells: SortedCells,
-) -> None:
-    """Weigh the cells, by frequency too if there are rarities, and sort each row's."""
-    starts, values, columns = cells
-    read = end = 0
-    for pair in range(len(layout.scales)):
-        first_column = layout.column_starts[pair]
-        for row in range(layout.row_starts[pair], layout.row_starts[pair + 1]):
-            for column in range(layout.column_starts[pair + 1] - first_column):
-                value = _mixed(string[read], semantic[read], string_weight)
-                if len(row_rarities):
-                    rarity = column_rarities[first_column + column]
-                    value *= _frequency_factor(row_rarities[row], rarity)
-                values[end], columns[end] = value, column
-                read, end = read + 1, end + (value > 0)
-            starts[row + 1] = end
-            _shell_sort(values[starts[row] : end], columns[starts[row] : end])
-
-
-@inlined
-def _shell_sort(values: np.ndarray, columns: np.ndarray) -> None:
-    """Put the largest value first, and of equal ones the first column."""
-    for gap in _GAPS:
-        if gap > 1 and 4 * gap > len(values):  # a short row is quickest by plain insertion
-            continue
-        for start in range(gap, len(values)):
-            value, column, at = values[start], columns[start], start
-            while at >= gap and (
-                values[at - gap] < value
-                or (values[at - gap] == value and columns[at - gap] > column)
-            ):
-                values[at], columns[at] = values[at - gap], columns[at - gap]
-                at -= gap
-            values[at], columns[at] = value, column
+def _weigh_and_sort(
+    starts: np.ndarray, row_rarities: np.ndarray, column_rarities: np.ndarray, values: np.ndarray
+) -> np.ndarray:
+    """Weigh the cells by TF = 2^(t·t - 1) and sort each row's, in place. Return their columns."""
+    places, first = np.empty(len(values), np.uint16), 0
+    for pair in range(len(starts) - 1):
+        columns = column_rarities[starts[pair, 2] : starts[pair + 1, 2]]
+        for rarity in row_rarities[starts[pair, 1] : starts[pair + 1, 1]]:
+            row = values[first : first + len(columns)] * np.exp2(rarity * columns - 1)
+            for column in np.argsort(-row):
+                values[first], places[first] = row[column], column
+                first += 1
+    return places

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import combinations
 from typing import Any, ClassVar
 
@@ -13,11 +14,11 @@ from stsfinegrain.errors import InputError, StsWarning
 from stsfinegrain.models import base
 from stsfinegrain.models.base import Match, ModelTags, SimilarityModel, greedy_match
 from stsfinegrain.models.correlation import pearson
-from stsfinegrain.models.paper.cells import Cells, LabelKind, frequency_factor, mixed, packs_of
-from stsfinegrain.models.paper.kernels import COMBINATIONS, mix_table
-from stsfinegrain.models.paper.matcher import Matcher
-from stsfinegrain.optimization import objective, search
-from stsfinegrain.optimization.objective import Objective, Setting
+from stsfinegrain.models.paper.cells import Cells, LabelKind, Pack, packs_of
+from stsfinegrain.models.paper.matcher import COMBINATIONS, Matcher
+from stsfinegrain.optimization import class_weights as search
+from stsfinegrain.optimization.class_weights import Setting
+from stsfinegrain.optimization.climbing import Move, first_best, hill_climb
 from stsfinegrain.preprocessing.pairs import Pair, per_pair_in_batches
 
 _INNER_FOLDS = 3
@@ -29,24 +30,24 @@ _TOO_LONG = (
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class _MatchingModel(SimilarityModel):
-    """Counts the shared words, and matches the others greedily by spelling and meaning."""
+class IslamInkpen(SimilarityModel):
+    """Islam and Inkpen's greedy matching of words, by spelling and by meaning."""
 
     string_weight: float | None = None
 
     # The shorter text is matched to the longer, and at equal length their order decides.
     model_tags = ModelTags(parallel="threads", supervised=True, explains=True, symmetric=False)
     _uses_frequencies: ClassVar[bool] = False
+    _labels: ClassVar[LabelKind] = "none"
 
     def prepare(self, pairs: Sequence[Pair]) -> None:
-        for pack in dict.fromkeys(pack for pack, _ in packs_of(pairs)):
-            pack.layout(self._uses_frequencies)
-            pack.prepare()
+        for pack in dict.fromkeys(pack for pack, _ in packs_of(pairs) if pack.is_kept):
+            pack.grid(self._labels, 5, self._uses_frequencies)
 
-    def fit(self, pairs: Sequence[Pair], scores: ArrayLike) -> "_MatchingModel":
+    def fit(self, pairs: Sequence[Pair], scores: ArrayLike) -> "IslamInkpen":
         gold, weights = base.gold_scores(pairs, scores), self._string_weights()
         found = [pearson(_plain_scores(pairs, self._uses_frequencies, w), gold) for w in weights]
-        self.string_weight_ = weights[objective.first_best(np.nan_to_num(found, nan=-np.inf))] / 10
+        self.string_weight_ = weights[first_best(np.nan_to_num(found, nan=-np.inf))] / 10
         return self
 
     def predict(self, pairs: Sequence[Pair]) -> np.ndarray:
@@ -58,17 +59,16 @@ class _MatchingModel(SimilarityModel):
 
     def match_words(self, pair: Pair) -> list[Match]:
         base.check_fitted(self, [pair])
-        cells = Cells.of(pair)
-        shared_frequency, frequency = np.ones(len(cells.shared_short)), 1.0
-        if self._uses_frequencies:
-            short, long, rows, columns = cells.pick("rarities")
-            shared_frequency = frequency_factor(short, long)
-            frequency = frequency_factor(rows[:, None], columns)
-        shared_class, by_class = self._class_factors(cells)
-        values = mixed(*cells.similarities(), _tenths(self.string_weight_))
-        shared = cells.shared_short, cells.shared_long, shared_frequency * shared_class
-        found = list(zip(*shared, strict=True))
-        for row, column, value in greedy_match(values * frequency * by_class):
+        cells, setting = Cells.of(pair), self._setting()
+        grid = Pack([cells], False).grid(
+            self._labels, setting.string_weight, self._uses_frequencies
+        )
+        factors = self._matcher([]).factors([setting]).values[:, :, 0]
+        shared = grid.shared_values * factors[grid.shared_short, grid.shared_long]
+        found = list(zip(cells.shared_short, cells.shared_long, shared, strict=True))
+        values = np.empty((len(cells.rows), len(cells.columns)))
+        values[np.arange(len(values)).repeat(len(cells.columns)), grid.places] = grid.values
+        for row, column, value in greedy_match(values * factors[np.ix_(grid.rows, grid.columns)]):
             found.append((cells.rows[row], cells.columns[column], value))
         if cells.short is not pair.a:
             found = [(j, i, value) for i, j, value in found]
@@ -77,17 +77,26 @@ class _MatchingModel(SimilarityModel):
     def _string_weights(self) -> Sequence[float]:
         """Return the values to try, in tenths."""
         if self.string_weight is None:
-            return objective.STRING_WEIGHTS
+            return search.STRING_WEIGHTS
         base.check_range("string_weight", self.string_weight, 0, 1)
         return [_tenths(self.string_weight)]
 
-    def _class_factors(self, cells: Cells) -> tuple[Any, Any]:
-        return 1.0, 1.0
+    def _setting(self) -> Setting:
+        return Setting.uniform(1, _tenths(self.string_weight_), 10, True)
+
+    def _matcher(self, pairs: Sequence[Pair]) -> Matcher:
+        return Matcher(pairs, "none", self._uses_frequencies)
+
+
+class LInSTSS(IslamInkpen):
+    """The same matching, in which rare words count for more."""
+
+    _uses_frequencies = True
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class _PosModel(_MatchingModel):
-    """Also learns a weight for each part-of-speech class, and which classes may pair."""
+class PostStss(IslamInkpen):
+    """The same matching, with learned weights and pairings for parts of speech."""
 
     initial_string_weight: float = 0.5
     combine: str = "arithmetic"
@@ -96,34 +105,30 @@ class _PosModel(_MatchingModel):
     inner_protocol: str | None = None
     random_state: int = 0
 
-    def for_protocol(self, protocol: str) -> "_PosModel":
+    _labels = "classes"
+
+    def for_protocol(self, protocol: str) -> "PostStss":
         if protocol == "paper" and self.inner_protocol is None:
             return replace(self, inner_protocol="paper")
         return self
 
-    def prepare(self, pairs: Sequence[Pair]) -> None:
-        super().prepare(pairs)
-        for pack, _ in packs_of(pairs):
-            pack.labels("classes")
-
-    def fit(self, pairs: Sequence[Pair], scores: ArrayLike) -> "_PosModel":
+    def fit(self, pairs: Sequence[Pair], scores: ArrayLike) -> "PostStss":
         gold = base.gold_scores(pairs, scores)
         self._check_params()
-        tag_set = pairs[0].a.batch.tag_set
         if not all(pack.is_kept for pack, _ in packs_of(pairs)):
             warnings.warn(_TOO_LONG, StsWarning, stacklevel=2)
-        start, coarse = self._search_groups(pairs, gold)
-        groups = np.array(tag_set.group_indices())  # each class starts as its group ended
-        allowed = coarse.allowed[groups][:, groups]
-        setting = Setting(coarse.string_weight, coarse.weights[groups], allowed)
-        by_class = Objective(self._matcher(pairs, "classes"), gold, np.arange(len(gold)))
-        options = search.ClassMoves(by_class, self._string_weights())
-        moves = list(search.hill_climb(setting, by_class(setting), options, self.keep_climbing))
+        by_class, tag_set = replace(self._matcher(pairs), gold=gold), pairs[0].a.batch.tag_set
+        start, coarse = self._search_groups(replace(by_class, kind="groups"), len(tag_set.groups))
+        groups = tag_set.group_indices()  # each class starts as its group ended
+        weights = tuple(coarse.weights[group] for group in groups)
+        setting = Setting(coarse.string_weight, weights, coarse.allowed[np.ix_(groups, groups)])
+        options = partial(search.class_moves, by_class, self._string_weights())
+        moves = list(hill_climb(setting, by_class.each([setting])[0], options, self.keep_climbing))
         best = moves[-1].setting if moves else setting
 
         self.class_names_ = list(tag_set.classes)
         self.string_weight_ = best.string_weight / 10
-        self.weights_ = best.weights / 10
+        self.weights_ = np.divide(best.weights, 10)
         self.allowed_ = best.allowed
         self.start_ = {"weight": start.weight / 10, "allowed": start.allowed}
         befores = [setting, *(move.setting for move in moves)]
@@ -134,7 +139,7 @@ class _PosModel(_MatchingModel):
         base.check_fitted(self, pairs)
         if any(len(pair.a.batch.tag_set.classes) != len(self.weights_) for pair in pairs):
             raise InputError("The model learned another `language=`. Give pairs in that one.")
-        return self._matcher(pairs, "classes").scores(self._setting())
+        return self._matcher(pairs).scores(self._setting())
 
     def learned(self) -> dict[str, Any]:
         names = self.class_names_
@@ -146,30 +151,29 @@ class _PosModel(_MatchingModel):
             "moves": self.moves_,
         }
 
-    def _search_groups(self, pairs: Sequence[Pair], gold: np.ndarray) -> tuple[Any, Setting]:
+    def _search_groups(self, matcher: Matcher, n_groups: int) -> tuple[search.Start, Setting]:
         from stsfinegrain.optimization.splitters import make_splitter  # loads scikit-learn
 
-        by_group = Objective(self._matcher(pairs, "groups"), gold, np.arange(len(gold)))
         initial = self.initial_string_weight if self.string_weight is None else self.string_weight
-        n_groups, string_weights = len(pairs[0].a.batch.tag_set.groups), self._string_weights()
-        coarse = search.CoarseSearch(n_groups, _tenths(initial), string_weights)
+        starts = [search.Start(n_groups, _tenths(initial), *start) for start in search.STARTS]
         inner = make_splitter(self.inner_protocol or "cv", _INNER_FOLDS, self.random_state)
-        start = coarse.choose_start(by_group, inner.split(gold, gold))
-        found = coarse.run(by_group, start)
-        return start, search.minimize_values(by_group, found) if self.minimize else found
+        folds, string_weights = inner.split(matcher.gold, matcher.gold), self._string_weights()
+        start = search.choose_start(matcher, starts, string_weights, folds)
+        found = search.coarse_search(matcher, start, string_weights)
+        return start, search.minimize_values(matcher, found) if self.minimize else found
 
-    def _described(self, before: Setting, move: search.Move) -> dict[str, Any]:
-        names = "-".join(self.class_names_[c] for c in move.parameter)
-        after, at = move.setting, move.parameter
+    def _described(self, before: Setting, move: Move) -> dict[str, Any]:
+        at, after, r = move
+        names = "-".join(self.class_names_[c] for c in at)
         if len(at) == 2:
             parameter, change = f"pairing {names}", "allow" if after.allowed[at] else "forbid"
-        elif at:
-            parameter = f"weight {names}"
-            change = f"{(after.weights[at] - before.weights[at]) / 10:+.1f}"
         else:
-            parameter = "string weight"
-            change = f"{(after.string_weight - before.string_weight) / 10:+.1f}"
-        return {"parameter": parameter, "change": change, "train_r": float(move.correlation)}
+            old, new = (s.weights[at[0]] if at else s.string_weight for s in (before, after))
+            parameter, change = (
+                f"weight {names}" if at else "string weight",
+                f"{(new - old) / 10:+.1f}",
+            )
+        return {"parameter": parameter, "change": change, "train_r": float(r)}
 
     def _check_params(self) -> None:
         base.check_range("initial_string_weight", self.initial_string_weight, 0, 1)
@@ -183,34 +187,15 @@ class _PosModel(_MatchingModel):
         """Return what was learned. It may come from a file, and the kernels check no index."""
         weights = np.round(self.weights_ * 10).astype(int)
         is_square = weights.shape * 2 == self.allowed_.shape
-        if not (is_square and np.isin(weights, objective.CLASS_WEIGHTS).all()):
+        if not (is_square and np.isin(weights, search.CLASS_WEIGHTS).all()):
             raise ValueError("its class weights or pairings are out of range")
-        return Setting(_tenths(self.string_weight_), weights, self.allowed_)
+        return Setting(_tenths(self.string_weight_), tuple(weights), self.allowed_)
 
-    def _matcher(self, pairs: Sequence[Pair], kind: LabelKind) -> Matcher:
-        return Matcher(pairs, kind, self._uses_frequencies, self.combine)
-
-    def _class_factors(self, cells: Cells) -> tuple[Any, Any]:
-        weights, (short, long, rows, columns) = self._setting().weights, cells.pick("classes")
-        table = mix_table(self.combine)[np.ix_(weights, weights)] * self.allowed_
-        return table[short, long], table[np.ix_(rows, columns)]
+    def _matcher(self, pairs: Sequence[Pair]) -> Matcher:
+        return Matcher(pairs, "classes", self._uses_frequencies, self.combine)
 
 
-class IslamInkpen(_MatchingModel):
-    """Islam and Inkpen's greedy matching of words, by spelling and by meaning."""
-
-
-class LInSTSS(_MatchingModel):
-    """The same matching, in which rare words count for more."""
-
-    _uses_frequencies = True
-
-
-class PostStss(_PosModel):
-    """The same matching, with learned weights and pairings for parts of speech."""
-
-
-class PosTfStss(_PosModel):
+class PosTfStss(PostStss):
     """The same matching, weighted by both part of speech and rarity."""
 
     _uses_frequencies = True
@@ -220,7 +205,7 @@ class PosTfStss(_PosModel):
 def _plain_scores(
     pairs: Sequence[Pair], uses_frequencies: bool, string_weight: float
 ) -> list[float]:
-    matcher = Matcher(pairs, "none", uses_frequencies, "arithmetic")
+    matcher = Matcher(pairs, "none", uses_frequencies)
     return matcher.scores(Setting.uniform(1, string_weight, 10, True)).tolist()
 
 

@@ -1,109 +1,137 @@
-"""The matcher as the search sees it: settings and pairs in, scores out."""
+"""The matcher as the search sees it: settings in, and scores or their correlations out."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from threading import Lock
-from weakref import WeakKeyDictionary
+from threading import BoundedSemaphore
 
 import numpy as np
 
-from stsfinegrain.models.paper.cells import LabelKind, Pack, packs_of
-from stsfinegrain.models.paper.kernels import Factors, score_variants, work_arrays
-from stsfinegrain.optimization.objective import Scores, Setting, Variants
+from stsfinegrain.io.files import batched
+from stsfinegrain.models.paper.cells import Grid, LabelKind, Pack, packs_of
+from stsfinegrain.models.paper.kernels import Factors, Work, score_settings, sum_flips, sum_scores
+from stsfinegrain.optimization.class_weights import Setting
+from stsfinegrain.optimization.climbing import TIE
 from stsfinegrain.preprocessing.pairs import Pair
 
-_SCORES_PER_BLOCK = 1 << 17  # stays in the processor's cache
-_UNIT = np.iinfo(np.int32).max
+COMBINATIONS: dict[str, Callable[[np.ndarray, np.ndarray], np.ndarray]] = {
+    "arithmetic": lambda v, w: (v + w) / 2,
+    "geometric": lambda v, w: np.sqrt(v * w),
+    "harmonic": lambda v, w: 2 * v * w / (v + w),
+    "larger": np.maximum,
+    "smaller": np.minimum,
+}
+_SETTINGS_PER_CALL = 128  # their factors stay in the processor's cache
+_UNIT = np.iinfo(np.int32).max  # scores are kept as whole numbers, which take half the memory
+_CLOSE = 1e-7  # more than that rounding can move an r, unless all scores are within 0.01
+_long_pair_slots = BoundedSemaphore(2)  # or memory would grow with the number of cores
 
 
-class _ScoreCache:
-    """A pack's scores that other folds will need too, under one way of weighting."""
-
-    def __init__(self, weighting: object) -> None:
-        self.weighting = weighting
-        self.tables: dict[object, np.ndarray] = {}
-        self.lock = Lock()
-
-
-# Most of an evaluation's memory is here, so a pack has only the latest model's.
-_caches: WeakKeyDictionary[Pack, _ScoreCache] = WeakKeyDictionary()
-_caches_lock = Lock()
-
-
+@dataclass(frozen=True, eq=False)
 class Matcher:
-    """Scores a fixed list of pairs. With part-of-speech labels, a score is at most 1."""
+    """Scores some pairs, and with their `gold` scores is the search's `Objective`."""
 
-    def __init__(
-        self, pairs: Sequence[Pair], kind: LabelKind, uses_frequencies: bool, combine: str
-    ) -> None:
-        places = packs_of(pairs)
-        numbers = {pack: n for n, pack in enumerate(dict.fromkeys(pack for pack, _ in places))}
-        self.packs = list(numbers)
-        self._numbers = np.array([numbers[pack] for pack, _ in places], int)
-        self._rows = np.array([row for _, row in places], int)
-        self._arrays = {p: (p.layout(uses_frequencies), p.labels(kind)) for p in self.packs}
-        self._uses_frequencies = uses_frequencies
-        self._combine = combine
-        self._cap = np.inf if kind == "none" else 1.0
-
-    def __call__(self, variants: Variants, indices: np.ndarray) -> Iterator[Scores]:
-        if variants.key is None:
-            factors = Factors.of(variants, self._combine)
-        else:
-            self._fill_caches(variants)
-        order = np.argsort(self._numbers[indices], kind="stable")
-        ends = np.bincount(self._numbers[indices], minlength=len(self.packs)).cumsum()
-        for pack, positions in zip(self.packs, np.split(order, ends)[:-1], strict=True):
-            rows = self._rows[indices[positions]]
-            if variants.key is not None:
-                yield Scores(self._own_caches[pack].tables[variants.key], rows, positions)
-            elif len(rows):
-                for span, table in self._blocks(pack, variants, factors, rows):
-                    yield Scores(table, np.arange(len(table)), positions[span])
+    pairs: Sequence[Pair]
+    kind: LabelKind
+    uses_frequencies: bool
+    combine: str = "arithmetic"
+    gold: np.ndarray = field(default_factory=lambda: np.empty(0))
 
     def scores(self, setting: Setting) -> np.ndarray:
-        """Return each pair's score under one setting."""
-        found = np.empty(len(self._rows))
-        for table, rows, positions in self(Variants.of(setting), np.arange(len(found))):
-            found[positions] = table[rows, 0]
+        """Return each pair's score. With part-of-speech labels, it is at most 1."""
+        found, factors = np.empty(len(self.pairs)), [self.factors([setting])]
+        for pack, (rows, positions) in self._places.items():
+            (table,) = self._tables(pack, rows, setting.string_weight, factors)
+            found[positions] = table[:, 0]
         return found
 
-    def _blocks(
-        self, pack: Pack, variants: Variants, factors: Factors, rows: np.ndarray
-    ) -> Iterator[tuple[slice, np.ndarray]]:
-        work = work_arrays(pack.longest, len(variants), len(variants.root.weights))
-        size = max(1, _SCORES_PER_BLOCK // len(variants))
-        with pack.sorted_cells(variants.root.string_weight, self._uses_frequencies) as cells:
-            for start in range(0, len(rows), size):
-                block = rows[span := slice(start, start + size)]
-                table = np.empty((len(block), len(variants)))
-                score_variants(*self._arrays[pack], cells, factors, block, self._cap, *work, table)
-                yield span, table
+    def factors(self, settings: Sequence[Setting]) -> Factors:
+        """Lay settings out for the kernels."""
+        weights = np.array([setting.weights for setting in settings], float).T.copy()
+        if_allowed = COMBINATIONS[self.combine](weights[:, None], weights) / 10
+        values = if_allowed * np.array([setting.allowed for setting in settings]).T.copy()
+        ceilings = np.column_stack([if_allowed.max(axis=1), if_allowed.max(axis=(1, 2))])
+        cap = np.inf if self.kind == "none" else 1.0
+        return Factors(values, if_allowed, ceilings, values.min(axis=2), values.max(axis=2), cap)
+
+    def on(self, positions: np.ndarray) -> "Matcher":
+        return replace(self, pairs=[self.pairs[at] for at in positions], gold=self.gold[positions])
+
+    def each(self, settings: Sequence[Setting]) -> np.ndarray:
+        factors = list(map(self.factors, batched(settings, _SETTINGS_PER_CALL)))
+        sums = [np.zeros((3, some.values.shape[2])) for some in factors]
+        for pack, (rows, positions) in self._places.items():
+            tables = self._tables(pack, rows, settings[0].string_weight, factors)
+            for table, own in zip(tables, sums, strict=True):
+                sum_scores(table, np.arange(len(rows)), self._centred[positions], own)
+        return self._correlations(np.hstack(sums))
+
+    def best_of_each(self, trials: Sequence[Sequence[Setting]], key: Hashable) -> np.ndarray:
+        # Threads share the work: each takes a pack that no other is busy with, while there is one.
+        while missing := [pack for pack, kept in self._kept.items() if key not in kept]:
+            with (pack := min(missing, key=lambda pack: pack.lock.locked())).lock:
+                if key not in self._kept[pack]:
+                    self._kept[pack][key] = self._rounded(pack, trials)
+        sums = np.zeros((3, sum(map(len, trials))))
+        for pack, (rows, positions) in self._places.items():
+            sum_scores(self._kept[pack][key], rows, self._centred[positions], sums)
+        found = self._correlations(sums).reshape(len(trials), -1)
+        top = found.max(axis=1, keepdims=True)
+        for close in np.flatnonzero(((found < top - TIE) & (found > top - _CLOSE)).any(axis=1)):
+            found[close] = self.each(trials[int(close)])
+        return (found >= found.max(axis=1, keepdims=True) - TIE).argmax(axis=1)
+
+    def flips(self, settings: Sequence[Setting], classes: Sequence[Sequence[int]]) -> np.ndarray:
+        factors, masks = self.factors(settings), np.array([sum(1 << c for c in s) for s in classes])
+        sums = np.zeros((len(settings), *factors.lowest.shape, 3))
+        for pack, (rows, positions) in self._places.items():
+            with self._grid(pack, settings[0].string_weight) as grid:
+                work = Work.sized(pack.longest, 0)
+                sum_flips(grid, rows, factors, work, masks, self._centred[positions], sums)
+        unflipped, sums[:, 0, 0] = sums[:, :1, :1].copy(), 0
+        return self._correlations(np.moveaxis(unflipped + sums + sums.swapaxes(1, 2), 3, 0))
 
     @cached_property
-    def _own_caches(self) -> dict[Pack, _ScoreCache]:
-        weighting = (self._uses_frequencies, self._combine)
-        with _caches_lock:
-            for pack in self.packs:
-                if pack not in _caches or _caches[pack].weighting != weighting:
-                    _caches[pack] = _ScoreCache(weighting)
-            return {pack: _caches[pack] for pack in self.packs}
+    def _places(self) -> dict[Pack, np.ndarray]:
+        """For each pack, its rows that are among the pairs, and their positions there."""
+        places = defaultdict(list)
+        for position, (pack, row) in enumerate(packs_of(self.pairs)):
+            places[pack].append((row, position))
+        return {pack: np.array(found).T.copy() for pack, found in places.items()}
 
-    def _fill_caches(self, variants: Variants) -> None:
-        """Compute what no other fold has. Threads share the work: they wait only at the end."""
-        for waits in (False, True):
-            for pack, cache in self._own_caches.items():
-                if variants.key not in cache.tables and cache.lock.acquire(waits):
-                    try:
-                        if variants.key not in cache.tables:
-                            cache.tables[variants.key] = self._rounded(pack, variants)
-                    finally:
-                        cache.lock.release()
+    @cached_property
+    def _kept(self) -> dict[Pack, dict[Hashable, np.ndarray]]:
+        return {pack: pack.scores((self.uses_frequencies, self.combine)) for pack in self._places}
 
-    def _rounded(self, pack: Pack, variants: Variants) -> np.ndarray:
-        """Return all a pack's scores as whole numbers, which take half the memory."""
-        rounded = np.empty((len(pack), len(variants)), np.int32)
-        factors = Factors.of(variants, self._combine)
-        for span, table in self._blocks(pack, variants, factors, np.arange(len(pack))):
-            rounded[span] = np.rint(np.multiply(table, _UNIT, out=table), out=table)
-        return rounded
+    @cached_property
+    def _centred(self) -> np.ndarray:
+        return (self.gold - self.gold.mean()) * (np.ptp(self.gold) > 0)
+
+    @contextmanager
+    def _grid(self, pack: Pack, string_weight: float) -> Iterator[Grid]:
+        with nullcontext() if pack.is_kept else _long_pair_slots:
+            yield pack.grid(self.kind, string_weight, self.uses_frequencies)
+
+    def _tables(
+        self, pack: Pack, rows: np.ndarray, string_weight: float, factors: Sequence[Factors]
+    ) -> Iterator[np.ndarray]:
+        with self._grid(pack, string_weight) as grid:
+            for some in factors:
+                table = np.empty((len(rows), some.values.shape[2]))
+                score_settings(grid, rows, some, Work.sized(pack.longest, table.shape[1]), table)
+                yield table
+
+    def _rounded(self, pack: Pack, trials: Sequence[Sequence[Setting]]) -> np.ndarray:
+        rows, factors = np.arange(len(pack.cells)), list(map(self.factors, trials))
+        tables = self._tables(pack, rows, trials[0][0].string_weight, factors)
+        return np.hstack([np.rint(table * _UNIT).astype(np.int32) for table in tables])
+
+    def _correlations(self, sums: np.ndarray) -> np.ndarray:
+        """From the sums of the scores, of their squares, and of their products with the gold."""
+        total, squares, products = sums
+        spread = squares - total**2 / len(self.gold)
+        scale = np.sqrt(np.abs(spread) * np.square(self._centred).sum())
+        defined = (spread > TIE * squares) & (scale > 0)
+        return np.divide(products, scale, out=np.full(total.shape, -np.inf), where=defined)
