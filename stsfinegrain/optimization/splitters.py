@@ -71,7 +71,8 @@ class _SortedSplitter(BaseCrossValidator):
     Pairs of one group stay together, at their mean score.
     """
 
-    n_splits: int
+    def __init__(self, n_splits: int = 10) -> None:
+        self.n_splits = n_splits
 
     def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
         """Return the number of folds. The arguments are ignored."""
@@ -155,9 +156,6 @@ class PaperSplit(_SortedSplitter):
     Args:
         n_splits: The number of folds.
     """
-
-    def __init__(self, n_splits: int = 10) -> None:
-        self.n_splits = n_splits
 
     def _test_ranks(self, n_pairs: int) -> list[np.ndarray]:
         starts = np.arange(n_pairs // self.n_splits) * self.n_splits

@@ -104,7 +104,7 @@ def run(
     parts = [split(whole, tokenizer.model_max_length) for whole in texts]
     order = sorted(range(len(parts)), key=lambda at: len(parts[at][0].sides))
     batches = _batches([window for at in order for window in parts[at]])
-    rows = (row for b in batches for row in _forward(network, b, tokenizer.pad_token_id, read))
+    rows = (row for b in batches for row in _forward(network, tokenizer, b, read))
     return ((at, islice(rows, len(parts[at]))) for at in order)
 
 
@@ -121,16 +121,12 @@ def _batches(windows: list[Window]) -> Iterator[list[Window]]:
         yield batch
 
 
-def _forward(network: Any, batch: list[Window], padding: int, read: Callable[..., Any]) -> Any:
-    torch = import_extra("torch", "neural")
-    shape = len(batch), max(1, *(len(window.sides) for window in batch))
-    inputs = {name: np.full(shape, padding * (name == "input_ids")) for name in batch[0].inputs}
-    for row, window in enumerate(batch):
-        for name, values in window.inputs.items():
-            inputs[name][row, : len(values)] = values
-    tensors = {name: torch.from_numpy(values).to(network.device) for name, values in inputs.items()}
-    with torch.inference_mode():
-        found = read(network(**tensors, output_hidden_states=True), tensors.get("attention_mask"))
+def _forward(network: Any, tokenizer: Any, batch: list[Window], read: Callable[..., Any]) -> Any:
+    rows = [{name: values.tolist() for name, values in window.inputs.items()} for window in batch]
+    width = max(1, *(len(window.sides) for window in batch))
+    inputs = tokenizer.pad(rows, "max_length", width, return_tensors="pt").to(network.device)
+    with import_extra("torch", "neural").inference_mode():
+        found = read(network(**inputs, output_hidden_states=True), inputs.get("attention_mask"))
     return zip(batch, *(tensor.cpu().numpy() for tensor in found), strict=True)
 
 

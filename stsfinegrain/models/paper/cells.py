@@ -154,10 +154,8 @@ class Pack:
     @_remembered
     def _sorted(self, string_weight: float, uses_frequencies: bool) -> tuple[np.ndarray, ...]:
         short, long, *rarities = self._picked("rarities") if uses_frequencies else self._filled(1.0)
-        spelling, meaning = self._similarities()
-        values = string_weight / 10 * spelling + (10 - string_weight) / 10 * meaning
-        places = _weigh_and_sort(self._starts, *rarities, values)
-        return np.exp2(short * long - 1), values, places
+        cells = _sorted_cells(self._starts, float(string_weight), *self._similarities(), *rarities)
+        return np.exp2(short * long - 1), *cells
 
     @_remembered
     def _similarities(self) -> list[np.ndarray]:
@@ -225,16 +223,21 @@ def _string_similarities(
 
 
 @kernel()
-def _weigh_and_sort(
-    starts: np.ndarray, row_rarities: np.ndarray, column_rarities: np.ndarray, values: np.ndarray
-) -> np.ndarray:
-    """Weigh the cells by TF = 2^(t·t - 1) and sort each row's, in place. Return their columns."""
-    places, first = np.empty(len(values), np.uint16), 0
+def _sorted_cells(
+    starts: np.ndarray,
+    s: float,
+    spelling: np.ndarray,
+    meaning: np.ndarray,
+    row_rarities: np.ndarray,
+    column_rarities: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return each row's (s · Str + (1 - s) · Sem) · TF, the largest first, and their columns."""
+    values, places, at = np.empty_like(spelling), np.empty(len(spelling), np.uint16), 0
     for pair in range(len(starts) - 1):
         columns = column_rarities[starts[pair, 2] : starts[pair + 1, 2]]
         for rarity in row_rarities[starts[pair, 1] : starts[pair + 1, 1]]:
-            row = values[first : first + len(columns)] * np.exp2(rarity * columns - 1)
+            string, semantic = spelling[at : at + len(columns)], meaning[at : at + len(columns)]
+            row = (s / 10 * string + (10 - s) / 10 * semantic) * np.exp2(rarity * columns - 1)
             for column in np.argsort(-row):
-                values[first], places[first] = row[column], column
-                first += 1
-    return places
+                values[at], places[at], at = row[column], column, at + 1
+    return values, places
