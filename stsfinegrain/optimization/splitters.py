@@ -65,6 +65,12 @@ def nested_in(groups: np.ndarray | None) -> Iterator[None]:
         _training_groups.reset(token)
 
 
+def training_groups(n_pairs: int) -> np.ndarray | None:
+    """Return the groups that `nested_in` has given, if they are of this many pairs."""
+    groups = _training_groups.get(None)
+    return groups if groups is not None and len(groups) == n_pairs else None
+
+
 class _SortedSplitter(BaseCrossValidator):
     """Sorts the pairs by gold score; a subclass says which ranks each fold tests.
 
@@ -126,10 +132,11 @@ class SortedStratifiedKFold(_SortedSplitter):
         self.random_state = random_state
 
     def _default_groups(self, texts: list[Any], gold: np.ndarray) -> np.ndarray | None:
-        outer = _training_groups.get(np.arange(0))
-        if outer is not None and len(outer) == len(gold) and len(set(outer)) >= self.n_splits:
+        outer = training_groups(len(gold))
+        if outer is not None and len(set(outer)) >= self.n_splits:
             return outer
-        if outer is None or not texts or recognize(fingerprint_of(texts, gold)):
+        is_unlinked = _training_groups.get(()) is None
+        if is_unlinked or not texts or recognize(fingerprint_of(texts, gold)):
             return super()._default_groups(texts, gold)
         groups, side = linked_groups(pair_hashes(texts))
         if side is not None:
