@@ -19,10 +19,8 @@ from stsfinegrain.io.atomic import write_text
 from stsfinegrain.normalizers.dialects import as_ekavian
 from stsfinegrain.normalizers.folding import strip_diacritics
 from stsfinegrain.normalizers.wordlist import respell
-from stsfinegrain.senses.benchmarks import CROATIAN_WORDNET
-from stsfinegrain.senses.lexicon import THESAURUS
-from stsfinegrain.senses.wiktionary import WIKTIONARY, read_synonyms
-from stsfinegrain.senses.wordsets import filled_lines
+from stsfinegrain.senses.benchmarks import CROATIAN_WORDNET, read_synsets
+from stsfinegrain.senses.wiktionary import THESAURUS, WIKTIONARY, read_synonyms
 
 CONTENT_TAGS = ("Nc", "Vm", "Ag")
 LEMMAS = 1000
@@ -35,11 +33,7 @@ def ekavian(word: str) -> str:
 
 def listed_pairs() -> Iterator[tuple[str, str]]:
     """Yield each listing of two synonyms, but none of a name: the wordnet capitalizes those."""
-    synsets = defaultdict(list)
-    for _, line in filled_lines(CROATIAN_WORDNET.fetch()):
-        if not line.startswith("#"):
-            synset, _, lemma = line.split("\t")
-            synsets[synset].append(lemma)
+    synsets = read_synsets(CROATIAN_WORDNET.fetch())
     lemmas = {lemma for members in synsets.values() for lemma in members}
     names = {lemma.lower() for lemma in lemmas} - lemmas
     for members in synsets.values():

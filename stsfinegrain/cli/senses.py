@@ -89,8 +89,8 @@ def cluster(
 
     from stsfinegrain.data.vectors import Vectors
     from stsfinegrain.senses.clustering import SenseClusterer
-    from stsfinegrain.senses.lexicon import THESAURUS, Lexicon
-    from stsfinegrain.senses.wiktionary import synonym_sets
+    from stsfinegrain.senses.lexicon import Lexicon
+    from stsfinegrain.senses.wiktionary import THESAURUS, synonyms_of
     from stsfinegrain.senses.wordsets import paraphrases_of, read_paraphrase_sets, select_targets
 
     resources = {name: settings.pop(name) for name in ("language", "normalizer", *_RESOURCES)}
@@ -98,7 +98,7 @@ def cluster(
     if file:
         sets = select_targets(read_paraphrase_sets(file), words)
     elif resources["wiktionary"]:
-        sets = synonym_sets(words)
+        sets = {word: synonyms_of(word) for word in words}
     else:
         if resources["vectors"]:  # any word can be a neighbour, so all are read, and only once
             resources["vectors"] = Vectors.load(resources["vectors"])

@@ -1,6 +1,7 @@
 """WordNet+ and CrowdClusters for English, one for Serbian, and those that users bring."""
 
 import warnings
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -132,32 +133,27 @@ def load_benchmark(name: str) -> Benchmark:
     return Benchmark.load(sets, reference, name=name)
 
 
-def read_synsets(path: PathLike) -> dict[str, list[list[str]]]:
-    """Return the Croatian WordNet's synsets of each target, such as `obala.n`."""
-    members: dict[str, dict[str, None]] = {}
+def read_synsets(path: PathLike) -> dict[str, list[str]]:
+    """Return the lemmas of each synset in the Croatian WordNet, by its number, such as `0193-n`."""
+    synsets = defaultdict(list)
     for _, line in wordsets.filled_lines(path):
         if not line.startswith("#"):
             synset, _, lemma = line.split("\t")
-            if word := entry_key(lemma):
-                members.setdefault(synset, {})[word] = None
-    synsets: dict[str, list[list[str]]] = {}
-    for synset, words in members.items():
-        for word in words:
-            synsets.setdefault(f"{word}.{synset[-1]}", []).append(list(words))
+            synsets[synset].append(lemma)
     return synsets
 
 
 def reference_classes(
-    synsets: Mapping[str, list[list[str]]], synonyms: Mapping[str, Sequence[str]]
+    synsets: Mapping[str, list[str]], synonyms: Mapping[str, Sequence[str]]
 ) -> dict[str, list[list[str]]]:
-    """Cut each target's synsets down to its synonyms, and keep the targets worth clustering.
-
-    Those have two different classes and five words, or more.
-    """
-    reference = {}
-    for target in sorted(synsets):
-        candidates = set(synonyms.get(wordsets.headword(target), ()))
-        classes = [kept for words in synsets[target] if (kept := candidates.intersection(words))]
-        if len(set(map(frozenset, classes))) > 1 and len(set().union(*classes)) >= _MIN_WORDS:
-            reference[target] = [sorted(words) for words in classes]
-    return reference
+    """Cut each target's synsets down to its synonyms. It needs two classes and five words."""
+    found = defaultdict(list)
+    for synset, lemmas in synsets.items():
+        for word in (words := set(map(entry_key, lemmas))):
+            if kept := words.intersection(synonyms.get(word, ())):
+                found[f"{word}.{synset[-1]}"].append(sorted(kept))
+    return {
+        target: classes
+        for target, classes in sorted(found.items())
+        if len(set(map(tuple, classes))) > 1 and len(set().union(*classes)) >= _MIN_WORDS
+    }

@@ -131,7 +131,7 @@ class SenseClusterer:
         unset = {name: value for name, value in defaults.items() if getattr(self, name) is None}
         settled = replace(self, method=method, **unset)
         for name in filter(None, (settled.similarity, settled.distance)):
-            lexicon.require(measures.MEASURES[name].resource, f"The {name} measure")
+            lexicon.require(measures.MEASURES[name], f"The {name} measure")
         for name, resource in _NEEDS.items():
             if getattr(settled, name):
                 lexicon.require(resource, f"`{name}=`")
@@ -185,7 +185,7 @@ class ParaphraseSet:
 
     def _by_silhouette(self, clusterer: SenseClusterer) -> list[list[str]]:
         heads, lexicon, has_links = self._heads, self._lexicon, "links" in self._lexicon.resources
-        weights = measures.MEASURES[str(clusterer.similarity)].matrix(heads, lexicon)
+        weights = measures.similarities(str(clusterer.similarity), heads, lexicon)
         if clusterer.entailment:
             weights = weights * measures.entailment_weights(heads, lexicon)
         is_connected = algorithms.without_diagonal(weights).sum(axis=1) > 0

@@ -8,22 +8,20 @@ from functools import cache
 import numpy as np
 
 from stsfinegrain._typing import PathLike, Progress
-from stsfinegrain.data.bundled_resources import TAGGER, bundled_vectors
+from stsfinegrain.data.bundled_resources import bundled_vectors
 from stsfinegrain.data.vectors import Vectors
 from stsfinegrain.errors import InputError, StsWarning, import_extra
 from stsfinegrain.models.base import check_choice
 from stsfinegrain.models.neural.pretrained import load_sentence_transformer
 from stsfinegrain.normalizers.base import make_normalizer
-from stsfinegrain.normalizers.dialects import as_ekavian
-from stsfinegrain.normalizers.folding import fold, strip_diacritics
+from stsfinegrain.normalizers.folding import fold
 from stsfinegrain.normalizers.wordlist import respell
 from stsfinegrain.preprocessing.resources import bundled_vector
 from stsfinegrain.senses import links as readers
-from stsfinegrain.senses.wiktionary import synonym_links
-from stsfinegrain.senses.wordsets import filled_lines, headword
+from stsfinegrain.senses.wiktionary import synonym_links, synonyms_of
+from stsfinegrain.senses.wordsets import headword
 
 BUNDLED = "the bundled vectors"
-THESAURUS = TAGGER.with_name("thesaurus.txt")  # a link list, the best first
 _DEFAULT_NORMALIZERS = {"sr": "snowball", "en": "lancaster"}
 _ARGUMENTS = {
     "vectors": "`vectors=` or `encoder=`",
@@ -140,7 +138,7 @@ class Lexicon:
         """Find candidate paraphrases for a word that comes without any.
 
         Args:
-            word: A word in its dictionary form.
+            word: A word. In the thesaurus, an inflected or ijekavian one is taken to its entry.
             count: The most to return.
 
         Returns:
@@ -149,7 +147,7 @@ class Lexicon:
         """
         word = headword(word)
         if self.language == "sr" and self.vector_source:
-            return _synonyms(word)[:count]
+            return synonyms_of(word, bundled=True)[:count]
         if not self._vectors.words:
             raise InputError("Only Serbian synonyms are bundled. Give `vectors=`.")
         if not (vector := self.vector(word)).any():
@@ -222,18 +220,6 @@ class WordEncoder:
             if progress:
                 progress(start + len(batch), len(new))
         return np.array([self._encoded[text] for text in texts], float)
-
-
-def _synonyms(word: str) -> list[str]:
-    """Look a word up as it is written, and then as ekavian and with its usual diacritics."""
-    entries = dict(line.split(" ", 1) for _, line in filled_lines(THESAURUS))
-    plain = _plain(word)
-    if found := entries.get(plain) or entries.get(respell(as_ekavian(strip_diacritics(plain)))):
-        return found.split()
-    raise InputError(
-        f"The bundled thesaurus has no synonyms for '{word}'. Give its dictionary form, or your "
-        "own candidates, or look further with `wiktionary=True` or `vectors=`."
-    )
 
 
 def _stemmer(name: str, language: str) -> Callable[[str], str]:

@@ -1,9 +1,8 @@
 """How similar words are: the five measures, entailment weighting, and distances."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -16,14 +15,15 @@ from stsfinegrain.senses.algorithms import without_diagonal
 from stsfinegrain.senses.lexicon import Lexicon
 
 Rows = Sequence[Mapping[str, float]]
+# The part of a lexicon that each measure needs.
+MEASURES = {
+    "direct": "links",
+    "second-order": "links",
+    "jensen-shannon": "links",
+    "distributional": "vectors",
+    "translation": "translations",
+}
 _ROUNDING_ERROR = 1e-12
-
-
-class Measure(NamedTuple):
-    """The part of a lexicon that a measure needs, and how to get its matrix for some words."""
-
-    resource: str
-    matrix: Callable[[Sequence[str], Lexicon], np.ndarray]
 
 
 def cosines(rows: Rows) -> np.ndarray:
@@ -49,33 +49,22 @@ def jensen_shannon(rows: Rows) -> np.ndarray:
     return result / (2 * math.log(2))
 
 
-def _direct(words: Sequence[str], lexicon: Lexicon) -> np.ndarray:
-    return np.array([[row.get(word, 0.0) for word in words] for row in lexicon.scores(words)])
-
-
-def _distributional(words: Sequence[str], lexicon: Lexicon) -> np.ndarray:
-    similarities = cosine_similarity(np.array([lexicon.vector(word) for word in words]))
-    return np.where(similarities > _ROUNDING_ERROR, similarities, 0.0)
-
-
-def _translation(words: Sequence[str], lexicon: Lexicon) -> np.ndarray:
-    return cosines([lexicon.translations.get(word, {}) for word in words])
-
-
-MEASURES = {
-    "direct": Measure("links", _direct),
-    "second-order": Measure("links", lambda words, lexicon: cosines(lexicon.scores(words))),
-    "jensen-shannon": Measure(
-        "links", lambda words, lexicon: jensen_shannon(lexicon.scores(words))
-    ),
-    "distributional": Measure("vectors", _distributional),
-    "translation": Measure("translations", _translation),
-}
+def similarities(measure: str, words: Sequence[str], lexicon: Lexicon) -> np.ndarray:
+    """Return the similarity of every two words under one of the `MEASURES`."""
+    if measure == "distributional":
+        found = cosine_similarity(np.array([lexicon.vector(word) for word in words]))
+        return np.where(found > _ROUNDING_ERROR, found, 0.0)
+    if measure == "translation":
+        return cosines([lexicon.translations.get(word, {}) for word in words])
+    rows = lexicon.scores(words)
+    if measure == "direct":
+        return np.array([[row.get(word, 0.0) for word in words] for row in rows])
+    return cosines(rows) if measure == "second-order" else jensen_shannon(rows)
 
 
 def available_measures(lexicon: Lexicon) -> list[str]:
     """Name the measures that the lexicon has the resources for."""
-    return [name for name, measure in MEASURES.items() if measure.resource in lexicon.resources]
+    return [name for name, resource in MEASURES.items() if resource in lexicon.resources]
 
 
 def entailment_weights(words: Sequence[str], lexicon: Lexicon) -> np.ndarray:
@@ -88,10 +77,8 @@ def entailment_weights(words: Sequence[str], lexicon: Lexicon) -> np.ndarray:
 
 def distances(measure: str, words: Sequence[str], lexicon: Lexicon) -> np.ndarray:
     """Return 1 - similarity. Direct scores exceed 1, so their rows are scaled to unit length."""
-    similarities = MEASURES[measure].matrix(words, lexicon)
-    if measure == "direct":
-        similarities = normalize(similarities)
-    return without_diagonal(np.maximum(1 - similarities, 0))
+    found = similarities(measure, words, lexicon)
+    return without_diagonal(np.maximum(1 - (normalize(found) if measure == "direct" else found), 0))
 
 
 def linked_cosines(
@@ -105,5 +92,5 @@ def linked_cosines(
     found = vectors @ vectors.T
     if link_weight:
         linked = np.array([[other in lexicon.links_of(word) for other in words] for word in words])
-        found += link_weight * (linked + MEASURES["second-order"].matrix(words, lexicon)) / 2
+        found += link_weight * (linked + similarities("second-order", words, lexicon)) / 2
     return found

@@ -6,7 +6,7 @@ Both count only the words that the reference and the solution have in common.
 import math
 from collections import Counter
 from collections.abc import Collection, Hashable, Sequence
-from itertools import combinations
+from itertools import combinations, zip_longest
 from typing import NamedTuple
 
 Groups = Sequence[Collection[str]]
@@ -66,14 +66,14 @@ def v_measure(reference: Groups, solution: Groups) -> VMeasure:
     >>> v_measure(["abc", "cde"], ["abc", "cde"]).v
     1.0
     """
-    classes, clusters = map(_memberships, _restrict(reference, solution))
+    classes, clusters = _restrict(reference, solution)
     if not classes:
         return VMeasure(math.nan, math.nan, math.nan)
-    pairs = [
-        (own[min(n, len(own) - 1)], found[min(n, len(found) - 1)])
-        for own, found in ((classes[word], clusters[word]) for word in classes)
-        for n in range(max(len(own), len(found)))
-    ]
+    pairs: list[tuple[int, int]] = []
+    for word in set().union(*classes):
+        own = [number for number, group in enumerate(classes) if word in group]
+        found = [number for number, group in enumerate(clusters) if word in group]
+        pairs += zip_longest(own, found, fillvalue=min(own, found, key=len)[-1])
     # scikit-learn gives the same, but 100 times slower, and a search makes thousands of calls.
     entropies = [_entropy(labels) for labels in zip(*pairs, strict=True)]
     information = max(0.0, sum(entropies) - _entropy(pairs))
@@ -94,14 +94,6 @@ def _restrict(reference: Groups, solution: Groups) -> tuple[list[set[str]], list
 def _pairs(groups: list[set[str]]) -> set[tuple[str, str]]:
     alone = {(word, word) for group in groups if len(group) == 1 for word in group}
     return alone.union(*(combinations(sorted(group), 2) for group in groups))
-
-
-def _memberships(groups: list[set[str]]) -> dict[str, list[int]]:
-    memberships: dict[str, list[int]] = {}
-    for number, group in enumerate(groups):
-        for word in group:
-            memberships.setdefault(word, []).append(number)
-    return memberships
 
 
 def _entropy(items: Sequence[Hashable]) -> float:

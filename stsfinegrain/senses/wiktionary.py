@@ -1,23 +1,26 @@
-"""Serbian synonyms from the Serbo-Croatian Wiktionary: candidates for a word, and links."""
+"""Serbian synonyms, from the Serbo-Croatian Wiktionary or the bundled thesaurus made from it."""
 
 import bz2
 import hashlib
 import re
-from collections.abc import Collection, Iterable, Iterator
+import warnings
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from xml.etree.ElementTree import iterparse
 
-from stsfinegrain.errors import InputError, ResourceError
+from stsfinegrain.data.bundled_resources import TAGGER
+from stsfinegrain.errors import InputError, ResourceError, StsWarning
 from stsfinegrain.io.atomic import replacing
 from stsfinegrain.io.downloads import Download, cache_dir
-from stsfinegrain.normalizers.folding import fold
+from stsfinegrain.normalizers.base import make_normalizer
+from stsfinegrain.normalizers.dialects import as_ekavian
+from stsfinegrain.normalizers.folding import fold, strip_diacritics
+from stsfinegrain.normalizers.wordlist import respell
 from stsfinegrain.senses.links import Link, Links
 from stsfinegrain.senses.wordsets import headword
 
-if TYPE_CHECKING:
-    from xml.etree.ElementTree import Element
-
+THESAURUS = TAGGER.with_name("thesaurus.txt")  # a link list, the best first
 WIKTIONARY = Download(
     name="lexicons/SH-Wiktionary-Definitions.xml.bz2",
     address="putnich/sr-sh-nlp/a233645334143160d01cd5a0725dd22bcc85cb01/SH-Wiktionary/"
@@ -26,31 +29,46 @@ WIKTIONARY = Download(
     licence="CC BY-SA 3.0",
     citation="the Serbo-Croatian Wiktionary's contributors, as extracted in putnich/sr-sh-nlp.",
 )
-_LIST_SHA256 = "575e8ca3802ce6654de533d0a02cfd771507dc801f7e820a356d533eec69d84c"
+_LIST_SHA256 = "b5c0f69db558ca6af7b2c3fb5ec45f8b91c9311de01ce61872d392e65efeb082"
 _REMARK = re.compile(r"\([^()]*\)")
 _PHRASE = re.compile(r"[^\W\d_]+([ -][^\W\d_]+)*")
 
 
 def load_synonyms() -> dict[str, list[str]]:
-    """Return each word's synonyms: those in its own entry, and then the words that list it."""
-    listed = _listed_synonyms()
-    both_ways = {word: dict.fromkeys(found) for word, found in listed.items()}
-    for word, found in listed.items():
-        for other in found:
-            both_ways.setdefault(other, {})[word] = None
-    return {word: list(found) for word, found in both_ways.items()}
+    """Return each word's synonyms in Wiktionary: its own entry's, and then the words that list it.
+
+    The XML takes seconds to parse, so the list is cached.
+    """
+    cached = cache_dir() / "lexicons" / "wiktionary-synonyms.txt"
+    content = cached.read_bytes() if cached.is_file() else b""
+    if hashlib.sha256(content).hexdigest() != _LIST_SHA256:
+        listed = read_synonyms(WIKTIONARY.fetch())
+        both_ways = {word: dict(found) for word, found in listed.items()}
+        for word, found in listed.items():
+            for other in found:
+                both_ways.setdefault(other, {})[word] = None
+        content = "\n".join(" ".join([word, *found]) for word, found in both_ways.items()).encode()
+        with suppress(ResourceError), replacing(cached) as path:  # it only saves time
+            path.write_bytes(content)
+    return _entries(content)
 
 
-def synonym_sets(words: Iterable[str]) -> dict[str, list[str]]:
-    """Return the synonyms of each word, which may be in either script."""
-    synonyms = load_synonyms()
-    keys = {word: entry_key(headword(word)) for word in words}
-    if missing := [word for word, key in keys.items() if key not in synonyms]:
-        raise InputError(
-            f"Wiktionary has no synonyms for '{missing[0]}'. Give its dictionary form, with "
-            "diacritics, or your own candidates."
-        )
-    return {word: synonyms[key] for word, key in keys.items()}
+def synonyms_of(word: str, *, bundled: bool = False) -> list[str]:
+    """Return a word's synonyms in Wiktionary or in the `bundled` thesaurus, however it is typed."""
+    entries = _entries(THESAURUS.read_bytes()) if bundled else load_synonyms()
+    if (key := entry_key(headword(word))) in entries:
+        return entries[key]
+    usual = respell(as_ekavian(strip_diacritics(key)))
+    for form in (usual, *make_normalizer("btagger-suffix-prefix").words([key, usual])):
+        if form in entries:
+            warnings.warn(f"'{word}' is looked up as '{form}'.", StsWarning, stacklevel=3)
+            return entries[form]
+    source = "The bundled thesaurus" if bundled else "Wiktionary"
+    further = ", or look further with `wiktionary=True` or `vectors=`" if bundled else ""
+    raise InputError(
+        f"{source} has no synonyms for '{word}'. Give its dictionary form, or your own "
+        f"candidates{further}."
+    )
 
 
 def synonym_links(vocabulary: Collection[str]) -> Links:
@@ -67,31 +85,17 @@ def synonym_links(vocabulary: Collection[str]) -> Links:
     }
 
 
-def _listed_synonyms() -> dict[str, list[str]]:
-    """Return each headword's synonyms. The XML takes seconds to parse, so its list is cached."""
-    cached = cache_dir() / "lexicons" / "wiktionary-synonyms.txt"
-    content = cached.read_bytes() if cached.is_file() else b""
-    if hashlib.sha256(content).hexdigest() != _LIST_SHA256:
-        listed = read_synonyms(WIKTIONARY.fetch())
-        content = "\n".join(" ".join([word, *found]) for word, found in listed.items()).encode()
-        with suppress(ResourceError), replacing(cached) as path:  # it only saves time
-            path.write_bytes(content)
-    return {word: found for word, *found in map(str.split, content.decode().split("\n"))}
-
-
-def read_synonyms(path: Path) -> dict[str, list[str]]:
+def read_synonyms(path: Path) -> dict[str, dict[str, None]]:
     """Return the synonyms of all of each headword's entries and senses, in the file's order."""
-    from xml.etree.ElementTree import iterparse
-
     synonyms: dict[str, dict[str, None]] = {}
     with bz2.open(path) as file:
-        for _, element in iterparse(file):
-            if element.tag == "entry":
-                word = entry_key(element.findtext("form/orth", ""))
-                if word and (found := [other for other in _synonyms_in(element) if other != word]):
-                    synonyms.setdefault(word, {}).update(dict.fromkeys(found))
-                element.clear()
-    return {word: list(found) for word, found in synonyms.items()}
+        for entry in (element for _, element in iterparse(file) if element.tag == "entry"):
+            word = entry_key(entry.findtext("form/orth", ""))
+            for link in entry.iterfind(".//xr[@type='synonymy']/innerlink"):
+                if word and (other := entry_key(link.text or "")) not in ("", word):
+                    synonyms.setdefault(word, {})[other] = None
+            entry.clear()
+    return synonyms
 
 
 def entry_key(text: str) -> str:
@@ -104,7 +108,5 @@ def entry_key(text: str) -> str:
     return plain.replace(" ", "_") if _PHRASE.fullmatch(plain) else ""
 
 
-def _synonyms_in(entry: "Element") -> Iterator[str]:
-    for link in entry.iterfind(".//xr[@type='synonymy']/innerlink"):
-        if link.text and not link.text.isspace() and (word := entry_key(link.text)):
-            yield word
+def _entries(content: bytes) -> dict[str, list[str]]:
+    return {word: found for word, *found in map(str.split, content.decode().splitlines())}

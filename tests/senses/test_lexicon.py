@@ -8,7 +8,7 @@ from stsfinegrain.data.conllu import read_conllu
 from stsfinegrain.data.vectors import Vectors
 from stsfinegrain.errors import InputError, ResourceError, StsWarning
 from stsfinegrain.senses import Lexicon
-from stsfinegrain.senses.lexicon import THESAURUS
+from stsfinegrain.senses.wiktionary import THESAURUS, synonyms_of
 
 
 @pytest.mark.filterwarnings("ignore:.*no vector")
@@ -74,9 +74,47 @@ def test_serbian_candidates_include_no_word_that_people_tagged_only_as_a_name(da
     assert common_names.isdisjoint(THESAURUS.read_text("utf-8").split())
 
 
-@pytest.mark.parametrize("typed", ["Реч", "rec.n", "riječ"])
-def test_synonyms_are_found_however_the_word_is_typed(typed):
-    assert Lexicon().neighbours(typed, 5) == Lexicon().neighbours("reč")[:5]
+@pytest.mark.filterwarnings("error")
+def test_synonyms_are_found_in_either_script():
+    assert Lexicon().neighbours("Реч", 5) == Lexicon().neighbours("reč.n")[:5]
+
+
+@pytest.mark.parametrize(
+    ("typed", "entry"),
+    [
+        ("rec", "reč"),
+        ("riječ", "reč"),
+        ("Државама", "država"),
+        ("cijenom", "cena"),
+        ("radili", "raditi"),
+    ],
+)
+def test_another_form_is_taken_to_its_entry_and_that_is_said(typed, entry):
+    with pytest.warns(StsWarning, match=f"'{typed}' is looked up as '{entry}'"):
+        assert Lexicon().neighbours(typed) == Lexicon().neighbours(entry)
+
+
+@pytest.mark.parametrize("word", ["ustav", "policija", "3", ""])
+def test_a_word_without_an_entry_gets_no_look_alikes(word):
+    with pytest.raises(InputError, match="has no synonyms"):
+        Lexicon().neighbours(word)
+
+
+@pytest.mark.filterwarnings("ignore:.*is looked up as")
+def test_most_held_out_forms_reach_the_entry_of_their_lemma(data_dir):
+    entries = {w: rest for w, *rest in map(str.split, THESAURUS.read_text("utf-8").splitlines())}
+    tokens = [t for sentence in read_conllu(data_dir / "setimes-sr/dev.conllu") for t in sentence]
+    lemmas = {t.form.lower(): t.lemma for t in tokens if t.tag.startswith(("Nc", "Vm", "Ag"))}
+    inflected = [form for form in lemmas if form not in entries and lemmas[form] in entries]
+    results = Counter()
+    for form in inflected[::10]:
+        try:
+            results[synonyms_of(form, bundled=True) == entries[lemmas[form]]] += 1
+        except InputError:
+            results[None] += 1
+    print(results)
+    assert results[True] > 0.75 * results.total()
+    assert results[False] < 0.05 * results.total()
 
 
 def test_missing_words_are_named():

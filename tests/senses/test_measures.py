@@ -6,11 +6,11 @@ from scipy.spatial.distance import jensenshannon
 
 from stsfinegrain.senses import Lexicon
 from stsfinegrain.senses.measures import (
-    MEASURES,
     cosines,
     distances,
     entailment_weights,
     jensen_shannon,
+    similarities,
 )
 
 WORDS = ["error", "glitch", "insect"]
@@ -55,7 +55,7 @@ def test_sparse_jensen_shannon_equals_scipys(rows):
 
 
 def test_a_words_own_score_is_its_stems_best_or_else_its_rows(lexicon):
-    assert MEASURES["direct"].matrix(WORDS, lexicon).tolist() == [[3, 4, 0], [4, 4, 0], [0, 0, 5]]
+    assert similarities("direct", WORDS, lexicon).tolist() == [[3, 4, 0], [4, 4, 0], [0, 0, 5]]
 
 
 @pytest.mark.parametrize(
@@ -69,7 +69,7 @@ def test_a_words_own_score_is_its_stems_best_or_else_its_rows(lexicon):
     ],
 )
 def test_each_measure_from_its_file(measure, expected, lexicon):
-    assert MEASURES[measure].matrix(WORDS, lexicon)[0] == pytest.approx([1, expected, 0])
+    assert similarities(measure, WORDS, lexicon)[0] == pytest.approx([1, expected, 0])
     assert distances(measure, WORDS, lexicon)[0] == pytest.approx([0, 1 - expected, 1])
 
 

@@ -42,10 +42,11 @@ def made_up(tmp_path, monkeypatch):
 
 
 def test_synonyms_go_both_ways_without_remarks_or_repeats(made_up):
-    assert wiktionary.synonym_sets(["ПУТ.n", "cesta"]) == {
-        "ПУТ.n": ["cesta", "staza", "način", "modus_operandi", "koža", "drum"],
-        "cesta": ["put", "drum"],
-    }
+    found = wiktionary.synonyms_of("ПУТ.n")
+    assert found == ["cesta", "staza", "način", "modus_operandi", "koža", "drum"]
+    assert wiktionary.synonyms_of("cesta") == ["put", "drum"]
+    with pytest.warns(StsWarning, match="'cestama' is looked up as 'cesta'"):
+        assert wiktionary.synonyms_of("cestama") == ["put", "drum"]
 
 
 def test_links_join_words_in_whichever_script_they_are_given(made_up):
