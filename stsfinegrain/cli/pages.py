@@ -107,22 +107,23 @@ def crowd(
     workers' page, or give each round's --answers as files, until every target is done.
     """
     from stsfinegrain.senses.crowd import files, server
+    from stsfinegrain.senses.crowd.job import worker_name
     from stsfinegrain.web import server as web
 
     batch = batch or state.with_suffix(".batch.jsonl")
     links = state.with_suffix(".links.json") if invite else None
     refuse_overwriting([state, batch, output, links], [start, rules["bogus_words"], *answers])
-    if not start:
-        _refuse_without("--start", rules)
-    if not serve:
-        _refuse_without("--serve", ["invite", "host", "port", "no_browser"])
+    if not start and (flags := typed(rules)):
+        raise click.UsageError(f"{flags[0]} goes with --start. Leave it out.")
+    if not serve and (flags := typed(["invite", "host", "port", "no_browser"])):
+        raise click.UsageError(f"{flags[0]} goes with --serve. Leave it out.")
     if host is not None and not invite:
         raise click.UsageError(
             "With --host, each worker needs a secret link. Give --invite NAME for each of them."
         )
     invited: list[str] = []
     for name in invite:
-        invited.append(server.worker_name(name, invited))
+        invited.append(worker_name(name, invited))
     n_invited = len(set(invited))
     if rules["workers"] is None:
         rules["workers"] = min(n_invited or _WORKERS, _WORKERS)
@@ -172,11 +173,11 @@ def _serve(
     for name, secret in secrets.items():
         link = web.page_link(host or web.LOOPBACK, listener.getsockname()[1], secret)
         click.echo(f"{name}\t{link}" if name else link)
-    with web.opened_in_browser(link, folder) if folder else nullcontext():
-        web.serve(app, listener)
+    web.serve(app, listener, link, folder)
 
 
-def _refuse_without(option: str, names: Iterable[str]) -> None:
-    for name in names:
-        if click.get_current_context().get_parameter_source(name) is ParameterSource.COMMANDLINE:
-            raise click.UsageError(f"--{name.replace('_', '-')} goes with {option}. Leave it out.")
+def typed(names: Iterable[str]) -> list[str]:
+    """Return the flags of those of the running command's options that the user has typed."""
+    source = click.get_current_context().get_parameter_source
+    given = (name for name in names if source(name) is ParameterSource.COMMANDLINE)
+    return [f"--{name.replace('_', '-')}" for name in given]

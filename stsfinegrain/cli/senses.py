@@ -6,11 +6,10 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import click
-from click.core import ParameterSource
 
 from stsfinegrain.cli.options import SEED, plugin_option, together
 from stsfinegrain.cli.output import format_option, note, progress, show
-from stsfinegrain.cli.pages import crowd
+from stsfinegrain.cli.pages import crowd, typed
 from stsfinegrain.io.rendering import PrintedTable
 
 if TYPE_CHECKING:
@@ -84,7 +83,7 @@ def cluster(
     """
     if not (file or words):
         raise click.UsageError("Give a FILE of paraphrase sets, or --word.")
-    if (file or settings["wiktionary"]) and _given(["neighbours"]):
+    if (file or settings["wiktionary"]) and typed(["neighbours"]):
         raise click.UsageError("FILE or --wiktionary gives the candidates. Leave out --neighbours.")
 
     from stsfinegrain.data.vectors import Vectors
@@ -162,8 +161,8 @@ def evaluate(
 
     resources = {name: settings.pop(name) for name in ("language", "normalizer", *_RESOURCES)}
     resources["language"] = resources["language"] or language
-    has_vectors = resources["language"] == "sr" or _given(["vectors", "encoder"])
-    if not (has_vectors or _given([*_RESOURCES, "methods", "grid", *settings.keys() - {_SEED}])):
+    has_vectors = resources["language"] == "sr" or typed(["vectors", "encoder"])
+    if not (has_vectors or typed([*_RESOURCES, "methods", "grid", *settings.keys() - {_SEED}])):
         note("Only baselines are scored. For more, give --vectors, --encoder, --ppdb or --links.")
     elif not methods:
         methods = _METHODS if has_vectors else _METHODS[:2]
@@ -184,21 +183,15 @@ def evaluate(
     show(format, {"results": list(map(asdict, results))}, score_table(results))
 
 
-def _given(names: Iterable[str]) -> list[str]:
-    """Return those of the parameters that the user has typed."""
-    source = click.get_current_context().get_parameter_source
-    return [name for name in names if source(name) is ParameterSource.COMMANDLINE]
-
-
 def _refuse_unused_options(methods: Collection[str]) -> None:
     from stsfinegrain.senses.clustering import METHODS
 
     unused = set().union(*METHODS.values()).difference(*(METHODS[method] for method in methods))
     if set(methods) == {"agglomerative"}:
         unused |= {"translations", "grid"}
-    if given := _given(sorted(unused)):
+    if flags := typed(sorted(unused)):
         raise click.UsageError(
-            f"--{given[0].replace('_', '-')} has no effect on {' or '.join(methods)}. "
+            f"{flags[0]} has no effect on {' or '.join(methods)}. "
             "Leave it out, or choose another --method."
         )
 

@@ -66,7 +66,7 @@ def synonyms_of(word: str, *, bundled: bool = False) -> list[str]:
     source = "The bundled thesaurus" if bundled else "Wiktionary"
     further = ", or look further with `wiktionary=True` or `vectors=`" if bundled else ""
     raise InputError(
-        f"{source} has no synonyms for '{word}'. Give its dictionary form, or your own "
+        f"{source} has no synonyms for '{word}'. If that is its dictionary form, give your own "
         f"candidates{further}."
     )
 

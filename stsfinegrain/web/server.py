@@ -1,13 +1,14 @@
 """The server of one page, whose routes answer only to a secret from the page's printed address."""
 
 import hashlib
+import logging
 import mimetypes
 import os
 import socket
 import threading
 import webbrowser
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping
+from contextlib import ExitStack
 from pathlib import Path
 from secrets import compare_digest, token_urlsafe
 from tempfile import TemporaryDirectory
@@ -16,7 +17,7 @@ from typing import Annotated
 import msgspec
 from flask import Flask, Response, abort, g, request, send_from_directory
 from werkzeug.exceptions import HTTPException
-from werkzeug.serving import WSGIRequestHandler, make_server, select_address_family
+from werkzeug.serving import make_server, select_address_family
 
 from stsfinegrain.errors import InputError, ResourceError
 from stsfinegrain.io.atomic import OWNER_ONLY, write_text
@@ -122,29 +123,19 @@ def page_link(host: str, port: int, secret: str) -> str:
     return f"http://{host}:{port}/#{secret}"
 
 
-@contextmanager
-def opened_in_browser(link: str, folder: Path) -> Iterator[None]:
-    """Open a link through a private file, since any account can read a browser's command line.
+def serve(app: Flask, listener: socket.socket, link: str, folder: Path | None) -> None:
+    """Answer requests until Ctrl-C. With a `folder` of the user's, open the `link` in a browser.
 
-    The file goes in a `folder` of the user's, as a sandboxed browser has a /tmp of its own.
+    The link goes through a private file there: any account can read a browser's command line,
+    and a sandboxed browser has a /tmp of its own.
     """
-    with TemporaryDirectory(prefix=".stsfinegrain-", dir=folder) as private:
-        page = Path(private, "open.html").resolve()
-        page.write_text(f'<meta http-equiv="refresh" content="0; url={link}">', encoding="utf-8")
-        # Some browsers do not return until they are closed.
-        threading.Thread(target=webbrowser.open, args=[page.as_uri()], daemon=True).start()
-        yield
-
-
-def serve(app: Flask, listener: socket.socket) -> None:
-    """Answer requests until Ctrl-C."""
+    logging.getLogger("werkzeug").setLevel(logging.WARNING)  # or it logs a line for each key press
     host, port = listener.getsockname()[:2]
-    server = make_server(
-        host, port, app, threaded=True, request_handler=_Quiet, fd=listener.fileno()
-    )
-    server.serve_forever()
-
-
-class _Quiet(WSGIRequestHandler):
-    def log_request(self, code: int | str = "-", size: int | str = "-") -> None:
-        """Log nothing: a line for each key press would bury the notes that matter."""
+    with ExitStack() as stack:
+        if folder:
+            private = stack.enter_context(TemporaryDirectory(prefix=".stsfinegrain-", dir=folder))
+            page = Path(private, "open.html").resolve()
+            page.write_text(f'<meta http-equiv="refresh" content="0; url={link}">', "utf-8")
+            # Some browsers do not return until they are closed.
+            threading.Thread(target=webbrowser.open, args=[page.as_uri()], daemon=True).start()
+        make_server(host, port, app, threaded=True, fd=listener.fileno()).serve_forever()

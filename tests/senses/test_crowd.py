@@ -196,3 +196,10 @@ def test_a_worker_cannot_answer_twice():
     with pytest.raises(InputError, match="another answer"):
         send(job, "ana", "a b")
     assert len(sorting.accepted) == 1
+
+
+@pytest.mark.parametrize("again", ["ana ilić", " Ana  Ilić ", "Ana Ilic\u0301"])
+def test_another_typing_of_a_name_gets_no_second_vote(again):
+    job, sorting = start("ab", workers=2)
+    assert [send(job, "Ana Ilić", "ab"), send(job, again, "ab")] == ["accepted", "repeated"]
+    assert (sorting.round, list(job.records)) == (1, ["Ana Ilić"])

@@ -3,6 +3,7 @@
 import random
 import re
 import secrets
+import unicodedata
 from collections.abc import Collection, Mapping, Sequence
 from fractions import Fraction
 from typing import Any
@@ -23,6 +24,7 @@ BOGUS_WORDS = {
 }
 _ALPHABET = "абвгдђежзијклљмнњопрстћуфхцчџш"
 _TO_CYRILLIC = {transliterate(letter): letter for letter in _ALPHABET + _ALPHABET.upper()}
+_MAX_NAME_LENGTH = 60
 _BATCH_SIZE = 10
 _ROUNDS_BETWEEN_MERGES = 3
 _MAX_UNDECIDED_ROUNDS = 5
@@ -189,6 +191,10 @@ class Job(Struct, forbid_unknown_fields=True):
         """
         if answer == Answer("", answer.target, answer.round):
             return "blank"
+        if not answer.worker.strip():
+            raise InputError("the worker has no name. Fill in 'worker'.")
+        if answer.worker not in self.records:
+            answer.worker = worker_name(answer.worker, self.records)
         sorting = self._sorting_for(answer)
         if answer.round < sorting.round:
             return "late"
@@ -240,8 +246,6 @@ class Job(Struct, forbid_unknown_fields=True):
         return self.records[worker].is_trusted(authors_rule=self.authors_rule)
 
     def _sorting_for(self, answer: Answer) -> Sorting:
-        if not answer.worker.strip():
-            raise InputError("the worker has no name. Fill in 'worker'.")
         if answer.target not in self.targets:
             raise InputError(f"'{answer.target}' is no target of this job. Copy it from the batch.")
         sorting = self.targets[answer.target]
@@ -267,6 +271,22 @@ class Job(Struct, forbid_unknown_fields=True):
             raise InputError(f"No bogus word is unrelated to '{target}'. Give `bogus_words=`.")
         choices = [word for word in choices if word != sorting.bogus] or choices
         sorting.bogus = random.Random(f"{self.seed} {target} {sorting.round}").choice(choices)
+
+
+def worker_name(typed: str, known: Collection[str] = ()) -> str:
+    """Normalize a name. One that differs from a known one only in case gets no second vote.
+
+    >>> worker_name(" ana  ILIĆ ", ["Bora", "Ana Ilić"])
+    'Ana Ilić'
+    """
+    name = _normalized(typed)
+    if not (0 < len(name) <= _MAX_NAME_LENGTH and name.isprintable()):
+        raise InputError(f"A worker's name needs 1 to {_MAX_NAME_LENGTH} printable characters.")
+    return next((n for n in known if _normalized(n).casefold() == name.casefold()), name)
+
+
+def _normalized(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", name).split())
 
 
 def _in_script_of(batch: list[str], word: str) -> str:

@@ -6,9 +6,8 @@ No reply depends on which word is bogus, or on whether the worker who asks is tr
 
 import threading
 import time
-import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
@@ -18,12 +17,11 @@ from flask import Flask, g, request
 
 from stsfinegrain.errors import InputError, ResourceError
 from stsfinegrain.senses.crowd.files import load_job, locked, parse_answer, save_job
-from stsfinegrain.senses.crowd.job import Job
+from stsfinegrain.senses.crowd.job import Job, worker_name
 from stsfinegrain.web.server import page_app
 
 _SHOWN_FIELDS = ("round", "phase", "clusters", "words")
 _ABSENT_AFTER_SECONDS = 120  # a browser lets a hidden tab ask once a minute
-_MAX_NAME_LENGTH = 60
 
 
 def create_app(path: Path, secrets: Mapping[str, str], report: Callable[[str], None]) -> Flask:
@@ -77,22 +75,6 @@ def create_app(path: Path, secrets: Mapping[str, str], report: Callable[[str], N
         return {"in_time": status != "late"}
 
     return app
-
-
-def worker_name(typed: str, known: Iterable[str] = ()) -> str:
-    """Normalize a name. One that differs from a known one only in case gets no second vote.
-
-    >>> worker_name(" ana  ILIĆ ", ["Bora", "Ana Ilić"])
-    'Ana Ilić'
-    """
-    name = _normalized(typed)
-    if not (0 < len(name) <= _MAX_NAME_LENGTH and name.isprintable()):
-        raise InputError(f"A worker's name needs 1 to {_MAX_NAME_LENGTH} printable characters.")
-    return next((n for n in known if _normalized(n).casefold() == name.casefold()), name)
-
-
-def _normalized(name: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", name).split())
 
 
 def _waiting(job: Job, worker: str) -> list[dict[str, Any]]:
