@@ -17,8 +17,9 @@ from stsfinegrain.normalizers.taggers import TAG_SETS
 from stsfinegrain.preprocessing.analysis import Analysis
 from stsfinegrain.preprocessing.resources import Resources, WordTable
 
-_MAX_UNKNOWN_TAGS = 0.2
 Value = TypeVar("Value")
+
+_MAX_UNKNOWN_TAGS = 0.2
 _LOW_COVERAGE = 0.7
 
 

@@ -93,7 +93,7 @@ class Preprocessor:
         """
         resources = self._resources()
         analyzer = resources.analyzer
-        analyses = analyzer.normalize(list(map(analyzer.split, texts)))
+        analyses = analyzer.normalize(list(map(analyzer.split, _several(texts))))
         if self.conllu is not None:
             analyses = with_conllu(analyses, self.conllu, analyzer, resources.uses_conllu_lemmas)
         if self.tags is not None:
@@ -109,7 +109,7 @@ class Preprocessor:
         Returns:
             An iterator over each text's tokens.
         """
-        return stream_tokens(self._resources().analyzer, texts)
+        return stream_tokens(self._resources().analyzer, _several(texts))
 
     def _resources(self) -> Resources:
         """Return the opened resources, anew if an option or one of its files has changed."""
@@ -172,6 +172,12 @@ def checked_pairs(texts: Iterable[Any]) -> Iterator[list[str]]:
         for text in both:
             check_text(text, f"Pair {number}")
         yield both
+
+
+def _several(texts: Iterable[str]) -> Iterable[str]:
+    if isinstance(texts, str):  # each of its characters would be taken for a text
+        raise InputError("Give the texts as a list, not as one string.")
+    return texts
 
 
 def _file_state(option: str, value: Any) -> object:

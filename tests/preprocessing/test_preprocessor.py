@@ -185,3 +185,9 @@ def test_conllu_without_lemmas_gives_its_tags_and_leaves_the_stemmer_on(tmp_path
 def test_what_is_not_pairs_of_texts_is_refused(texts):
     with pytest.raises(InputError, match="Pair 1 is"):
         Preprocessor().transform(texts)
+
+
+@pytest.mark.parametrize("method", [Preprocessor.sentences, Preprocessor.tokenize])
+def test_one_string_is_not_read_as_a_text_for_each_letter(method):
+    with pytest.raises(InputError, match="as a list"):
+        method(Preprocessor(), "Pada kiša.")
