@@ -1,11 +1,9 @@
 """The scale that an annotator scores on, and what each score means."""
 
-import hashlib
 import re
 import warnings
 from collections import Counter, defaultdict
-from dataclasses import dataclass
-from functools import cached_property
+from typing import NamedTuple
 
 from stsfinegrain._typing import PathLike
 from stsfinegrain.errors import InputError, StsWarning
@@ -19,49 +17,40 @@ _DEFINES = re.compile(
     r":\s|\s*\t|(\s*(:|=|-+>)|\s+[-–—])(?![-–—=>\s]*[0-9])|[-–—]+\s*[A-ZČĆĐŠŽЂ-Я][^\W\d_]"
 )
 
-_UNRELATED = (
-    "Tekstovi govore o sasvim različitim stvarima.",
-    "The texts are about entirely different things.",
+_MEANINGS = (  # of the scores from 0 to 5
+    (
+        "Tekstovi govore o sasvim različitim stvarima.",
+        "The texts are about entirely different things.",
+    ),
+    (
+        "Tema je srodna, ali tekstovi govore o različitim događajima.",
+        "The topic is related, but the texts tell of different events.",
+    ),
+    (
+        "Glavna poruka je različita, ali su neke pojedinosti zajedničke.",
+        "The main point differs, but some details are shared.",
+    ),
+    (
+        "Glavna poruka je slična, ali se važan podatak razlikuje ili nedostaje.",
+        "The main point is alike, but an important fact differs or is missing.",
+    ),
+    (
+        "Poruka je ista, a razlikuju se samo sporedne pojedinosti.",
+        "The message is the same, and only minor details differ.",
+    ),
+    (
+        "Tekstovi znače isto, ma kojim rečima to bilo rečeno.",
+        "The texts mean the same, whatever words they use.",
+    ),
 )
-_SAME_TOPIC = (
-    "Tema je srodna, ali tekstovi govore o različitim događajima.",
-    "The topic is related, but the texts tell of different events.",
-)
-_SOME_DETAILS = (
-    "Glavna poruka je različita, ali su neke pojedinosti zajedničke.",
-    "The main point differs, but some details are shared.",
-)
-_IMPORTANT_GAP = (
-    "Glavna poruka je slična, ali se važan podatak razlikuje ili nedostaje.",
-    "The main point is alike, but an important fact differs or is missing.",
-)
-_MINOR_GAP = (
-    "Poruka je ista, a razlikuju se samo sporedne pojedinosti.",
-    "The message is the same, and only minor details differ.",
-)
-_SAME = (
-    "Tekstovi znače isto, ma kojim rečima to bilo rečeno.",
-    "The texts mean the same, whatever words they use.",
-)
-_LADDERS = {
-    6: (_UNRELATED, _SAME_TOPIC, _SOME_DETAILS, _IMPORTANT_GAP, _MINOR_GAP, _SAME),
-    5: (_UNRELATED, _SAME_TOPIC, _SOME_DETAILS, _IMPORTANT_GAP, _SAME),
-}
 
 
-@dataclass(frozen=True)
-class Guidelines:
+class Guidelines(NamedTuple):
     """Each score's meaning as lines of text, and `notes` that hold for all scores."""
 
     scale: range
     meanings: dict[int, tuple[str, ...]]
     notes: str = ""
-
-    @cached_property
-    def digest(self) -> str:
-        """Identify the scale and its text, so that a page can tell when it shows others."""
-        content = list(self.scale), sorted(self.meanings.items()), self.notes
-        return hashlib.sha256(ascii(content).encode()).hexdigest()[:32]
 
 
 def parse_scale(text: str) -> range:
@@ -80,9 +69,8 @@ def parse_scale(text: str) -> range:
 
 def default_guidelines(scale: range) -> Guidelines:
     """Describe, in Serbian and English, each of five or six scores, or else the scale's ends."""
-    if ladder := _LADDERS.get(len(scale)):
-        return Guidelines(scale, dict(zip(scale, ladder, strict=True)))
-    return Guidelines(scale, {scale[0]: _UNRELATED, scale[-1]: _SAME})
+    described = _MEANINGS if len(scale) in (5, 6) else _MEANINGS[:1]
+    return Guidelines(scale, dict(zip(scale, described, strict=False)) | {scale[-1]: _MEANINGS[-1]})
 
 
 def read_guidelines(path: PathLike, scale: range) -> Guidelines:

@@ -38,14 +38,10 @@ def _stemmer(language: str) -> Any:
     return lru_cache(1 << 16)(Stemmer.Stemmer(language, 0).stemWord)
 
 
-class _TableStemmer(WordNormalizer):
-    """It holds its tables, so that a pickled one works on a machine that lacks the files."""
-
+class _KeseljSipka(WordNormalizer):
     serbian_only = True
     _name: str
 
-
-class _KeseljSipka(_TableStemmer):
     def __init__(self, language: str = "sr") -> None:
         super().__init__(language)
         self._cuts = {suffix: len(cut) for suffix, cut in load_tables(self._name)["rules"]}
@@ -69,14 +65,14 @@ class KeseljSipkaOptimal(_KeseljSipka):
     _name = "keselj-sipka-optimal"
 
 
-class Milosevic(_TableStemmer):
+class Milosevic(WordNormalizer):
     """Milošević's stemmer: a short list of suffixes, and a dictionary of irregular verbs."""
 
-    _name = "milosevic"
+    serbian_only = True
 
     def __init__(self, language: str = "sr") -> None:
         super().__init__(language)
-        tables = load_tables(self._name)
+        tables = load_tables("milosevic")
         self._dictionary = dict(tables["dictionary"])
         self._rules = dict(tables["rules"])
 
@@ -92,14 +88,14 @@ class Milosevic(_TableStemmer):
         return [self.word(word) or word for word in map(str.lower, words)]
 
 
-class LjubesicPandzic(_TableStemmer):
+class LjubesicPandzic(WordNormalizer):
     """Ljubešić and Pandžić's stemmer: the first pattern that leaves a syllable gives the stem."""
 
-    _name = "ljubesic-pandzic"
+    serbian_only = True
 
     def __init__(self, language: str = "sr") -> None:
         super().__init__(language)
-        tables = load_tables(self._name)
+        tables = load_tables("ljubesic-pandzic")
         self._stop_words = {word for word, _ in tables["stopset"]}
         self._transformations = dict(tables["transformations"])
         ends = zip(tables["wordStart"], tables["wordEnd"], strict=True)

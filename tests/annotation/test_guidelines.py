@@ -1,6 +1,8 @@
 import pytest
 
 from stsfinegrain.annotation.guidelines import default_guidelines, parse_scale, read_guidelines
+from stsfinegrain.annotation.server import create_app
+from stsfinegrain.annotation.session import open_session
 from stsfinegrain.errors import InputError, StsWarning
 
 
@@ -139,11 +141,18 @@ def test_a_note_says_why_a_row_would_be_blank(read):
         assert read("0 - Različito", "1 - Isto").notes == "0 - Različito"
 
 
-def test_the_digest_follows_the_scale_the_meanings_and_the_notes(read):
+def test_the_digest_follows_the_scale_the_meanings_and_the_notes(read, pairs_file):
+    def digest(guidelines):
+        with open_session(pairs_file(), guidelines.scale) as session:
+            client = create_app(session, guidelines, {"": "s"}).test_client()
+            return client.get("/api/v1/marks", headers={"Authorization": "Bearer s"}).json[
+                "guidelines"
+            ]
+
     texts = [["1: a"], ["1: b"], ["2: a"], ["1: a", "Čitajte."]]
     others = [default_guidelines(range(3)), default_guidelines(range(4))]
-    assert len({each.digest for each in [*(read(*lines) for lines in texts), *others]}) == 6
-    assert read("1: a").digest == read("1 - a").digest
+    assert len(set(map(digest, [*(read(*lines) for lines in texts), *others]))) == 6
+    assert digest(read("1: a")) == digest(read("1 - a"))
 
 
 def test_empty_guidelines_are_refused(tmp_path):
