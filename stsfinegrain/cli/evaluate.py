@@ -73,7 +73,7 @@ def command(export_folds: Path | None, **given: Any) -> None:
     Repeat --corpus, --test, --model, --scorer, --normalizer, --seed or --param to run every
     combination.
     """
-    from stsfinegrain.experiments import grid, predictions, protocols, run_experiment
+    from stsfinegrain.experiments import grid, protocols, run_experiment
 
     reading = _take_inputs(given, export_folds)
     corpora, tests = grid.load_corpora(given["corpora"], given["tests"], **reading)
@@ -84,7 +84,7 @@ def command(export_folds: Path | None, **given: Any) -> None:
     if tests or len(corpora) > 1 or len(given["seeds"]) > 1:
         raise InputError("--export-folds takes one --corpus and one --seed, and no --test.")
     split = given["protocol"], given["folds"], given["seeds"][0], given["metric"]
-    predictions.export_folds(plan := protocols.make_plan(corpora[0], *split), export_folds)
+    protocols.export_folds(plan := protocols.make_plan(corpora[0], *split), export_folds)
     return note(f"Wrote the test pairs of {len(plan.splits)} folds to {export_folds}.")
 
 
@@ -137,7 +137,7 @@ def reproduce(
 ) -> None:
     """Print the paper's Tables 2 to 6, with our figures beside the published ones."""
     from stsfinegrain.data.corpus import load_corpus
-    from stsfinegrain.experiments.reproduction import OUTSIDE_LEMMATIZERS, Reproduction, paper_table
+    from stsfinegrain.experiments.reproduction import OUTSIDE_LEMMATIZERS, cells_of, paper_table
     from stsfinegrain.experiments.runner import Checkpoints, Runner
     from stsfinegrain.normalizers.base import NORMALIZERS
 
@@ -152,12 +152,10 @@ def reproduce(
         for number in sorted(set(tables or range(2, 7))):
             with progress(f"Table {number}, steps of one row") as update:
                 runner = Runner(**on, checkpoints=checkpoints, progress=update)
-                cells[number] = list(Reproduction(corpus, runner, lemmatizer, files).cells(number))
+                cells[number] = list(cells_of(number, corpus, runner, lemmatizer, files))
         rows = [asdict(c) | {"difference": c.difference} for part in cells.values() for c in part]
         show(format, {"cells": rows}, *(paper_table(*table) for table in cells.items()))
-    for row in {c.row for part in cells.values() for c in part if c.not_run} & {
-        *OUTSIDE_LEMMATIZERS
-    }:
+    for row in {str(cell["row"]) for cell in rows if cell["not_run"]} & {*OUTSIDE_LEMMATIZERS}:
         note(f"Note: an outside tool's output can fill the row {row}, with --lemmas {row}=FILE.")
 
 

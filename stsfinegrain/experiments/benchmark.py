@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -13,14 +14,16 @@ from stsfinegrain.data.corpus import Corpus, fingerprint_of, load_corpus, recogn
 from stsfinegrain.errors import InputError, ResourceError, StsWarning
 from stsfinegrain.experiments import grid, tables
 from stsfinegrain.experiments.comparison import LEVEL, Standings
-from stsfinegrain.experiments.metrics import METRICS, SEARCH, Fold
-from stsfinegrain.experiments.protocols import Plan
+from stsfinegrain.experiments.metrics import METRICS, PEARSON, SEARCH, Fold
+from stsfinegrain.experiments.protocols import Plan, make_plan, testing_plan
 from stsfinegrain.experiments.result import SEEN, Result, grouped
 from stsfinegrain.experiments.results import Results
-from stsfinegrain.experiments.runner import Done, Task
+from stsfinegrain.experiments.runner import Done, Task, writes
 from stsfinegrain.experiments.signature import key_of
 from stsfinegrain.experiments.systems import ModelSystem, Pending, ScorerSystem, answers_to
 from stsfinegrain.io.rendering import Marked, PrintedTable
+from stsfinegrain.models.base import ModelTags
+from stsfinegrain.models.correlation import varies
 from stsfinegrain.optimization.copies import pair_hashes
 from stsfinegrain.scoring.scorer import Scorer
 from stsfinegrain.search.index import Index
@@ -41,14 +44,15 @@ TASKS = {
     "search.xsid": ("Search for a request's intent", "The row that people gave the same intent."),
     "search.contrasts": ("Search among near copies", "The paraphrase; model-labelled."),
 }
-# A search task's corpus, the least gold score of a query's right row, and its fingerprint.
+# A search task's corpus, a right row's least gold score, if it tests "no answer", and its hash.
 _SEARCHES = {
-    "search.clss": ("clss.phrase-sentence", 2, "8a40fed5de6e5ec4"),
-    "search.tatoeba": ("tatoeba.sr", 1, "b2052c5448ed5455"),
-    "search.xsid": ("xsid.sr", 1, "5251abfde9acfec9"),
-    "search.contrasts": ("contrasts", 1, "0499780adceff9a2"),
+    "search.clss": ("clss.phrase-sentence", 2, True, "8a40fed5de6e5ec4"),
+    "search.tatoeba": ("tatoeba.sr", 1, True, "b2052c5448ed5455"),
+    "search.xsid": ("xsid.sr", 1, False, "5251abfde9acfec9"),
+    "search.contrasts": ("contrasts", 1, False, "0499780adceff9a2"),
 }
-_DEPTH = 10
+_FOLDS, _DEPTH = 10, 10
+_testing_plan = lru_cache(maxsize=1)(testing_plan)  # the systems of a task share one
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,16 +93,52 @@ def load_tasks(tasks: Any, corpus: Any, **reading: Any) -> list[list[Corpus]]:
 
 
 def _load_search(name: str) -> SearchTask:
-    source, least, fingerprint = _SEARCHES[name]
-    task = SearchTask.of(
-        load_corpus(source), least, name, name in ("search.clss", "search.tatoeba")
-    )
+    source, least, tests_no_answer, fingerprint = _SEARCHES[name]
+    task = SearchTask.of(load_corpus(source), least, name, tests_no_answer)
     if not task.fingerprint.startswith(fingerprint):
         raise ResourceError(f"{name} came out differently here. Upgrade stsfinegrain.")
     return task
 
 
-def schedule_search(system: ModelSystem | ScorerSystem, task: SearchTask, seed: int) -> Pending:
+def schedule(system: Any, task: Corpus, training: Plan | None, seed: int) -> Pending | None:
+    """Test a system on a task, if it can do that one. What learns is fitted to `training`."""
+    model = system.model if isinstance(system, ModelSystem) else None
+    tags = model.model_tags if model else ModelTags(searches=True)
+    if isinstance(task, SearchTask):
+        return _searching(system, task, seed) if tags.searches and not tags.supervised else None
+    if model and tags.searches and not (writes(model, "predict") or writes(model, "similarity")):
+        return None
+    folds = max(2, min(_FOLDS, len(task) // PEARSON.least_in_a_fold))  # as many as it can fill
+    plan = _testing_plan(task, None, folds, seed)
+    if task.n_test or not (tags.supervised and training):
+        return system.schedule(plan)
+    if task.fingerprint != training.corpus.fingerprint:
+        return system.schedule(plan, training)
+    own = system.schedule(make_plan(task, "cv", folds, seed))
+    return own if plan.protocol == "cv" else _pooled(own, tags.on_gold_scale)
+
+
+def _pooled(pending: Pending, on_gold_scale: bool) -> Pending:
+    """Judge all the held-out predictions as one fold, as the other systems on that task are.
+
+    Raw scores have another scale in each fold, which would lower r, so those are standardized.
+    """
+
+    def finish(done: Done) -> Result:
+        result = pending.finish(done)
+        indices, predictions = result.pooled()
+        if not on_gold_scale and all(varies(fold.predictions) for fold in result.folds):
+            raw = [fold.predictions for fold in result.folds]
+            predictions = np.concatenate([(found - found.mean()) / found.std() for found in raw])
+        order = np.argsort(indices)
+        learned = {f"fold {n}": fold.params for n, fold in enumerate(result.folds) if fold.params}
+        whole = Fold(indices[order], predictions[order], learned)
+        return replace(result, protocol="pooled", folds=[whole])
+
+    return pending._replace(finish=finish)
+
+
+def _searching(system: ModelSystem | ScorerSystem, task: SearchTask, seed: int) -> Pending:
     """Ask for each right row's place, and for the best relevance once half of those are gone."""
     queries, gone = np.arange(len(task)), {answer for _, answer in task.texts[1::2]}
     plan = Plan(task, "test", SEARCH, seed, pair_hashes(task.texts), [(queries[:0], queries)])
@@ -112,7 +152,7 @@ def schedule_search(system: ModelSystem | ScorerSystem, task: SearchTask, seed: 
         left = tuple(row for text, row in rows.items() if not (is_halved and text in gone))
         own, ask = record | {"halved": str(is_halved)}, partial(_search, left, is_halved)
         keys = [key_of(own, key) for key in asking.keys]
-        tasks.append(Task(own, keys, asking.system, asking.pairs, "itself", ask=ask))
+        tasks.append(Task(own, keys, asking.system, asking.pairs, parallel="itself", ask=ask))
     result = replace(result, record=result.record | {"rows": str(len(rows))})
 
     def finish(done: Done) -> Result:
@@ -149,19 +189,20 @@ def _search(rows: tuple[Any, ...], is_halved: bool, system: Any, pairs: Any) -> 
 class BenchmarkResults(Results):
     """The results of every system on every task, which print as one table."""
 
-    def _layout(self, standings: Standings, marked: bool, ranked: bool) -> list[PrintedTable]:
-        labels, with_tests = standings.labels, marked or standings.baseline is not None
+    def _layout(self, marked: bool, ranked: bool) -> list[PrintedTable]:
+        standings, labels = self._standings, self._standings.labels
         systems = list(dict.fromkeys(labels.values()))
         rows: list[list[Any]] = []
         for same in grouped(labels, lambda result: result.corpus_fingerprint):
             first, metric = same[0], METRICS[same[0].metric].short_title
-            cells = {labels[r]: _with_interval(standings.cell(r, with_tests), r) for r in same}
+            cells = {labels[r]: _with_interval(standings.cell(r, marked), r) for r in same}
             found = (cells.get(system, "not run") for system in systems)
             rows.append([tables.corpus_title(first), metric, f"{first.chance:.2f}", *found])
-            further = {labels[result]: tables.further(result, f"{metric}, ") for result in same}
-            for name in dict.fromkeys(name for figures in further.values() for name in figures):
-                cells = {labels[r]: _marked(name, further[labels[r]].get(name), r) for r in same}
-                chance = _chance(name, first)
+            chances = {"RMSE": float(first.gold.std()), "no-answer AUC": 0.5}
+            chances |= {f"{metric}, {name}": first.chance for name in first.categories or ()}
+            for name, values in tables.further(same, f"{metric}, ").items():
+                chance = chances.get(name)
+                cells = {labels[r]: _marked(name, v, r, chance) for r, v in values.items()}
                 rows.append([None, name, chance and f"{chance:.2f}", *map(cells.get, systems)])
 
         notes = tables.notes_on(standings, standings.results, marked, rows)
@@ -173,46 +214,23 @@ class BenchmarkResults(Results):
         title = "The benchmark, with 95% intervals"
         return [PrintedTable(["task", "metric", "chance", *systems], rows, title, notes, digits=3)]
 
-    def _document(self, standings: Standings) -> dict[str, Any]:
-        ran = {(label, result.corpus) for result, label in standings.labels.items()}
-        tasks = dict.fromkeys([*(result.corpus for result in standings.results), *self._absent()])
-        every = ((label, t) for t in tasks for label in dict.fromkeys(standings.labels.values()))
-        not_run = [{"label": label, "corpus": t} for label, t in every if (label, t) not in ran]
-        return super()._document(standings) | {"not_run": not_run}
+    def document(self) -> dict[str, Any]:
+        """Return them as JSON values, with each system and task that was `not_run`."""
+        ran = {(result.corpus, label): None for result, label in self._standings.labels.items()}
+        tasks, labels = map(dict.fromkeys, zip(*ran, strict=True))
+        missing = (run for run in product([*tasks, *self._absent()], labels) if run not in ran)
+        return super().document() | {"not_run": [{"corpus": c, "label": s} for c, s in missing]}
 
-    def _overview(self, standings: Standings) -> dict[str, Any]:
-        """Say what each task is, and which systems lead in it: the best, and any level with it."""
-        standings = standings if standings.baseline is None else Standings(standings.results)
-        tasks, tests = {}, standings.against_reference
-        for same in grouped(standings.results, lambda result: result.corpus_fingerprint):
-            first = same[0]
-            fair = sorted((r for r in same if not (r.seen or r.undefined)), key=lambda r: -r.value)
-            leaders = [
-                r for r in fair if r not in tests or tests[r].p_holm >= LEVEL or r is fair[0]
-            ]
-            if fair and np.fmin(fair[0].value, fair[0].interval[0]) <= first.chance:
-                leaders = []
-            text, labels = TASKS.get(recognize(first.corpus_fingerprint) or first.corpus) or (
-                first.corpus,
-                "",
-            )
-            about = {
-                "text": text,
-                "labels": labels,
-                "size": tables.size_of(first),
-                "metric": METRICS[first.metric].short_title,
-            }
-            tasks[tables.corpus_title(first)] = about | {"fair": fair, "leaders": leaders}
-        leads = Counter(standings.labels[r] for task in tasks.values() for r in task["leaders"])
-        counted = Counter(standings.labels[r] for task in tasks.values() for r in task["fair"])
+    def _overview(self) -> dict[str, Any]:
+        standings = Standings(self._standings.results) if self.baseline else self._standings
+        by_task = grouped(standings.results, lambda result: result.corpus_fingerprint)
+        tasks = {tables.corpus_title(same[0]): _verdict(same, standings) for same in by_task}
+        leads, counted = (
+            Counter(standings.labels[result] for task in tasks.values() for result in task[which])
+            for which in ("leaders", "fair")
+        )
         absent = {name: TASKS[name][0] for name in self._absent()}
-        return {
-            "tasks": tasks,
-            "leads": leads,
-            "counted": counted,
-            "absent": absent,
-            "labels": standings.labels,
-        }
+        return {"tasks": tasks, "leads": leads, "counted": counted, "absent": absent}
 
     def _absent(self) -> list[str]:
         """Return the named tasks that the run lacks, unless it is of a user's tasks alone."""
@@ -220,16 +238,21 @@ class BenchmarkResults(Results):
         return absent if len(absent) < len(TASKS) else []
 
 
-def _chance(figure: str, result: Result) -> float | None:
-    known = {"RMSE": float(result.gold.std()), "no-answer AUC": 0.5}
-    return result.chance if figure.startswith("top-1") else known.get(figure)
+def _verdict(same: list[Result], standings: Standings) -> dict[str, Any]:
+    """Say what a task is, and who leads in it: the best, and any that are level with it."""
+    first, tests = same[0], standings.against_reference
+    fair = sorted((r for r in same if not (r.seen or r.undefined)), key=lambda r: -r.value)
+    level = [r for r in fair[1:] if r not in tests or tests[r].p_holm >= LEVEL]
+    is_won = fair and np.fmin(fair[0].value, fair[0].interval[0]) > first.chance
+    name = recognize(first.corpus_fingerprint) or first.corpus
+    text, labels = TASKS.get(name, (first.corpus, ""))
+    about = {"text": text, "labels": labels, "size": tables.size_of(first)}
+    about["metric"] = METRICS[first.metric].short_title
+    return {**about, "fair": fair, "leaders": fair[:1] + level if is_won else []}
 
 
-def _marked(figure: str, value: float | None, result: Result) -> Marked | None:
-    if value is None:
-        return None
-    chance = _chance(figure, result)
-    is_poor = chance is not None and (value >= chance if figure == "RMSE" else value <= chance)
+def _marked(name: str, value: float, result: Result, chance: float | None) -> Marked:
+    is_poor = chance is not None and (value >= chance if name == "RMSE" else value <= chance)
     return Marked(value, marks=SEEN * bool(result.seen) + "!" * is_poor)
 
 

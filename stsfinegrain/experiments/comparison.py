@@ -174,8 +174,8 @@ class Standings:
         return Comparison(list(self._tests.values()), RESAMPLES) if self._tests else None
 
     def cell(self, result: Result, with_tests: bool) -> Marked:
-        """Return a result's value with its marks."""
-        test = self.against_reference.get(result) if with_tests else None
+        """Return a result's value with its marks. A baseline always brings the tests."""
+        test = self.against_reference.get(result) if with_tests or self.baseline else None
         is_poor = result.value <= result.chance
         marks = "*" * bool(test and test.p_holm < LEVEL) + SEEN * bool(result.seen) + "!" * is_poor
         return Marked(result.value, result in self.best and not is_poor, marks)

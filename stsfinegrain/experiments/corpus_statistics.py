@@ -109,10 +109,9 @@ def measure_agreement(ratings: ArrayLike, annotators: Sequence[str] | None = Non
     reasons: list[str] = []
 
     pairwise: list[list[float | None]] = [[None] * count for _ in names]
-    against_others = tuple(
-        _pearson(column, ("the others' mean", _row_means(np.delete(table, i, axis=1))), reasons)
-        for i, column in enumerate(columns)
-    )
+    others = (np.ma.masked_invalid(np.delete(table, i, axis=1)) for i in range(count))
+    means = [("the others' mean", rest.mean(axis=1).filled(math.nan)) for rest in others]
+    against_others = tuple(_pearson(x, y, reasons) for x, y in zip(columns, means, strict=True))
     for i, j in combinations(range(count), 2):
         pairwise[i][j] = pairwise[j][i] = _pearson(columns[i], columns[j], reasons)
     alpha = _interval_alpha(table, reasons)
@@ -167,7 +166,3 @@ def _interval_alpha(table: np.ndarray, reasons: list[str]) -> float:
         return math.nan
     within = np.average(np.nanvar(table, axis=1, ddof=1), weights=np.isfinite(table).sum(axis=1))
     return float(1 - within / values.var(ddof=1))
-
-
-def _row_means(table: np.ndarray) -> np.ndarray:
-    return np.ma.masked_invalid(table).mean(axis=1).filled(math.nan)

@@ -12,26 +12,17 @@ from stsfinegrain._typing import PathLike, Progress
 from stsfinegrain.data.corpus import Corpus, fingerprint_of, recognize
 from stsfinegrain.data.pairs import numbered
 from stsfinegrain.errors import InputError
-from stsfinegrain.experiments import grid
-from stsfinegrain.experiments.benchmark import (
-    BenchmarkResults,
-    SearchTask,
-    load_tasks,
-    schedule_search,
-)
+from stsfinegrain.experiments import benchmark, grid
 from stsfinegrain.experiments.comparison import Standings
-from stsfinegrain.experiments.metrics import PEARSON, Fold
-from stsfinegrain.experiments.predictions import read_predictions
 from stsfinegrain.experiments.protocols import make_plan, testing_plan, training_plan
 from stsfinegrain.experiments.result import Result
 from stsfinegrain.experiments.results import Results, withheld_by
-from stsfinegrain.experiments.runner import Checkpoints, Done, Runner
-from stsfinegrain.experiments.systems import ModelSystem, Pending, Prepared
+from stsfinegrain.experiments.runner import Checkpoints, Runner
+from stsfinegrain.experiments.systems import ModelSystem, Pending, Prepared, read_predictions
 from stsfinegrain.io.atomic import OWNER_ONLY, withholding
 from stsfinegrain.models.adapters import as_model
-from stsfinegrain.models.base import SimilarityModel, gold_scores
+from stsfinegrain.models.base import gold_scores
 from stsfinegrain.models.catalog import PAPER_MODELS
-from stsfinegrain.models.correlation import varies
 from stsfinegrain.preprocessing.pairs import Pair, Pairs
 from stsfinegrain.preprocessing.preprocessor import Preprocessor
 
@@ -149,14 +140,12 @@ def run_experiment(
     trainings: list[Any] = [training_plan(corpus) for corpus in sources if tested] or [None]
 
     pending = []
-    for corpus, training, (seed, variants) in product(
-        tested or sources, trainings, by_seed.items()
-    ):
+    for corpus, training, seed in product(tested or sources, trainings, by_seed):
         if tested:
             plan = testing_plan(corpus, training and training.corpus, folds, seed or 0, metric)
         else:
             plan = make_plan(corpus, protocol, folds, seed or 0, metric)
-        systems = [ModelSystem(model, prepare) for prepare in preparers for model in variants]
+        systems = [ModelSystem(model, prepare) for prepare in preparers for model in by_seed[seed]]
         pending += [system.schedule(plan, training) for system in systems + ready]
         pending += [read_predictions(*file, plan) for file in files]
     runner = Runner(jobs, scheduler, checkpoints, progress, discard_answers)
@@ -191,70 +180,24 @@ def run_benchmark(
     Returns:
         A result for each system and each task that it can do, which print as one table.
     """
-    ready, (variants,) = (
-        grid.scorer_systems(scorers),
-        grid.model_grid(models, params, seed).values(),
-    )
+    ready = grid.scorer_systems(scorers)
+    (variants,) = grid.model_grid(models, params, seed).values()
     if not (ready or variants):
         raise InputError("There is nothing to test. Give a scorer or a model.")
-    (chosen, sources), training = load_tasks(tasks, corpus), None
-    is_split = all(task.n_test or isinstance(task, SearchTask) for task in chosen)
+    (chosen, sources), training = benchmark.load_tasks(tasks, corpus), None
+    is_split = all(task.n_test or isinstance(task, benchmark.SearchTask) for task in chosen)
     if any(model.model_tags.supervised for model in variants) and not is_split:
         training = training_plan(sources[0] if sources else grid.default_corpus())
     preparers = grid.preparers(preprocessors, len(chosen + sources))
-    systems = [ModelSystem(model, prepare) for prepare in preparers for model in variants]
-    searching: list[Any] = [
-        s for s in systems if s.model.model_tags.searches and not s.model.model_tags.supervised
-    ]
-
-    pending = []
-    for task in chosen:
-        if isinstance(task, SearchTask):
-            pending += [schedule_search(system, task, seed or 0) for system in ready + searching]
-            continue
-        folds = max(2, min(_FOLDS, len(task) // PEARSON.least_in_a_fold))  # as many as it can fill
-        plan = testing_plan(task, None, folds, seed or 0)
-        pending += [scorer.schedule(plan) for scorer in ready]
-        for system in (s for s in systems if s not in searching or _scores_pairs(type(s.model))):
-            tags = system.model.model_tags
-            if task.n_test or not (tags.supervised and training):
-                pending.append(system.schedule(plan))
-            elif task.fingerprint != training.corpus.fingerprint:
-                pending.append(system.schedule(plan, training))
-            else:
-                own = system.schedule(make_plan(task, "cv", folds, seed or 0))
-                pending.append(own if plan.protocol == "cv" else _pooled(own, tags.on_gold_scale))
+    systems = [*ready, *(ModelSystem(model, p) for p in preparers for model in variants)]
+    scheduled = (
+        benchmark.schedule(s, task, training, seed or 0) for task in chosen for s in systems
+    )
+    pending = list(filter(None, scheduled))
     if not pending:
         raise InputError("No system can do these tasks. A scorer can search, but few models can.")
     runner = Runner(jobs, scheduler, checkpoints, progress, discard_answers)
-    return BenchmarkResults(evaluate(pending, runner, baseline), baseline=baseline)
-
-
-def _scores_pairs(model: type[SimilarityModel]) -> bool:
-    return (model.predict, model.similarity) != (
-        SimilarityModel.predict,
-        SimilarityModel.similarity,
-    )
-
-
-def _pooled(pending: Pending, on_gold_scale: bool) -> Pending:
-    """Judge all the held-out predictions as one fold, as the other systems on that task are.
-
-    Raw scores have another scale in each fold, which would lower r, so those are standardized.
-    """
-
-    def finish(done: Done) -> Result:
-        result = pending.finish(done)
-        indices, predictions = result.pooled()
-        if not on_gold_scale and all(varies(fold.predictions) for fold in result.folds):
-            raw = [fold.predictions for fold in result.folds]
-            predictions = np.concatenate([(found - found.mean()) / found.std() for found in raw])
-        order = np.argsort(indices)
-        learned = {f"fold {n}": fold.params for n, fold in enumerate(result.folds) if fold.params}
-        whole = Fold(indices[order], predictions[order], learned)
-        return replace(result, protocol="pooled", folds=[whole])
-
-    return pending._replace(finish=finish)
+    return benchmark.BenchmarkResults(evaluate(pending, runner, baseline), baseline=baseline)
 
 
 def _as_pairs(pairs: Any) -> Pairs:
@@ -271,9 +214,6 @@ def _as_corpus(pairs: Pairs, scores: ArrayLike, groups: ArrayLike | None) -> Cor
     if numbers is not None and len(numbers) != len(gold):
         raise InputError(f"{len(gold)} pairs but {len(numbers)} groups. Give one for each pair.")
     known_as = recognize(fingerprint := fingerprint_of(texts, gold))
-    lines, scale = list(range(1, len(gold) + 1)), (gold.min(), gold.max())
-    corpus = Corpus(
-        known_as or "unnamed", texts, gold, None, lines, scale, None, fingerprint, known_as
-    )
-    # They may be from a private file.
-    return replace(corpus, groups=numbers, withhold=0 if known_as else OWNER_ONLY)
+    about = list(range(1, len(gold) + 1)), (gold.min(), gold.max()), None, fingerprint, known_as
+    corpus = Corpus(known_as or "unnamed", texts, gold, None, *about, groups=numbers)
+    return replace(corpus, withhold=0 if known_as else OWNER_ONLY)  # they may be private

@@ -9,11 +9,13 @@ import numpy as np
 from sklearn.model_selection import check_cv
 from sklearn.utils.metadata_routing import get_routing_for_object
 
+from stsfinegrain._typing import PathLike
 from stsfinegrain.data.corpus import Corpus
 from stsfinegrain.data.pairs import numbered
 from stsfinegrain.errors import InputError, StsWarning
 from stsfinegrain.experiments.metrics import PEARSON, Fold, Metric, best_threshold, get_metric
 from stsfinegrain.experiments.signature import DIGITS, Record, short_hash
+from stsfinegrain.io.atomic import write_text
 from stsfinegrain.models.base import check_range, check_seed
 from stsfinegrain.models.correlation import varies
 from stsfinegrain.optimization.copies import copy_groups, pair_hashes
@@ -163,6 +165,13 @@ def testing_plan(
 def training_plan(corpus: Corpus) -> Plan:
     """Return a whole corpus as one to fit to, which must be neither constant nor tiny."""
     return _whole(corpus, "full", PEARSON, 0)
+
+
+def export_folds(plan: Plan, path: PathLike) -> None:
+    """Write a `fold, pair` row for each test pair, counted from 0. A fold trains on all others."""
+    rows = [(number, pair) for number, (_, test) in enumerate(plan.splits) for pair in test]
+    lines = (f"{fold}\t{pair}\n" for fold, pair in [("fold", "pair"), *rows])
+    write_text(path, "".join(lines), plan.corpus.withhold)
 
 
 def _whole(corpus: Corpus, protocol: str, metric: Metric, seed: int) -> Plan:

@@ -14,11 +14,13 @@ from stsfinegrain.models.catalog import PAPER_MODELS
 
 BEST_PUBLISHED = 0.8612
 
-ANNOTATOR_AGREEMENT = (0.94, 0.92, 0.91, 0.90, 0.92)
-MEAN_AGREEMENT = 0.92
-CORPUS_FACTS = {"pairs": 1192, "tokens": 64_000, "tokens a sentence": 27, "mean score": 2.51}
-SCORE_PERCENTAGES = (9.06, 14.93, 16.11, 39.43, 16.53, 3.94)
-
+# Tables 2 and 3: the annotators' agreement, and the corpus.
+CORPUS_TABLES = {
+    2: {f"annotator {n}": r for n, r in enumerate((0.94, 0.92, 0.91, 0.90, 0.92), 1)}
+    | {"mean": 0.92},
+    3: {"pairs": 1192, "tokens": 64_000, "tokens a sentence": 27, "mean score": 2.51}
+    | {f"% of scores near {n}": p for n, p in enumerate((9.06, 14.93, 16.11, 39.43, 16.53, 3.94))},
+}
 # Tables 4 and 5, over the whole corpus: word-overlap, word2vec-mean and joint.
 WHOLE_CORPUS: dict[str, tuple[float, ...]] = {
     "whitespace": (0.6461,),

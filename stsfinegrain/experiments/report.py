@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from stsfinegrain.data.corpus import Corpus
 from stsfinegrain.experiments.comparison import LEVEL, Standings
 from stsfinegrain.experiments.metrics import METRICS
 from stsfinegrain.experiments.result import SEEN, Result, grouped
@@ -49,14 +48,8 @@ def report_page(standings: Standings, tables: Sequence[PrintedTable], overview: 
     for same in grouped(defined, lambda r: (r.corpus_fingerprint, r.metric, r.seed)):
         title = corpus_title(same[0]) + f", seed {same[0].seed}" * has_seeds
         panels.append({"title": title, **_panel(standings, same)})
-    comparison = standings.comparison
     return templates.get_template("report.html").render(
-        tables=tables,
-        overview=overview,
-        panels=panels,
-        reference=standings.baseline or "the best",
-        comparison=comparison and comparison.table(),
-        level=LEVEL,
+        standings=standings, tables=tables, overview=overview, panels=panels, level=LEVEL
     )
 
 
@@ -77,8 +70,8 @@ def _axis(values: Sequence[float], start: float, end: float) -> dict[str, Any]:
 
 
 def _panel(standings: Standings, same: list[Result]) -> dict:
-    """Gather the results of one corpus and seed, best first. Only a corpus has texts to quote."""
-    metric, corpus = METRICS[same[0].metric], same[0].source
+    """Gather the results of one corpus and seed, best first."""
+    metric = METRICS[same[0].metric]
     plots = {"graded": _graded, "binary": _binary, "choice": _choice, "search": _search}[
         metric.kind
     ]
@@ -94,7 +87,7 @@ def _panel(standings: Standings, same: list[Result]) -> dict:
             differences.append(_row(label, gap, bounds, text, style))
         sections.append(
             {"number": standings.results.index(result) + 1, "label": label, "result": result}
-            | {"points": None, "thresholds": None, **plots(result, corpus)}
+            | {"points": None, "thresholds": None, **plots(result)}
             | {"learned": _learned(result), "classes": _classes([f.params for f in result.folds])}
         )
     chance = None if metric.kind == "graded" else same[0].chance
@@ -107,7 +100,7 @@ def _row(label: str, value: float, bounds: Sequence[float], text: str, style: st
     return {"label": label, "value": value, "low": low, "high": high, "text": text, "style": style}
 
 
-def _graded(result: Result, corpus: Corpus | None) -> dict[str, Any]:
+def _graded(result: Result) -> dict[str, Any]:
     """Errors need the gold scale. The line onto it always rises, so it hides no negative r."""
     indices, raw = result.pooled()
     gold = result.gold[indices]
@@ -115,7 +108,9 @@ def _graded(result: Result, corpus: Corpus | None) -> dict[str, Any]:
     rescaled = gold.mean() + slope * (raw - raw.mean())
     errors = rescaled - gold
 
-    low, high = corpus.scale if corpus else (np.floor(gold.min()), np.ceil(gold.max()))
+    low, high = (
+        result.source.scale if result.source else (np.floor(gold.min()), np.ceil(gold.max()))
+    )
     width = (high - low) / (_BANDS - 1) if high - low > _BANDS or high - low < 3 else 1
     bands = low + np.floor((gold - low) / width + 0.5) * width
     by_score = [
@@ -129,11 +124,11 @@ def _graded(result: Result, corpus: Corpus | None) -> dict[str, Any]:
         "points": {"gold": gold[::step], "found": raw[::step]},
         "scale": (low, high),
         "by_score": by_score,
-        "worst": _worst_pairs(indices, np.abs(errors), figures, corpus),
+        "worst": _worst(result, indices, np.abs(errors), figures),
     }
 
 
-def _binary(result: Result, corpus: Corpus | None) -> dict[str, Any]:
+def _binary(result: Result) -> dict[str, Any]:
     indices, raw = result.pooled()
     gold = result.gold[indices]
     thresholds = np.concatenate([[f.threshold] * len(f.predictions) for f in result.folds])
@@ -142,55 +137,41 @@ def _binary(result: Result, corpus: Corpus | None) -> dict[str, Any]:
     return {
         "histogram": _histogram(raw, gold, ("labelled 0", "labelled 1")),
         "thresholds": np.unique(thresholds).tolist(),
-        "worst": _worst_pairs(indices, margins, figures, corpus),
+        "worst": _worst(result, indices, margins, figures),
     }
 
 
-def _choice(result: Result, corpus: Corpus | None) -> dict[str, Any]:
-    assert result.questions is not None
+def _choice(result: Result) -> dict[str, Any]:
     indices, raw = result.pooled()
-    best: dict[int, dict[float, tuple[float, int]]] = {}  # by question, and then by gold score
-    for index, prediction in zip(indices.tolist(), raw.tolist(), strict=True):
-        found, label = best.setdefault(result.questions[index], {}), result.gold[index]
-        found[label] = max(found.get(label, (-np.inf, 0)), (prediction, index))
-    lost = sorted((f[1][0] - f[0][0], f[1], f[0]) for f in best.values() if f[1][0] <= f[0][0])
-    worst = [
-        {
-            "facts": {"line": corpus.lines[right]},
-            "texts": {
-                "question": corpus.texts[right][0],
-                f"right answer, {right_score:.2f}": corpus.texts[right][1],
-                f"wrong answer, {wrong_score:.2f}": corpus.texts[wrong][1],
-            },
-        }
-        for _, (right_score, right), (wrong_score, wrong) in lost[:_WORST]
-        if corpus
-    ]
+    gold, asked = result.gold[indices], np.asarray(result.questions)[indices]
+    best = {(asked[at], gold[at]): at for at in np.argsort(raw, kind="stable")}  # the last stays
+    right, wrong = np.array([[best[q, 1], best[q, 0]] for q in np.unique(asked)]).T
+    figures = {"right answer": raw[right], "wrong answer": raw[wrong]}
+    worst = _worst(result, indices[right], raw[wrong] - raw[right], figures, indices[wrong])
     names = ("wrong answers", "right answers")
-    return {"histogram": _histogram(raw, result.gold[indices], names), "worst": worst}
+    return {"histogram": _histogram(raw, gold, names), "worst": worst}
 
 
-def _search(result: Result, corpus: Corpus | None) -> dict[str, Any]:
+def _search(result: Result) -> dict[str, Any]:
     (fold,), names = result.folds, ("no right row", "right row there")
     ranks, has_answer = fold.predictions, (fold.test_indices + 1) % 2
-    worst = _worst_pairs(fold.test_indices, 0.9 - ranks, {"reciprocal rank": ranks}, corpus)
+    worst = _worst(result, fold.test_indices, 0.9 - ranks, {"reciprocal rank": ranks})
     bins = result.no_answer_auc and _histogram(np.array(fold.relevances), has_answer, names)
     return {"histogram": bins, "worst": worst}
 
 
-def _worst_pairs(
-    indices: np.ndarray, losses: np.ndarray, figures: dict[str, np.ndarray], corpus: Corpus | None
+def _worst(
+    result: Result, indices: np.ndarray, losses: np.ndarray, figures: dict, rivals: Any = None
 ) -> list[dict[str, Any]]:
-    """Return the pairs with the largest losses. A negative loss is no error."""
+    """Quote the pairs with the largest losses, and their `rivals`. A negative loss is no error."""
     at_first = np.unique(indices, return_index=True)[1]  # the paper's folds test some pairs twice
-    worst = at_first[np.argsort(-losses[at_first], kind="stable")[:_WORST]]
+    worst, corpus = at_first[np.argsort(-losses[at_first], kind="stable")[:_WORST]], result.source
     return [
         {
             "facts": {"line": corpus.lines[indices[i]]}
             | {name: f"{round(values[i], 2):g}" for name, values in figures.items()},
-            "texts": dict(
-                zip(("first text", "second text"), corpus.texts[indices[i]], strict=True)
-            ),
+            "texts": corpus.texts[indices[i]]
+            + (() if rivals is None else corpus.texts[rivals[i]][1:]),
         }
         for i in worst
         if corpus and losses[i] >= 0

@@ -4,6 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from stsfinegrain._typing import PathLike
 from stsfinegrain.data.corpus import Corpus
 from stsfinegrain.errors import ResourceError
@@ -71,76 +73,50 @@ class Cell:
         return None if self.ours is None else round(self.ours - self.published, 4) + 0
 
 
-@dataclass(frozen=True)
-class Reproduction:
-    """Works out the cells. `lemmas` has a CoNLL-U file for each outside lemmatizer at hand."""
-
-    corpus: Corpus
-    runner: Runner
-    lemmatizer: str
-    lemmas: Mapping[str, PathLike]
-
-    def cells(self, table: int) -> Iterator[Cell]:
-        """Yield one table's cells."""
-        if table == 2:
-            yield from self._agreement()
-        elif table == 3:
-            yield from self._statistics()
-        elif table == 6:
-            for row, figures in published.CROSS_VALIDATED.items():
-                yield from self._row(6, row, figures, ("paper", "cv"))
-        else:
-            for row, figures in published.WHOLE_CORPUS.items():
-                if (row in _TABLE_4) == (table == 4):
-                    yield from self._row(table, row, figures, ("full",))
-
-    def _agreement(self) -> Iterator[Cell]:
-        assert self.corpus.ratings is not None
-        found = measure_agreement(self.corpus.ratings)
-        both = zip(published.ANNOTATOR_AGREEMENT, found.against_others, strict=True)
-        for number, (theirs, ours) in enumerate(both, 1):
-            yield Cell(2, f"annotator {number}", None, theirs, ours)
-        yield Cell(2, "mean", None, published.MEAN_AGREEMENT, found.mean)
-
-    def _statistics(self) -> Iterator[Cell]:
-        found = describe_corpus(self.corpus)
-        facts = (found.n_pairs, found.n_tokens, found.tokens_per_text, found.mean_score)
-        for (row, theirs), ours in zip(published.CORPUS_FACTS.items(), facts, strict=True):
-            yield Cell(3, row, None, theirs, ours)
-        for score, theirs in enumerate(published.SCORE_PERCENTAGES):
-            yield Cell(3, f"% of scores near {score}", None, theirs, found.score_percentages[score])
-
-    def _row(
-        self, table: int, row: str, figures: Sequence[float], protocols: Sequence[str]
-    ) -> Iterator[Cell]:
-        names = PAPER_MODELS[: len(figures)]
+def cells_of(
+    table: int, corpus: Corpus, runner: Runner, lemmatizer: str, lemmas: Mapping[str, PathLike]
+) -> Iterator[Cell]:
+    """Work out a table's cells. `lemmas` has a CoNLL-U file for each outside lemmatizer at hand."""
+    if table in published.CORPUS_TABLES:
+        theirs = published.CORPUS_TABLES[table].items()
+        for (row, figure), ours in zip(theirs, _corpus_figures(table, corpus), strict=True):
+            yield Cell(table, row, None, figure, ours)
+        return
+    options = _TABLE_4 | {"reldi": {"normalizer": lemmatizer}}
+    options |= {row: {"conllu": path} for row, path in lemmas.items()}
+    plans = [make_plan(corpus, name) for name in (["paper", "cv"] if table == 6 else ["full"])]
+    rows = published.CROSS_VALIDATED if table == 6 else published.WHOLE_CORPUS
+    for row in (row for row in rows if table == 6 or (row in _TABLE_4) == (table == 4)):
+        figures = dict(zip(PAPER_MODELS, rows[row], strict=False))
         try:
-            prepared = Prepared(Preprocessor(**self._options(row)).transform(self.corpus.texts))
+            pairs = Preprocessor(**options.get(row, {"normalizer": row})).transform(corpus.texts)
         except ResourceError as error:
-            for name, figure in zip(names, figures, strict=True):
-                yield Cell(table, row, name, figure, None, not_run=str(error))
-            return
-        plans = [make_plan(self.corpus, protocol) for protocol in protocols]
-        models = [make_model(name, **_PARAMS.get(name, {})) for name in names]
-        systems = [ModelSystem(model, lambda _: prepared) for model in models]
-        results = evaluate((s.schedule(plan) for plan in plans for s in systems), self.runner)
-        for column, (name, figure) in enumerate(zip(names, figures, strict=True)):
-            ours, *under_cv = (result.pearson for result in results[column :: len(names)])
-            cv = under_cv[0] if under_cv else None
-            yield Cell(table, row, name, figure, ours, cv, self._stand_ins(row, name))
+            yield from (
+                Cell(table, row, *cell, None, not_run=str(error)) for cell in figures.items()
+            )
+            continue
+        prepared = {corpus: Prepared(pairs)}.__getitem__
+        systems = [ModelSystem(make_model(m, **_PARAMS.get(m, {})), prepared) for m in figures]
+        results = evaluate((s.schedule(plan) for plan in plans for s in systems), runner)
+        for name, figure in figures.items():
+            ours, cv, *_ = *(result.pearson for result in results if result.model == name), None
+            yield Cell(table, row, name, figure, ours, cv, _stand_ins(row, name, row in lemmas))
 
-    def _options(self, row: str) -> dict[str, Any]:
-        if row in self.lemmas:
-            return {"conllu": self.lemmas[row]}
-        if row == "reldi":
-            return {"normalizer": self.lemmatizer}
-        return _TABLE_4.get(row, {"normalizer": row})
 
-    def _stand_ins(self, row: str, model: str) -> str:
-        letters = [letter for letter, models in _MODEL_STAND_INS.items() if model in models]
-        if row in self.lemmas:
-            return " ".join(letter for letter in letters if letter != "T")
-        return " ".join([*letters, *_ROW_STAND_INS.get(row, "")])
+def _corpus_figures(table: int, corpus: Corpus) -> list[float]:
+    if table == 2:
+        agreement = measure_agreement(np.asarray(corpus.ratings))
+        return [*agreement.against_others, agreement.mean]
+    found = describe_corpus(corpus)
+    facts = found.n_pairs, found.n_tokens, found.tokens_per_text, found.mean_score
+    return [*facts, *found.score_percentages.values()]
+
+
+def _stand_ins(row: str, model: str, has_real_tool: bool) -> str:
+    letters = [letter for letter, models in _MODEL_STAND_INS.items() if model in models]
+    if has_real_tool:
+        return " ".join(letter for letter in letters if letter != "T")
+    return " ".join([*letters, *_ROW_STAND_INS.get(row, "")])
 
 
 def paper_table(number: int, cells: Sequence[Cell]) -> PrintedTable:

@@ -5,7 +5,8 @@ import os
 import re
 from collections.abc import Iterable
 from contextlib import ExitStack
-from functools import reduce
+from dataclasses import fields
+from functools import lru_cache, reduce
 from operator import or_
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -18,7 +19,7 @@ from stsfinegrain.data.corpus import load_corpus, recognize
 from stsfinegrain.errors import InputError, StsError
 from stsfinegrain.experiments import tables
 from stsfinegrain.experiments.comparison import Standings
-from stsfinegrain.experiments.metrics import METRICS, Fold
+from stsfinegrain.experiments.metrics import Fold
 from stsfinegrain.experiments.published import published_figure
 from stsfinegrain.experiments.report import report_page
 from stsfinegrain.experiments.result import Result, figures_of
@@ -33,12 +34,12 @@ FORMAT = "stsfinegrain-results"
 VERSION = 3
 FILES = ("results.json", "predictions.csv", "weights.csv", "report.html")
 _FORMATS = ("table", "json", "csv", "markdown", "latex")
-_STORED = (
-    "model normalizer corpus protocol corpus_fingerprint metric trained_on seen n_seen holds_for "
-    "on_scale seed hyperparameters coverage record"
-)
+_UNSTORED = ("folds", "withhold", "source")
+_STORED = [part.name for part in fields(Result) if part.name not in _UNSTORED]
+_MEANS = "Over the seeds, {label} on {corpus}: mean {mean:.4f}, standard deviation {std:.4f}."
 _DERIVED = "signature n_pairs value interval pearson pearson_pooled spearman undefined"
-_PER_PAIR = {"groups": int, "questions": int, "categories": str}
+_PER_PAIR = {"gold": float, "groups": int, "questions": int, "categories": str}
+_standings_of = lru_cache(maxsize=1)(Standings)  # so that all the outputs share one bootstrap
 
 
 class Results(list[Result]):
@@ -56,11 +57,15 @@ class Results(list[Result]):
     def __str__(self) -> str:
         return self.render()
 
+    @property
+    def _standings(self) -> Standings:
+        return _standings_of(tuple(self), self.baseline)
+
     def to_frame(self) -> "pandas.DataFrame":
         """Return a row for each result, with a column for each hyperparameter too."""
         import pandas
 
-        rows = tables.data_rows(Standings(self, self.baseline))
+        rows = tables.data_rows(self._standings)
         for row, result in zip(rows, self, strict=True):
             row |= {f"param_{name}": value for name, value in result.hyperparameters.items()}
             row |= {f"value_{name}": value for name, value in result.by_category.items()}
@@ -81,12 +86,11 @@ class Results(list[Result]):
 
         None replaces an earlier file until all are on disk, so that a full disk mixes no runs.
         """
-        standings = Standings(self, self.baseline)
         contents = (
-            to_json(self._document(standings)),
-            tables.predictions_table(standings).render("csv"),
-            tables.weights_table(standings).render("csv"),
-            report_page(standings, self._layout(standings, True, True), self._overview(standings)),
+            self.render("json"),
+            tables.predictions_table(self._standings).render("csv"),
+            tables.weights_table(self._standings).render("csv"),
+            report_page(self._standings, self._layout(True, True), self._overview()),
         )
         with ExitStack() as stack:
             for name, text in zip(FILES, contents, strict=True):
@@ -98,37 +102,30 @@ class Results(list[Result]):
 
     def document(self) -> dict[str, Any]:
         """Return them as JSON values, which hold no text of a corpus."""
-        return self._document(Standings(self, self.baseline))
-
-    def tables(self, format: str) -> list[PrintedTable]:
-        """Return the tables to print in that `format`."""
-        standings = Standings(self, self.baseline)
-        found = self._layout(standings, format in ("markdown", "latex"), False)
-        if format != "csv" or not self:
-            return found
-        rows, notes = tables.data_rows(standings), [n for table in found for n in table.notes]
-        means = (
-            "Over the seeds, {label} on {corpus}: mean {mean:.4f}, standard deviation {std:.4f}."
-        )
-        notes = list(
-            dict.fromkeys([*notes, *map(means.format_map, tables.seed_summary(standings))])
-        )
-        return [PrintedTable([*rows[0]], [[*row.values()] for row in rows], notes=notes, digits=6)]
-
-    def _layout(self, standings: Standings, marked: bool, ranked: bool) -> list[PrintedTable]:
-        return tables.results_tables(standings, marked=marked, ranked=ranked)
-
-    def _overview(self, standings: Standings) -> dict[str, Any] | None:
-        return None
-
-    def _document(self, standings: Standings) -> dict[str, Any]:
+        standings = self._standings
         results = [{"label": label, **_to_json(r)} for r, label in standings.labels.items()]
         document = {"format": FORMAT, "version": VERSION, "results": results}
         document |= _present(summary=tables.seed_summary(standings) or None)
-        if standings.baseline is not None:
+        if self.baseline is not None:
             comparison = standings.comparison
             document |= comparison.document() if comparison else {"comparisons": []}
         return document
+
+    def tables(self, format: str) -> list[PrintedTable]:
+        """Return the tables to print in that `format`."""
+        found = self._layout(format in ("markdown", "latex"), False)
+        if format != "csv" or not self:
+            return found
+        rows, means = tables.data_rows(self._standings), tables.seed_summary(self._standings)
+        notes = [note for table in found for note in table.notes] + [*map(_MEANS.format_map, means)]
+        body = [[*row.values()] for row in rows]
+        return [PrintedTable([*rows[0]], body, notes=[*dict.fromkeys(notes)], digits=6)]
+
+    def _layout(self, marked: bool, ranked: bool) -> list[PrintedTable]:
+        return tables.results_tables(self._standings, marked=marked, ranked=ranked)
+
+    def _overview(self) -> dict[str, Any] | None:
+        return None
 
 
 def withheld_by(results: Iterable[Result]) -> int:
@@ -165,7 +162,7 @@ def load_results(path: PathLike) -> Results:
             raise InputError(f"{path} is not a results file. {advice}")
         is_old = check_version(document["version"], VERSION, path) < VERSION
         stored = map(_migrated, document["results"]) if is_old else document["results"]
-        return Results(_from_json(fields, withheld(path)) for fields in stored)
+        return Results(_from_json(one, withheld(path)) for one in stored)
     except StsError:
         raise
     except (ValueError, LookupError, TypeError, AttributeError) as error:
@@ -174,45 +171,42 @@ def load_results(path: PathLike) -> Results:
 
 
 def _to_json(result: Result) -> dict[str, Any]:
-    published, folds = (
-        published_figure(result),
-        zip(result.fold_pearsons, result.folds, strict=True),
-    )
+    published, stored = published_figure(result), {name: getattr(result, name) for name in _STORED}
+    by_pair = _present(**{name: stored.pop(name) for name in _PER_PAIR})
+    folds = zip(result.fold_pearsons, result.folds, strict=True)
     return {
-        **tables.fields_of(result, f"{_STORED} {_DERIVED}"),
+        **stored,
+        **tables.fields_of(result, _DERIVED),
         **_present(**figures_of(result), by_category=result.by_category or None),
         "published": published and published._asdict(),
         "folds": [{"pearson": r, **_present(**vars(fold))} for r, fold in folds],
-        "gold": result.gold,
-        **_present(**{name: getattr(result, name) for name in _PER_PAIR}),
+        **by_pair,
     }
 
 
-def _present(**fields: Any) -> dict[str, Any]:
-    return {name: value for name, value in fields.items() if value is not None}
+def _present(**values: Any) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value is not None}
 
 
 def _migrated(stored: dict[str, Any]) -> dict[str, Any]:
     """Bring a result of version 1 or 2 to this version."""
-    unknown = dict.fromkeys(("trained_on", "seen", "n_seen", "holds_for", "seed"))
     record = dict(part.split("=", 1) for part in re.split(r"\|(?=\w+=)", stored["signature"]))
     questions = {"questions": stored["groups"]} if stored.get("metric") == "top1" else {}
     is_bundled = "scorer" in record and stored["model"] in SCORERS  # the others' scale is unknown
     on_scale = is_bundled and recognize(stored["corpus_fingerprint"]) in ("sts.news.sr", "sample")
-    added = {"record": record, "on_scale": on_scale, **questions}
-    return {"metric": "pearson", **unknown, **stored, **added}
+    return {**stored, **questions, "record": record, "on_scale": on_scale}
 
 
 def _from_json(stored: dict[str, Any], withhold: int) -> Result:
-    name = None if "gold" in stored else recognize(stored["corpus_fingerprint"])
-    gold = load_corpus(name).scores if name else np.array(stored["gold"], dtype=float)
-    fields = {name: stored[name] for name in _STORED.split()}
-    for name in _PER_PAIR.keys() & stored.keys():
-        values: np.ndarray = np.array(stored[name], _PER_PAIR[name]).reshape(gold.shape)
-        fields[name] = values.tolist() if name == "categories" else values
-    folds = list(map(Fold.from_json, stored["folds"]))
-    if not folds or any(fold.test_indices.max() >= len(gold) for fold in folds):
-        raise ValueError("its folds do not fit its gold scores")
-    if (METRICS[stored["metric"]].kind == "choice") != ("questions" in stored):
-        raise ValueError("its questions do not fit its metric")
-    return Result(**fields, gold=gold, folds=folds, withhold=withhold)
+    given = {name: stored[name] for name in _STORED if name in stored}
+    if "gold" not in given and (name := recognize(given["corpus_fingerprint"])):
+        given["gold"] = load_corpus(name).scores
+    for name in _PER_PAIR.keys() & given.keys():
+        values: np.ndarray = np.array(given[name], _PER_PAIR[name]).reshape(len(given["gold"]))
+        given[name] = values.tolist() if name == "categories" else values
+    result = Result(**given, folds=list(map(Fold.from_json, stored["folds"])), withhold=withhold)
+    if result.pooled()[0].max() >= result.n_pairs or (result.kind == "choice") != (
+        "questions" in given
+    ):
+        raise ValueError("its folds or its questions do not fit its gold scores")
+    return result

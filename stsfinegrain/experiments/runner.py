@@ -49,6 +49,11 @@ class Training(NamedTuple):
     chooses_threshold: bool = False
 
 
+def writes(model: SimilarityModel, method: str) -> bool:
+    """Tell whether a model has that method of its own."""
+    return getattr(type(model), method) is not getattr(SimilarityModel, method)
+
+
 def _predict(model: SimilarityModel, pairs: Any) -> list[float]:
     found = np.asarray(model.predict(pairs), dtype=float)
     if found.shape != (len(pairs),):
@@ -63,7 +68,7 @@ def _answers(system: Any, pairs: Any) -> Iterable[float]:
     """Ask a scorer or a model. Unless it takes a batch, each answer comes when it is given."""
     if isinstance(system, Scorer):
         return system.score(pairs)
-    if type(system).predict is not SimilarityModel.predict:
+    if writes(system, "predict"):
         return _predict(system, pairs)
     return (answer for pair in pairs for answer in _predict(system, [pair]))
 
@@ -80,9 +85,9 @@ class Task(NamedTuple):
     keys: list[str]
     system: Any
     pairs: Sequence[Any]
-    parallel: str
     training: Training | None = None
     to_prepare: Sequence[Pairs] = ()
+    parallel: str | None = None  # in place of the model's tag
     ask: Callable[[Any, Any], Iterable[float]] = _answers
     file: Path | None = None
 
@@ -101,19 +106,16 @@ def fit(model: SimilarityModel, training: Training) -> SimilarityModel:
     return model
 
 
-def fit_and_predict(tasks: Sequence[Task], keeps: bool = True) -> Done:
+def fit_and_predict(tasks: Sequence[Task]) -> Done:
     """Run tasks that share one system and one fit, and keep each answer or fold as it comes."""
-    system, training, done = tasks[0].system, tasks[0].training, {}
-    with blaming(*code_of(system)):
-        found: Iterable[Any] = _folds(tasks, training) if training else _asked(tasks[0])
-        for key, value in zip((key for t in tasks for key in t.keys), found, strict=True):
+    (first, *_), done = tasks, {}
+    with blaming(*code_of(first.system)):
+        found: Any = _folds(tasks, first.training) if first.training else None
+        found = found or map(float, first.ask(first.system, first.pairs))
+        for key, value in zip((key for task in tasks for key in task.keys), found, strict=True):
             done[key] = value
-            _keep(tasks[0].file if keeps else None, {key: value})
+            _keep(first.file, {key: value})
     return done
-
-
-def _asked(task: Task) -> Iterator[float]:
-    return map(float, task.ask(task.system, task.pairs))
 
 
 def _folds(tasks: Sequence[Task], training: Training) -> Iterator[dict[str, Any]]:
@@ -189,12 +191,10 @@ def _still_hold(task: Task, pairs: dict[str, Any], kept: Done) -> bool:
         return True
     by_value = sorted(keys, key=kept.__getitem__)
     few = list(dict.fromkeys([keys[0], keys[len(keys) // 2], keys[-1], by_value[0], by_value[-1]]))
-    found = list(fit_and_predict([_of_keys(task, few, pairs)], keeps=False).values())
+    found = list(fit_and_predict([_of_keys(task, few, pairs)]).values())
     name = task.record["model"]
     if not np.isfinite(found).all():
-        raise InputError(
-            f"{name} gave no number, so its kept answers cannot be checked. Try again."
-        )
+        raise InputError(f"{name} gave NaN, so its kept answers cannot be checked. Try again.")
     if not (is_same := np.allclose(found, [kept[key] for key in few], rtol=1e-4)):
         _note(
             f"{name} now gives other answers, so its {len(kept):,} kept ones are discarded. "
@@ -203,14 +203,16 @@ def _still_hold(task: Task, pairs: dict[str, Any], kept: Done) -> bool:
     return is_same
 
 
-def _has_pairs_left(tasks: list[Task], done: Done) -> bool:
+def _pairs_left(tasks: list[Task], done: Done) -> bool:
     """Note how many pairs a plug-in has not answered, after a failure or a NaN."""
     first = tasks[0]
     if first.training or not first.file or "code" not in first.record:
         return False
     known = _kept(first.file) | done
     if left := sum(not np.isfinite(known.get(key, np.nan)) for t in tasks for key in t.keys):
-        _note(f"Pairs left for {first.record['model']}: {left:,}. The same run goes on with those.")
+        _note(
+            f"Pairs left for {first.record['model']}: {left:,}. Run it again to go on with those."
+        )
     return left > 0
 
 
@@ -240,22 +242,34 @@ class Runner:
         if self.jobs == 0:
             raise InputError("No work gets done with 0 jobs. Give 1 or more, or -1 for all cores.")
         given: Any = self.checkpoints
-        done: Done = {}
-        is_open, tasks, missing = isinstance(given, Checkpoints), list(tasks), []
-        with nullcontext(given) if is_open else Checkpoints(given, given is None) as store:
-            for same in grouped(tasks, lambda task: str(task.record)):
-                kept, batch = self._resume(same, store.file_of(same[0]))
-                done |= kept
-                missing += [batch] if batch else []
-            for what, learns in ("folds", True), ("answers", False):
-                keys = {key for t in tasks if bool(t.training) == learns for key in t.keys}
-                if reused := len(keys & done.keys()):
-                    _note(f"Reusing {reused:,} of {len(keys):,} {what}, which an earlier run kept.")
-            try:
-                self._run(missing, done)
-            finally:
-                if sum(_has_pairs_left(batch, done) for batch in missing):
-                    store.temporary.clear()
+        is_open = isinstance(given, Checkpoints)
+        with nullcontext(given) if is_open else Checkpoints(given, not given) as store:
+            return self._run(list(tasks), store)
+
+    def _run(self, tasks: list[Task], store: Checkpoints) -> Done:
+        done, missing = {}, []
+        for same in grouped(tasks, lambda task: str(task.record)):
+            kept, rest = self._resume(same, store.file_of(same[0]))
+            done.update(kept)
+            missing += rest
+        for what, learns in ("folds", True), ("answers", False):
+            keys = {key for task in tasks if bool(task.training) == learns for key in task.keys}
+            if reused := len(keys & done.keys()):
+                _note(f"Reusing {reused:,} of {len(keys):,} {what}, which an earlier run kept.")
+
+        files, batches = {task.keys[0]: task.file for task in missing}, self._batches(missing)
+        total = sum(len(_calls(batch)) + len(_to_prepare(batch)) for batch in batches)
+        progress = self.progress or (lambda done, total: None)
+        progress(0, total)
+        try:
+            for count, finished in enumerate(self._steps(batches), 1):
+                if finished and self.scheduler:
+                    _keep(files[next(iter(finished))], finished)
+                done.update(finished)
+                progress(count, total)
+        finally:
+            if sum(_pairs_left(same, done) for same in grouped(missing, lambda task: task.file)):
+                store.temporary.clear()
         return done
 
     def _resume(self, tasks: list[Task], file: Path | None) -> tuple[Done, list[Task]]:
@@ -271,24 +285,11 @@ class Runner:
         file = _keep(file, kept, anew=True) if missing else file
         return kept, [task._replace(file=file) for task in missing]
 
-    def _run(self, batches: list[list[Task]], done: Done) -> None:
-        if not self.scheduler:  # what works in `prepare` is kept step by step
-            batches = [
-                part
-                for batch in batches
-                for part in grouped(
-                    batch, lambda t: None if t.training or not t.to_prepare else id(t)
-                )
-            ]
-        files = {task.keys[0]: task.file for batch in batches for task in batch}
-        total = sum(len(_calls(batch)) + len(_to_prepare(batch)) for batch in batches)
-        progress = self.progress or (lambda done, total: None)
-        progress(0, total)
-        for count, finished in enumerate(self._steps(batches), 1):
-            if finished and self.scheduler:  # whose workers have no folder of ours
-                _keep(files[next(iter(finished))], finished)
-            done |= finished
-            progress(count, total)
+    def _batches(self, tasks: list[Task]) -> list[list[Task]]:
+        """Group the tasks that are prepared together: a record's, or one slice of answers."""
+        if self.scheduler:  # whose workers have no folder of ours
+            return grouped((task._replace(file=None) for task in tasks), lambda t: str(t.record))
+        return grouped(tasks, lambda t: id(t) if t.to_prepare and not t.training else str(t.record))
 
     def _steps(self, batches: list[list[Task]]) -> Iterator[Done]:
         """Yield what each call gives, and nothing for each step of preparing."""
@@ -296,19 +297,17 @@ class Runner:
         with ExitStack() as stack:
             cluster = self.scheduler and stack.enter_context(_cluster(self.scheduler))
             for batch in batches:
-                system, calls, keeps = batch[0].system, _calls(batch), not cluster
+                system, calls = batch[0].system, _calls(batch)
                 for pairs in _to_prepare(batch):  # here, with all cores and the user's files
                     with blaming(*code_of(system)):
                         system.prepare(pairs)
                     yield {}
                 backend, threads = self._placement(batch[0], len(calls))
-                work = [delayed(fit_and_predict)(call, keeps) for call in calls]
+                work = list(map(delayed(fit_and_predict), calls))
                 if backend in ("dask", "loky") and (packed := _packed(calls)):
                     # Unlike scattered data, a task's result is made again if its worker is lost.
                     shared = cluster.client.submit(bytes, packed, pure=False) if cluster else packed
-                    work = [
-                        delayed(_in_worker)(shared, n, threads, keeps) for n in range(len(calls))
-                    ]
+                    work = [delayed(_in_worker)(shared, n, threads) for n in range(len(calls))]
                 elif backend != "threading":  # now, before the next model is prepared
                     yield from self._parallel(work, "sequential", threads)
                     continue
@@ -321,13 +320,14 @@ class Runner:
 
         The folds fill the cores, and one thread sums in one order, for any number of jobs.
         """
-        threads = None if task.parallel == "itself" else 1
+        parallel = task.parallel or task.system.model_tags.parallel
+        threads = None if parallel == "itself" else 1
         if self.scheduler:
             return "dask", threads
-        is_alone = task.parallel == "itself" and not (self.jobs and task.training)
+        is_alone = parallel == "itself" and not (self.jobs and task.training)
         if is_alone or 1 in (self.jobs, n_calls):
             return "sequential", threads
-        return "threading" if task.parallel == "threads" else "loky", threads
+        return "threading" if parallel == "threads" else "loky", threads
 
     def _parallel(self, work: Iterable[Any], backend: Any, threads: int | None) -> Iterator[Any]:
         options = {"batch_size": 1, "max_nbytes": None, "return_as": "generator_unordered"}
@@ -362,7 +362,7 @@ def _packed(calls: list[list[Task]]) -> bytes | None:
 _unpacked = lru_cache(maxsize=1)(pickle.loads)
 
 
-def _in_worker(packed: bytes, number: int, threads: int | None, keeps: bool) -> Done:
+def _in_worker(packed: bytes, number: int, threads: int | None) -> Done:
     try:
         tasks = _unpacked(packed)[number]
     except ImportError as error:
@@ -370,7 +370,7 @@ def _in_worker(packed: bytes, number: int, threads: int | None, keeps: bool) -> 
         raise ResourceError(message) from error
     # Under Dask, a model's own use of joblib would spread over the cluster, and sum in any order.
     with threadpool_limits(threads), parallel_config("threading"):
-        return fit_and_predict(tasks, keeps)
+        return fit_and_predict(tasks)
 
 
 @contextmanager

@@ -21,7 +21,6 @@ from stsfinegrain.experiments.signature import short_hash
 from stsfinegrain.io.rendering import Marked, PrintedTable
 
 _CAVEATS = {"sample": " (model-written: not a result)", "contrasts": " (model-written)"}
-_CAVEATS["search.contrasts"] = _CAVEATS["contrasts"]
 _EXPLAINED = {
     "rmse": "RMSE is the typical error on the scale of 0 to 5, and bias the mean of score less "
     "gold: nearer 0 is better.",
@@ -142,7 +141,7 @@ def fields_of(result: Result, names: str) -> dict[str, Any]:
 
 def corpus_title(result: Result) -> str:
     """Return a corpus's name, with a warning if it is model-written."""
-    return result.corpus + _CAVEATS.get(result.corpus, "")
+    return result.corpus + _CAVEATS.get(result.corpus.removeprefix("search."), "")
 
 
 def _corpus_table(
@@ -150,7 +149,6 @@ def _corpus_table(
 ) -> PrintedTable:
     results = sorted(as_run, key=lambda r: np.nan_to_num(-r.value, nan=np.inf) if ranked else 0)
     names, metric = labels_of(standings.results, with_normalizer=False), METRICS[as_run[0].metric]
-    with_tests = marked or standings.baseline is not None
 
     columns: dict[str, list[Any]] = {
         "model": [names[result] for result in results],
@@ -160,14 +158,13 @@ def _corpus_table(
         columns["trained on"] = [result.trained_on for result in results]
     if len({result.seed for result in results}) > 1:
         columns["seed"] = [result.seed for result in results]
-    columns[metric.title] = [standings.cell(result, with_tests) for result in results]
+    columns[metric.title] = [standings.cell(result, marked) for result in results]
     columns["95% interval"] = [span(result.interval) for result in results]
     if metric.kind == "graded":
         other = "pearson" if metric.name == "spearman" else "spearman"
         columns[other.title()] = [getattr(result, other) for result in results]
-    others = [further(result) for result in results]
-    for name in dict.fromkeys(name for found in others for name in found):
-        columns[f"{name} "] = [found.get(name) for found in others]  # apart from our own names
+    for name, values in further(results).items():
+        columns[f"{name} "] = list(map(values.get, results))  # apart from our own names
     if standings.baseline is not None:
         tests = [standings.against_reference.get(result) for result in results]
         columns["- baseline"] = [test and f"{test.difference:+.4f}" for test in tests]
@@ -176,16 +173,24 @@ def _corpus_table(
         columns["paper (published)"] = [figure and figure.pearson for figure in published]
 
     notes = notes_on(standings, results, marked, columns.values())
-    notes += [_coverage(result) for result in results if result.coverage]
+    for result in filter(lambda result: result.coverage, results):
+        shares = ", ".join(f"{name} {share:.1%}" for name, share in result.coverage.items())
+        notes.append(f"Coverage of the tokens with {result.normalizer}: {shares}.")
     notes += map(signature_of, grouped(as_run, lambda result: result.normalizer))
     headings, rows = [name.strip() for name in columns], zip(*columns.values(), strict=True)
     return PrintedTable(headings, list(rows), _title(as_run[0]), list(dict.fromkeys(notes)))
 
 
-def further(result: Result, prefix: str = "") -> dict[str, float]:
-    """Return a result's other figures, and those of its categories, by their titles."""
-    figures = {FIGURES[name]: value for name, value in figures_of(result).items()}
-    return figures | {prefix + name: value for name, value in result.by_category.items()}
+def further(results: Sequence[Result], prefix: str = "") -> dict[str, dict[Result, float]]:
+    """Return the results' other figures, and those of their categories, by their titles."""
+    found: dict[str, dict[Result, float]] = {}
+    for result in results:
+        figures = {FIGURES[name]: value for name, value in figures_of(result).items()}
+        for name, value in (
+            figures | {prefix + k: v for k, v in result.by_category.items()}
+        ).items():
+            found.setdefault(name, {})[result] = value
+    return found
 
 
 def notes_on(standings: Standings, results: Sequence[Result], marked: bool, rows: Any) -> list[str]:
@@ -242,11 +247,6 @@ def size_of(result: Result) -> str:
         return f"{result.n_pairs:,} queries in {int(result.record['rows']):,} rows"
     asked = result.questions
     return f"{result.n_pairs:,} pairs" if asked is None else f"{len(set(asked)):,} questions"
-
-
-def _coverage(result: Result) -> str:
-    shares = ", ".join(f"{name} {share:.1%}" for name, share in result.coverage.items())
-    return f"Coverage of the tokens with {result.normalizer}: {shares}."
 
 
 def signature_of(results: Sequence[Result]) -> str:

@@ -203,3 +203,25 @@ def test_an_old_results_file_loses_nothing_when_saved_again(version, formats, tm
             f["predictions"] for f in before["folds"]
         ]
         assert after["interval"] == pytest.approx(before["interval"])
+
+
+def test_results_of_version_3_give_their_figures(formats):
+    records = json.loads((path := formats / "results-v3.json").read_bytes())["results"]
+    results = load_results(path)
+    assert {result.metric for result in results} == {"spearman", "accuracy", "top1", "search"}
+    for result, record in zip(results, records, strict=True):
+        for name in ("value", "interval", "f1", "rmse", "bias", "mrr", "no_answer_auc", "n_seen"):
+            assert getattr(result, name) == pytest.approx(record.get(name))
+        assert result.signature == record["signature"]
+    assert len(compare(results, resamples=200).differences) == 4
+
+
+def test_an_old_run_of_a_bundled_scorer_gains_its_rmse(formats, tmp_path):
+    document = json.loads((formats / "results-v2.json").read_bytes())
+    sample, old = load_corpus("sample"), document["results"][0]
+    fold = {"test_indices": list(range(215)), "predictions": list(sample.scores + 1), "params": {}}
+    old = {name: old[name] for name in ("normalizer", "corpus", "protocol")} | {"folds": [fold]}
+    old |= {"corpus_fingerprint": sample.fingerprint, "signature": "model=m|scorer=0"}
+    document["results"] = [old | {"model": name} for name in ("general", "mine.sts")]
+    (tmp_path / "r.json").write_text(json.dumps(document))
+    assert [r.rmse for r in load_results(tmp_path / "r.json")] == [pytest.approx(1), None]

@@ -141,7 +141,9 @@ def test_its_table_says_what_each_task_is_and_marks_what_is_poor(browser, benchm
 
     assert "400 questions. A paraphrase against" in page.locator(".task").nth(2).inner_text()
     assert [cell[-1] for cell in cells("RMSE")[:2]] == ["!", "†"]
-    assert all(cell.endswith("!") for cell in cells("top-1")[:3])
+    assert ["!" in cell for cell in cells("top-1")[:3]] == [
+        r.value <= 0.5 for r in benchmark[6:9]
+    ], cells("top-1")
     assert cells("top-1")[3] == cells("top-1", -1)[0] == "not run"
     assert not [b for b in page.locator("#board td:has(b)").all_inner_texts() if "!" in b]
     assert "At or below chance" in page.inner_text("body")
