@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 from itertools import product
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -80,7 +81,8 @@ def load_tasks(tasks: Any, corpus: Any, **reading: Any) -> list[list[Corpus]]:
     chosen, missing = [], {}
     for task in (given := grid.tables_in(tasks)) or TASKS:
         try:
-            is_search = isinstance(task, str) and task in _SEARCHES
+            is_search = isinstance(task, str) and task.startswith("search.")
+            is_search = is_search and (task in _SEARCHES or not Path(task).exists())
             chosen.append(_load_search(task) if is_search else task if given else load_corpus(task))
         except ResourceError as error:
             if given:
@@ -93,6 +95,8 @@ def load_tasks(tasks: Any, corpus: Any, **reading: Any) -> list[list[Corpus]]:
 
 
 def _load_search(name: str) -> SearchTask:
+    if name not in _SEARCHES:
+        raise InputError(f"{name}: no such file or task. Choose from: {', '.join(TASKS)}.")
     source, least, tests_no_answer, fingerprint = _SEARCHES[name]
     task = SearchTask.of(load_corpus(source), least, name, tests_no_answer)
     if not task.fingerprint.startswith(fingerprint):

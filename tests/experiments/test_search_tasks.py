@@ -124,6 +124,8 @@ def test_what_a_system_cannot_do_is_named_as_not_run(task, small_corpus):
     assert str(results).count("not run") == 3
     with pytest.raises(InputError, match="No system can"):
         run_benchmark((), "joint", tasks=task)
+    with pytest.raises(InputError, match=r"Choose from: .*search\.clss"):
+        run_benchmark((), "joint", tasks="search.cls")
 
 
 def test_a_baseline_need_not_do_every_task(task, small_corpus):
