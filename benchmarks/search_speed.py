@@ -55,13 +55,13 @@ def plain_best_of_each(matcher, trials, key):
 
 
 def plain_flips(matcher, settings, classes):
-    size = len(settings[0].weights)
-    found = np.full((len(settings), size, size), -np.inf)
-    for table, setting, own in zip(found, settings, classes, strict=True):
+    size, found = len(settings[0].weights), []
+    for setting, own in zip(settings, classes, strict=True):
         for c in own:
             first = c if len(own) > 1 else 0  # each pairing once
-            table[c, first:] = matcher.each([setting.flipped(c, d) for d in range(first, size)])
-    return found
+            flipped = [setting.flipped(c, d) for d in range(first, size)]
+            found.append([*[-np.inf] * first, *matcher.each(flipped)])
+    return np.array(found)
 
 
 def search(folds, size=None):

@@ -31,7 +31,8 @@ class Setting(NamedTuple):
 
     def with_weight(self, c: int, weight: int) -> "Setting":
         """Return a copy with another weight for one class."""
-        return self._replace(weights=(*self.weights[:c], weight, *self.weights[c + 1 :]))
+        weights = *self.weights[:c], weight, *self.weights[c + 1 :]
+        return Setting(self.string_weight, weights, self.allowed)
 
     def flipped(self, c: int, d: int) -> "Setting":
         """Return a copy with one pairing flipped. That of a class with itself stays allowed."""
@@ -53,7 +54,7 @@ class Objective(Protocol):
         """Return the first best of each list. The `key` names them, for other folds to reuse."""
 
     def flips(self, settings: Sequence[Setting], classes: Sequence[Sequence[int]]) -> np.ndarray:
-        """Return in `[k, c, d]` the r of `settings[k].flipped(c, d)`, for c in `classes[k]`.
+        """Return a row for each setting and each c of its `classes`: r of `flipped(c, d)`, by d.
 
         A setting may differ from the first only in the weights of those classes.
         """
@@ -75,14 +76,13 @@ def class_moves(
     is_rising = objective.each([moved for _, moved in reweighed]) > r + TIE
     if not (rising := list(compress(reweighed, is_rising))) and only:
         return
-    settings = [setting, *(moved for _, moved in rising)]
-    flips, *carried = objective.flips(
-        settings, [[] if only else classes, *([c] for c, _ in rising)]
-    )
+    settings, own = [setting, *(moved for _, moved in rising)], [] if only else classes
+    found = objective.flips(settings, [own, *([c] for c, _ in rising)])
+    flips, carried = found[: len(own)], found[len(own) :]
     # A weight move carries the flip of its class that raises r most, if one does.
-    for (c, moved), found in zip(rising, carried, strict=True):
-        d = c if found[c, c] >= found[c].max() - TIE else first_best(found[c])
-        yield Move((c,), moved.flipped(c, d), found[c, d])
+    for (c, moved), row in zip(rising, carried, strict=True):
+        d = c if row[c] >= row.max() - TIE else first_best(row)
+        yield Move((c,), moved.flipped(c, d), row[d])
     for c, d in np.argwhere(np.triu(flips > r + TIE, 1)).tolist():
         yield Move((c, d), setting.flipped(c, d), flips[c, d])
 

@@ -1,7 +1,6 @@
 """The compiled matcher against the method as it is written."""
 
 from difflib import SequenceMatcher
-from itertools import product
 
 import numpy as np
 import pytest
@@ -118,11 +117,9 @@ def test_flips_score_as_each_would_alone(tmp_path_factory, seed, combine):
         [root, root.with_weight(c, 7), root.with_weight(d, 13)],
         [range(6), [c], [d]],
     )
-    for found, setting, own in zip(
-        matcher.flips(settings, classes), settings, classes, strict=True
-    ):
-        expected = alone(matcher, [setting.flipped(*both) for both in product(own, range(6))])
-        np.testing.assert_allclose(found[own].ravel(), expected, atol=1e-10)
+    rows = [(setting, c) for setting, own in zip(settings, classes, strict=True) for c in own]
+    expected = [alone(matcher, [setting.flipped(c, d) for d in range(6)]) for setting, c in rows]
+    np.testing.assert_allclose(matcher.flips(settings, classes), expected, atol=1e-10)
 
 
 @pytest.mark.parametrize("combine", ["arithmetic", "smaller"])

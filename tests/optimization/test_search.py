@@ -43,8 +43,8 @@ class Objective:
         return [first_best(self.each(settings)) for settings in trials]
 
     def flips(self, settings, classes):
-        flipped = [s.flipped(c, d) for s in settings for c, d in product(range(3), repeat=2)]
-        return self.each(flipped).reshape(-1, 3, 3)
+        rows = [(setting, c) for setting, own in zip(settings, classes, strict=True) for c in own]
+        return np.array([self.each([s.flipped(c, d) for d in range(3)]) for s, c in rows])
 
 
 def climb(target):

@@ -18,7 +18,7 @@ from stsfinegrain.preprocessing.pairs import Pair, Sentence, per_pair_in_batches
 
 LabelKind = Literal["none", "groups", "classes"]
 
-_MAX_PAIRS, _MAX_CELLS = 256, 1 << 18  # in a pack
+_MAX_PAIRS, _MAX_CELLS = 600, 1 << 18  # in a pack
 # A kept cell takes 26 bytes, and 10 more for each further string weight or model.
 _KEPT_CELLS, _KEPT_CELLS_PER_PAIR = 2_000_000, 10_000
 

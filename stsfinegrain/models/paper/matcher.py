@@ -50,14 +50,18 @@ class Matcher:
     def factors(self, settings: Sequence[Setting]) -> Factors:
         """Lay settings out for the kernels."""
         weights = np.array([setting.weights for setting in settings], float).T.copy()
-        if_allowed = COMBINATIONS[self.combine](weights[:, None], weights) / 10
+        mix = COMBINATIONS[self.combine]
+        if_allowed = mix(weights[:, None], weights) / 10
         values = if_allowed * np.array([setting.allowed for setting in settings]).T.copy()
-        ceilings = np.column_stack([if_allowed.max(axis=1), if_allowed.max(axis=(1, 2))])
+        ceilings = mix(weights, weights.max(axis=0)) / 10
+        ceilings = np.column_stack([ceilings, ceilings.max(axis=1)])
         cap = np.inf if self.kind == "none" else 1.0
         return Factors(values, if_allowed, ceilings, values.min(axis=2), values.max(axis=2), cap)
 
     def on(self, positions: np.ndarray) -> "Matcher":
-        return replace(self, pairs=[self.pairs[at] for at in positions], gold=self.gold[positions])
+        return replace(
+            self, pairs=[self.pairs[at] for at in positions.tolist()], gold=self.gold[positions]
+        )
 
     def each(self, settings: Sequence[Setting]) -> np.ndarray:
         factors = list(map(self.factors, batched(settings, _SETTINGS_PER_CALL)))
@@ -90,8 +94,9 @@ class Matcher:
             with self._grid(pack, settings[0].string_weight) as grid:
                 work = Work.sized(pack.longest, 0)
                 sum_flips(grid, rows, factors, work, masks, self._centred[positions], sums)
-        unflipped, sums[:, 0, 0] = sums[:, :1, :1].copy(), 0
-        return self._correlations(np.moveaxis(unflipped + sums + sums.swapaxes(1, 2), 3, 0))
+        unflipped, sums[:, 0, 0] = sums[:, :1, 0].copy(), 0
+        k, c = np.array([(k, c) for k, own in enumerate(classes) for c in own]).T
+        return self._correlations((unflipped[k] + sums[k, c] + sums[k, :, c]).T).T
 
     @cached_property
     def _places(self) -> dict[Pack, np.ndarray]:
