@@ -4,6 +4,7 @@ from sklearn.linear_model import Ridge
 from sklearn.utils.validation import check_is_fitted
 
 from stsfinegrain import (
+    ModelTags,
     SimilarityModel,
     per_pair,
     register_model,
@@ -30,6 +31,8 @@ def overlap_and_gap(pair):
 @register_model("overlap-ridge")
 class OverlapRidge(SimilarityModel):
     """Ridge regression on shared tokens and difference in length."""
+
+    model_tags = ModelTags(param_grid={"alpha": [0.1, 1.0, 10.0, 100.0, 1000.0]})
 
     def __init__(self, *, alpha=1.0):
         self.alpha = alpha

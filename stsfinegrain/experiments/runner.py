@@ -26,9 +26,10 @@ from stsfinegrain.experiments.signature import Record, key_of
 from stsfinegrain.io.atomic import write_text
 from stsfinegrain.io.downloads import cache_dir
 from stsfinegrain.io.rendering import to_json
-from stsfinegrain.models.adapters import code_of, model_name
+from stsfinegrain.models.adapters import code_of, model_name, plain_value
 from stsfinegrain.models.base import SimilarityModel, check_param, is_between
 from stsfinegrain.optimization.splitters import nested_in
+from stsfinegrain.optimization.tuning import HillClimbing
 from stsfinegrain.plugins import blaming, foreign_code
 from stsfinegrain.preprocessing.pairs import Pairs
 from stsfinegrain.scoring.scorer import Scorer
@@ -100,8 +101,10 @@ def slices(n_pairs: int, record: Record) -> list[slice]:
 
 
 def fit(model: SimilarityModel, training: Training) -> SimilarityModel:
-    """Fit a model, with any folds inside that fit kept to the training pairs' groups."""
+    """Fit a model, tuned if it has a grid. Any folds inside keep the training pairs' groups."""
     with blaming(*code_of(model)), nested_in(training.groups):
+        if grid := model.model_tags.param_grid:
+            return HillClimbing(model, grid).fit(training.pairs, training.scores).best_estimator_
         model.fit(training.pairs, training.scores)
     return model
 
@@ -122,8 +125,9 @@ def _folds(tasks: Sequence[Task], training: Training) -> Iterator[dict[str, Any]
     model, threshold = fit(clone(tasks[0].system), training), None
     if training.chooses_threshold:
         threshold = best_threshold(np.array(_predict(model, training.pairs)), training.scores)
+    chosen = {k: plain_value(model.get_params()[k]) for k in tasks[0].system.model_tags.param_grid}
     for task in tasks:
-        fold = {"predictions": _predict(model, task.pairs), "params": dict(model.learned())}
+        fold = {"predictions": _predict(model, task.pairs), "params": {**model.learned(), **chosen}}
         yield json.loads(to_json(fold | {"threshold": threshold}))  # as it would be read back
 
 

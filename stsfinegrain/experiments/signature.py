@@ -15,7 +15,7 @@ import cloudpickle
 
 from stsfinegrain._version import __version__
 from stsfinegrain.errors import InputError
-from stsfinegrain.models.adapters import Adapter, code_of, model_name
+from stsfinegrain.models.adapters import Adapter, code_of, model_name, tuned_params
 from stsfinegrain.models.base import SimilarityModel
 from stsfinegrain.models.catalog import MODELS
 from stsfinegrain.plugins import blaming, foreign_code
@@ -46,10 +46,12 @@ def model_record(model: SimilarityModel) -> Record:
             _hashes[model] = short_hash([_pickle_hash(model), *_sources(code_of(model))])
         record["code"] = _hashes[model]
     else:
-        if params := model.get_params():
+        if params := model.get_params() | tuned_params(model):
             record["params"] = ",".join(f"{key}:{value}" for key, value in params.items())
         if code := list(_sources([type(model)])):
             record["code"] = short_hash(code)
+    if grid := model.model_tags.param_grid:
+        record["grid"] = short_hash(grid)
     with blaming(type(model)):
         checksums = model.external_resources()
     if any(checksums.values()):

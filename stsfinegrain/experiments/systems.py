@@ -27,7 +27,7 @@ from stsfinegrain.experiments.signature import DIGITS, Record, key_of, short_has
 from stsfinegrain.io.cells import Row, parse_number, value_of
 from stsfinegrain.io.columns import columns_matching, columns_named, listed
 from stsfinegrain.io.tables import Table, read_table
-from stsfinegrain.models.adapters import code_of, plain_value
+from stsfinegrain.models.adapters import code_of, plain_value, tuned_params
 from stsfinegrain.models.base import Blend, SimilarityModel
 from stsfinegrain.optimization.copies import pair_hashes, text_key
 from stsfinegrain.optimization.splitters import SIDES
@@ -102,7 +102,8 @@ class ModelSystem:
             tasks, folds = self._fitted_in_folds(plan)
             about |= {"trained_on": plan.corpus.name, **_leak(plan)}
         about["normalizer"] = "" if tags.reads_texts else prepared.record["normalizer"]
-        about["hyperparameters"] = {k: plain_value(v) for k, v in model.get_params(False).items()}
+        params = model.get_params(False) | tuned_params(model)
+        about["hyperparameters"] = {name: plain_value(value) for name, value in params.items()}
         result = _blank_result(plan, record | prepared.record, training, **about)
 
         def finish(done: Done) -> Result:

@@ -89,6 +89,8 @@ def train_and_validate(
         model = fit(clone(unfitted), Training(pairs, corpus.scores, plan.inner_groups))
         if not model.model_tags.on_gold_scale:
             slope, intercept = _line(model.predict(pairs), corpus.scores, model_name(model))
+    if chosen := [f"{name}={model.get_params()[name]}" for name in unfitted.model_tags.param_grid]:
+        warnings.warn(f"Hill climbing chose {', '.join(chosen)}.", StsWarning, stacklevel=3)
     if isinstance(model, EstimatorModel):
         preprocessor = _check_tagging(model.detach_preprocessor() or preprocessor)
     scorer = Scorer(

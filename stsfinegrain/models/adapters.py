@@ -26,7 +26,10 @@ from stsfinegrain.preprocessing.resources import FILE_OPTIONS, checksum
 def as_model(given: Any) -> SimilarityModel:
     """Return a model for a model, its name, a function of two texts, an encoder or an estimator."""
     if isinstance(given, SimilarityModel):
-        return given
+        chosen = {
+            k: v for k, v in given.changed_params().items() if k in given.model_tags.param_grid
+        }
+        return clone(given).set_params(**chosen) if chosen else given  # so they are not tuned
     if isinstance(given, str):
         return make_model(given)
     if isinstance(given, type):
@@ -158,8 +161,7 @@ class EstimatorModel(Adapter):
                 f"{name} cannot be fitted: {str(error).strip().splitlines()[-1]:.200}. Its "
                 "first step gets pairs of texts, and must turn them into what the next one takes."
             ) from error
-        self.name_, self.fitted_ = name, getattr(estimator, "best_estimator_", estimator)
-        self.choices_ = _choices(estimator)
+        self.name_, self.choices_, self.fitted_ = name, _choices(estimator), _winner(estimator)
         return self
 
     def predict(self, pairs: Sequence[Pair]) -> np.ndarray:
@@ -200,6 +202,13 @@ class EstimatorModel(Adapter):
         fitted = vars(self).get("fitted_")
         last = fitted[-1] if isinstance(fitted, Pipeline) else fitted
         return last if isinstance(last, SimilarityModel) else SimilarityModel()
+
+
+def _winner(fitted: Any) -> Any:
+    """Put each search's winner in its place, whether it holds a pipeline or is a step of one."""
+    if isinstance(fitted, Pipeline):
+        fitted.steps = [(name, _winner(step)) for name, step in fitted.steps]
+    return _winner(fitted.best_estimator_) if hasattr(fitted, "best_estimator_") else fitted
 
 
 def _choices(fitted: Any, prefix: str = "") -> dict[str, Any]:
@@ -280,6 +289,11 @@ class PairFeatures(TransformerMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.requires_fit = False
         return tags
+
+
+def tuned_params(model: SimilarityModel) -> dict[str, str]:
+    """Return what a record shows in place of the values that each fold will choose."""
+    return dict.fromkeys(model.model_tags.param_grid, "tuned")
 
 
 def plain_value(value: Any) -> Any:

@@ -2,8 +2,8 @@
 
 import inspect
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from operator import add, gt
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeVar
@@ -37,6 +37,8 @@ class ModelTags:
         slow_to_fit: Fitting takes minutes or more, so it is never started unasked.
         parallel: How its folds run side by side. `threads` suits code that releases the GIL and
             shares no state. `itself` is for a model that uses every core: its folds run in turn.
+        param_grid: A list of values for each parameter to tune, which makes the model supervised.
+            A run, or `train`, climbs them with `HillClimbing`, but for those that are set.
     """
 
     supervised: bool | None = None
@@ -50,6 +52,15 @@ class ModelTags:
     on_gold_scale: bool = False
     slow_to_fit: bool = False
     parallel: Literal["processes", "threads", "itself"] = "processes"
+    param_grid: Mapping[str, Any] = field(default_factory=dict, hash=False)
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.param_grid, Mapping):
+            raise InputError(
+                "Give the tag param_grid as one dict, such as {'weight': [0, 0.5, 1]}."
+            )
+        if self.param_grid:
+            vars(self)["supervised"] = True
 
 
 class Match(NamedTuple):
@@ -178,18 +189,34 @@ class SimilarityModel:
                 getattr(self, name).set_params(**{inner: params[key]})
             else:
                 setattr(self, name, params[key])
+            if key in (tags := self.model_tags).param_grid:
+                grid = {name: values for name, values in tags.param_grid.items() if name != key}
+                learns = type(self).fit is not SimilarityModel.fit
+                self.model_tags = replace(tags, param_grid=grid, supervised=learns)
         return self
+
+    def __sklearn_clone__(self) -> "SimilarityModel":
+        from sklearn.base import BaseEstimator
+
+        model = BaseEstimator.__sklearn_clone__(self)
+        if "model_tags" in vars(self):  # which tell the parameters that are still to be tuned
+            model.model_tags = self.model_tags
+        return model
 
     def __sklearn_tags__(self) -> Any:
         from sklearn.utils import RegressorTags, Tags, TargetTags
 
-        learns = bool(self.model_tags.supervised)
+        learns = bool(self.model_tags.supervised) and type(self).fit is not SimilarityModel.fit
         return Tags("regressor", TargetTags(True), None, None, RegressorTags(), requires_fit=learns)
 
     def __repr__(self) -> str:
-        defaults, params = self._defaults(), self.get_params(deep=False)
-        changed = (f"{k}={v!r}" for k, v in params.items() if repr(v) != repr(defaults[k]))
+        changed = (f"{name}={value!r}" for name, value in self.changed_params().items())
         return f"{type(self).__name__}({', '.join(changed)})"
+
+    def changed_params(self) -> dict[str, Any]:
+        """Return the hyperparameters that are off their defaults."""
+        defaults, params = self._defaults(), self.get_params(deep=False)
+        return {k: v for k, v in params.items() if repr(v) != repr(defaults[k])}
 
     def _defaults(self) -> dict[str, Any]:
         found = inspect.signature(self.__init__).parameters.values()  # type: ignore[misc]

@@ -59,7 +59,7 @@ _RECORDS: dict[str, type] = {
 }
 _COLLECTIONS: dict[str, type] = {"tuple": tuple, "set": set, "frozenset": frozenset}
 _FACTORIES: dict[str, type] = {"int": int, "float": float, "list": list, "set": set}
-_NOT_STATE = ("_opened",)  # a network that the model opens again by itself
+_NOT_STATE = ("_opened", "model_tags")  # a network, and tags: a model has these without its file
 
 
 def write_model(

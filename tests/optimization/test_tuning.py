@@ -1,5 +1,6 @@
 """`HillClimbing`, alone and inside the folds of a run."""
 
+import csv
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,19 +9,25 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.base import BaseEstimator, clone
 from sklearn.exceptions import NotFittedError
-from sklearn.linear_model import Ridge
+from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import GridSearchCV, KFold
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 from stsfinegrain import (
     InputError,
+    ModelTags,
+    PairFeatures,
     Scorer,
     SimilarityModel,
     SortedStratifiedKFold,
     evaluate_model,
     load_corpus,
     make_model,
+    run_experiment,
     train,
 )
+from stsfinegrain.models.catalog import MODELS
 from stsfinegrain.optimization import HillClimbing
 from stsfinegrain.optimization.splitters import nested_in
 
@@ -146,10 +153,13 @@ class Noise(SimilarityModel):
 
 
 SEEDS = {"seed": list("abcdefghijklmnop")}
-TUNED = [HillClimbing(Noise(), SEEDS)]
 
 
-@pytest.mark.parametrize("model", TUNED)
+class DeclaredNoise(Noise):
+    model_tags = ModelTags(param_grid=SEEDS)
+
+
+@pytest.mark.parametrize("model", [HillClimbing(Noise(), SEEDS), DeclaredNoise()])
 def test_held_out_scores_never_reach_the_search(model, pairs, scores):
     def fold(gold):
         split = [(np.arange(15), np.arange(15, 40))]
@@ -173,3 +183,99 @@ def test_a_trained_search_is_saved_and_scores(small_corpus, tmp_path):
     assert chosen["vector_scale"] != 1
     expected = train(make_model("joint", **chosen), corpus, folds=0).score(corpus.texts)
     assert Scorer.load(tmp_path / "m.sts").score(corpus.texts) == pytest.approx(expected)
+
+
+def test_a_search_that_is_a_step_is_saved_as_its_winner(small_corpus, tmp_path):
+    corpus, search = load_corpus(small_corpus), HillClimbing(Ridge(), {"alpha": [1, 10, 100]})
+    scorer = train(make_pipeline(PairFeatures(), StandardScaler(), search), corpus, folds=0)
+    scorer.save(tmp_path / "m.sts")
+    assert list(scorer.predictor.learned()) == ["hillclimbing__alpha"]
+    found = Scorer.load(tmp_path / "m.sts").score(corpus.texts)
+    assert found == pytest.approx(scorer.score(corpus.texts))
+
+
+def test_a_tuned_classifier_scores_by_its_probability(pairs, scores):
+    search = HillClimbing(LogisticRegression(), {"C": [0.01, 0.1]})
+    pipeline = make_pipeline(PairFeatures(), StandardScaler(), search)
+    found = evaluate_model(pipeline, pairs, scores > 2.5, folds=2, metric="accuracy").pooled()[1]
+    assert ((found > 0) & (found < 1)).all()
+
+
+@dataclass
+class Remembering(SimilarityModel):
+    """With `remembers`, it gives a second text the score that it had in training."""
+
+    remembers: bool = False
+
+    model_tags = ModelTags(param_grid={"remembers": [False, True]})
+
+    def fit(self, pairs, scores):
+        self.known_ = {pair.b.text: score for pair, score in zip(pairs, scores, strict=True)}
+        return self
+
+    def similarity(self, pair):
+        return (self.known_ if self.remembers else {}).get(pair.b.text, len(pair.a.text) % 5)
+
+
+@pytest.mark.filterwarnings("ignore::stsfinegrain.StsWarning")
+def test_what_helps_only_inside_a_group_is_not_chosen():
+    gold = np.random.default_rng(0).integers(0, 6, 30)
+    rows = [
+        {"text1": f"pitanje {n**3}", "text2": f"odgovor {n // 4}", "score": int(gold[n // 4])}
+        for n in range(120)
+    ]
+    (result,) = run_experiment(Remembering(), rows, folds=3)
+    assert [fold.params for fold in result.folds] == [{"remembers": False}] * 3
+    (leaking,) = run_experiment(Remembering(), rows, folds=3, protocol="paper")
+    assert leaking.folds[0].params == {"remembers": True}
+
+
+def test_a_parameter_that_is_set_is_not_tuned(pairs, scores):
+    tuned = evaluate_model(DeclaredNoise(), pairs, scores, folds=2)
+    assert tuned.hyperparameters == {"seed": "tuned"}
+    for model in DeclaredNoise("z"), DeclaredNoise().set_params(seed="a"):
+        fixed = evaluate_model(model, pairs, scores, protocol="full")
+        assert (fixed.hyperparameters, fixed.folds[0].params) == ({"seed": model.seed}, {})
+        assert fixed.folds[0].predictions.tolist() == Noise(model.seed).predict(pairs).tolist()
+    with pytest.raises(InputError, match="learns from gold scores"):
+        evaluate_model(DeclaredNoise(), pairs, scores, protocol="full")
+
+
+PLUGIN = """
+from stsfinegrain import ModelTags, SimilarityModel, register_model
+
+@register_model("mixed")
+class Mixed(SimilarityModel):
+    model_tags = ModelTags(param_grid={"overlap": [0, 0.5, 1], "power": [0.5, 1, 2]})
+
+    def __init__(self, overlap=0, power=1):
+        self.overlap, self.power = overlap, power
+
+    def similarity(self, pair):
+        a, b = set(pair.a.tokens), set(pair.b.tokens)
+        return self.overlap * (len(a & b) / len(a | b)) ** self.power + len(a) % 2 / 100
+"""
+
+
+def test_a_plug_ins_grid_is_tuned_by_the_commands(cli, small_corpus, tmp_path, monkeypatch):
+    monkeypatch.setattr(MODELS, "_registered", {})
+    (tmp_path / "mixed.py").write_text(PLUGIN)
+    plugin, out = ["--plugin", tmp_path / "mixed.py"], tmp_path / "out"
+    common = [*plugin, "--model", "mixed", "--corpus", small_corpus, "--param", "power=1"]
+
+    run = cli("evaluate", *common, "--folds", 2, "--jobs", 2, "--output", out, "--format", "json")
+    assert run.json["results"][0]["hyperparameters"] == {"overlap": "tuned", "power": 1}
+    with (out / "weights.csv").open(encoding="utf-8-sig") as file:
+        found = [(row["parameter"], float(row["value"]) > 0) for row in csv.DictReader(file)]
+    assert found == [("overlap", True)] * 2
+    assert " of 2 folds" in (out / "report.html").read_text("utf-8").rpartition(">overlap<")[2]
+
+    trained = cli("train", *common, "--folds", 0, "--output", tmp_path / "m.sts")
+    stored = Scorer.load(tmp_path / "m.sts").predictor
+    assert (stored.overlap > 0, stored.power) == (True, 1)
+    assert f"chose overlap={stored.overlap}." in trained.err
+    near, far = (
+        float(cli("score", "Pada jaka kiša", text, "--model", tmp_path / "m.sts", *plugin).out)
+        for text in ("Pada kiša", "Sunce sija")
+    )
+    assert near > far
