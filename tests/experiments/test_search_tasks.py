@@ -13,6 +13,7 @@ from stsfinegrain import (
     Index,
     InputError,
     ModelTags,
+    Preprocessor,
     SimilarityModel,
     compare,
     load_corpus,
@@ -107,6 +108,18 @@ def test_an_encoder_ranks_all_rows_and_meets_each_text_once(task, small_corpus):
     assert (found.value, found.mrr, found.no_answer_auc) == expected(task, ranked)
     assert 0 < found.value < found.mrr < 1
     assert set(encoder.encoded.values()) == {1}
+
+
+def test_the_sentence_encoder_searches_by_its_own_cosine(task, quick_model):
+    model = quick_model("sentence-encoder")
+    pairs = Preprocessor().transform([(q, row) for q, _ in task.texts for row in task.rows])
+    cosines = dict(zip(((p.a.given, p.b.given) for p in pairs), model.predict(pairs), strict=True))
+
+    def ranked(query, rows):
+        return sorted(((row, cosines[query, row]) for row in rows), key=lambda found: -found[1])
+
+    (found,) = run_benchmark((), model, tasks=task)
+    assert (found.value, found.mrr, found.no_answer_auc) == expected(task, ranked)
 
 
 def test_the_order_of_the_rows_gives_no_answer_away():

@@ -27,7 +27,7 @@ def test_the_training_pairs_can_be_read_and_some_are_held_out(script, data_dir):
     sizes = Counter()
     for group in script("own_pairs").read_groups():
         sizes[group.part] += len(group.pairs)
-    assert sizes.total() == 23_805
+    assert sizes.total() == 29_097
     assert min(sizes["dev"], sizes["head"]) > 2500
 
 

@@ -19,7 +19,7 @@ from stsfinegrain.models.neural import hub, pretrained
 from stsfinegrain.models.neural.features import ContextualFeatures, EntailmentFeatures
 from stsfinegrain.models.neural.hub import Snapshot, pin
 from stsfinegrain.models.neural.inference import split_texts
-from stsfinegrain.preprocessing.pairs import Pair, per_pair_in_batches
+from stsfinegrain.preprocessing.pairs import Pair, Sentence, per_pair_in_batches
 
 _PAIRS_PER_BATCH = 2048
 _TEXTS_PER_BATCH = 16
@@ -82,7 +82,7 @@ class SentenceEncoder(SimilarityModel):
     encoder: str = hub.MINILM
     prefix: str = ""
 
-    model_tags = ModelTags(parallel="threads", supervised=False)
+    model_tags = ModelTags(parallel="threads", supervised=False, searches=True)
 
     def external_resources(self) -> dict[str, str]:
         return {"encoder": hub.pin_sentence_transformer(self.encoder).identity()}
@@ -101,9 +101,23 @@ class SentenceEncoder(SimilarityModel):
         encoder = getattr(self, "snapshot_", self.encoder)
         return np.array(_cosines(pairs, encoder, self.prefix), dtype=float)
 
+    def matrix(self, queries: Sequence[Sentence], rows: Sequence[Sentence]) -> np.ndarray:
+        """Return the cosine of each query with each row. It keeps their vectors for later calls."""
+        known = vars(self).setdefault("_known", {})
+        if new := {sentence.text for sentence in (*queries, *rows)} - known.keys():
+            known |= _vectors(new, getattr(self, "snapshot_", self.encoder), self.prefix)
+        a, b = (np.array([known[sentence.text] for sentence in side]) for side in (queries, rows))
+        return a @ b.T
+
 
 @per_pair_in_batches
 def _cosines(pairs: Sequence[Pair], encoder: str | Snapshot, prefix: str) -> Iterator[float]:
+    for batch in batched(pairs, _PAIRS_PER_BATCH):
+        vectors = _vectors({s.text for pair in batch for s in (pair.a, pair.b)}, encoder, prefix)
+        yield from (float(vectors[pair.a.text] @ vectors[pair.b.text]) for pair in batch)
+
+
+def _vectors(texts: set[str], encoder: str | Snapshot, prefix: str) -> dict[str, np.ndarray]:
     model = _open_sentence_transformer(hub.pin_sentence_transformer(encoder))
     lead = model.prompts.get(model.default_prompt_name, "") + prefix
 
@@ -112,14 +126,13 @@ def _cosines(pairs: Sequence[Pair], encoder: str | Snapshot, prefix: str) -> Ite
             return True
         return len(model.tokenizer(lead + text)["input_ids"]) <= model.max_seq_length
 
-    for batch in batched(pairs, _PAIRS_PER_BATCH):
-        texts = sorted({sentence.text for pair in batch for sentence in (pair.a, pair.b)})
-        windows = {text: [part for (part,) in split_texts((text,), fits)] for text in texts}
-        flat = [prefix + part for parts in windows.values() for part in parts]
-        vectors = model.encode(flat, batch_size=_TEXTS_PER_BATCH, show_progress_bar=False)
-        found = iter(unit_rows(vectors))
-        sums: Any = {t: sum((len(part) or 1) * next(found) for part in windows[t]) for t in texts}
-        yield from (float(unit_rows(sums[p.a.text]) @ unit_rows(sums[p.b.text])) for p in batch)
+    windows = {text: [part for (part,) in split_texts((text,), fits)] for text in sorted(texts)}
+    flat = [prefix + part for parts in windows.values() for part in parts]
+    found = iter(
+        unit_rows(model.encode(flat, batch_size=_TEXTS_PER_BATCH, show_progress_bar=False))
+    )
+    sums: Any = {t: sum((len(part) or 1) * next(found) for part in windows[t]) for t in windows}
+    return {text: unit_rows(vector) for text, vector in sums.items()}
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
