@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import sys
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, CancelledError
@@ -311,7 +312,8 @@ class Runner:
                 if backend in ("dask", "loky") and (packed := _packed(calls)):
                     # Unlike scattered data, a task's result is made again if its worker is lost.
                     shared = cluster.client.submit(bytes, packed, pure=False) if cluster else packed
-                    work = [delayed(_in_worker)(shared, n, threads) for n in range(len(calls))]
+                    how = threads, [] if cluster else sys.path
+                    work = [delayed(_in_worker)(shared, n, *how) for n in range(len(calls))]
                 elif backend != "threading":  # now, before the next model is prepared
                     yield from self._parallel(work, "sequential", threads)
                     continue
@@ -366,7 +368,9 @@ def _packed(calls: list[list[Task]]) -> bytes | None:
 _unpacked = lru_cache(maxsize=1)(pickle.loads)
 
 
-def _in_worker(packed: bytes, number: int, threads: int | None) -> Done:
+def _in_worker(packed: bytes, number: int, threads: int | None, folders: list[str]) -> Done:
+    # A worker that is reused may have started before a plug-in added its folder.
+    sys.path.extend(folder for folder in folders if folder not in sys.path)
     try:
         tasks = _unpacked(packed)[number]
     except ImportError as error:
