@@ -1,10 +1,14 @@
-"""Rebuild the bundled scorer: `ensemble`, fitted to STS.news.sr and some pairs of our making.
+"""Rebuild the bundled scorers that are fitted to STS.news.sr: the paper's seven, and `ensemble`.
 
+Usage: python scripts/build_scorer.py NAME...
+
+`ensemble` also gets some pairs of our making.
 The corpus has only long news sentences, and the two of a pair nearly always share a story. So that
 the fit also knows the rest of its range, it sees the model-written, model-labelled short pairs
 beside this script, texts paired at random (scored 0) and texts paired with themselves (scored 5).
 """
 
+import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -26,7 +30,7 @@ def at_random(first: Texts, second: Texts, count: int, random: np.random.Generat
     return [(one[0], other[1]) for one, other in drawn if one[0] != other[0]]
 
 
-def main() -> None:
+def build_ensemble() -> None:
     news = load_corpus("sts.news.sr")
     short = load_corpus(Path(__file__).with_name("short_pairs.tsv"))
     random = np.random.default_rng(0)
@@ -48,4 +52,8 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    for name in sys.argv[1:]:
+        if name == "ensemble":
+            build_ensemble()
+        else:
+            train(name, "sts.news.sr", folds=0).save(scorer_file(name))

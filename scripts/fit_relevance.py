@@ -27,7 +27,7 @@ TABLES = Path(__file__).with_name("scorers") / "search-tables.txt"
 _CANDIDATES = 10
 _QUERIES = 150  # from one kind of found text, or of written pairs
 _LEAST_SCORE = 2.8  # of a found pair whose shorter text is a query for the longer
-_PENALTY = 0.0005
+_PENALTY = 0.1  # on the weights of standardized features
 
 
 class Table(NamedTuple):
@@ -89,11 +89,12 @@ def fit(queries: list[tuple]) -> np.ndarray:
         features[n, : len(rows)], is_right[n, : len(rows)] = rows, right
         is_present[n, : len(rows)] = is_present[n, -1] = True
         is_right[n, -1] = not right.any()
+    spreads = features[:, :-1][is_present[:, :-1]].std(axis=0)
 
     def loss(weights: np.ndarray) -> float:
         logits = features @ weights
         misfit = logsumexp(logits, 1, is_present) - logsumexp(logits, 1, is_right)
-        return misfit.mean() + _PENALTY * weights[1:] @ weights[1:]
+        return misfit.mean() + _PENALTY * np.square(weights * spreads).sum()
 
     return minimize(loss, np.zeros(len(WEIGHTS))).x
 

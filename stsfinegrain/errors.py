@@ -1,6 +1,9 @@
 """The errors and the warning that a user can cause and fix."""
 
 import importlib
+import sys
+import traceback
+import warnings
 from types import ModuleType
 
 
@@ -18,6 +21,13 @@ class ResourceError(StsError):
 
 class StsWarning(UserWarning):
     """Something that the user should know about a result, such as a guessed encoding."""
+
+
+def warn(message: str) -> None:
+    """Give a note, as from the line of the user's program that led to it."""
+    frames = traceback.walk_stack(sys._getframe())
+    is_ours = [str(f.f_globals.get("__name__")).startswith("stsfinegrain.") for f, _ in frames]
+    warnings.warn(message, StsWarning, stacklevel=[*is_ours, False].index(False) + 1)
 
 
 def import_extra(module: str, extra: str) -> ModuleType:

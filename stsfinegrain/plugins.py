@@ -10,7 +10,7 @@ import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from types import CodeType
+from types import FunctionType
 from typing import Any, Generic, TypeVar
 
 from stsfinegrain.errors import InputError, ResourceError, StsError
@@ -136,8 +136,8 @@ def load_plugin(path: str | Path) -> None:
     _loaded.add(file)
 
 
-def foreign_code(part: Any) -> list[CodeType]:
-    """Return the code of a function, or of a class's methods, that is not ours.
+def foreign_code(part: Any) -> list[FunctionType]:
+    """Return a function, or a class's methods, where they are not ours.
 
     The methods that Python gives a class, such as a dataclass's `__replace__`, are nobody's.
     """
@@ -145,7 +145,7 @@ def foreign_code(part: Any) -> list[CodeType]:
     owners = part.__mro__ if isinstance(part, type) else ()
     members = [member for owner in owners for member in vars(owner).values()] or [part]
     return [
-        function.__code__
+        function
         for function in (inspect.unwrap(m) for m in members if inspect.isfunction(m))
         if str(function.__module__).partition(".")[0] not in known
     ]
@@ -159,14 +159,16 @@ def blaming(*parts: Any) -> Iterator[None]:
     except (StsError, MemoryError):
         raise
     except Exception as error:
-        if code := [code for part in parts for code in foreign_code(part)]:
-            raise _failure(error, code[0].co_filename) from error
+        for function in (function for part in parts for function in foreign_code(part)):
+            # In a worker, cloudpickle has replaced the code's own file name.
+            file = function.__code__.co_filename
+            raise _failure(error, file, function.__globals__.get("__file__")) from error
         raise
 
 
-def _failure(error: Exception, file: str) -> InputError:
+def _failure(error: Exception, file: str, name: str | None = None) -> InputError:
     frames = traceback.extract_tb(error.__traceback__)
     lines = [frame.lineno for frame in frames if frame.filename == file]
     line = lines[-1] if lines else getattr(error, "lineno", None)
-    where = f"{file}, line {line}" if line else file
+    where = (name or file) + f", line {line}" * bool(line)
     return InputError(f"{where}: {type(error).__name__}: {error}. Fix the plug-in.")

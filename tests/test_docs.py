@@ -9,6 +9,9 @@ from pathlib import Path
 
 import pytest
 
+import stsfinegrain
+import stsfinegrain.senses
+
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 EXAMPLE = re.compile(r"^```(python|console)\n(.*?)^```", re.DOTALL | re.MULTILINE)
@@ -59,9 +62,21 @@ def test_each_link_leads_to_a_file_and_a_heading(page):
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
 
 
-def test_the_leaderboard_is_what_the_stored_results_give():
-    leaderboard = runpy.run_path(ROOT / "benchmarks" / "leaderboard.py")
-    assert leaderboard["table"]() in leaderboard["PAGE"].read_text(encoding="utf-8")
+def test_the_docs_show_every_public_name():
+    docs = " ".join(page.read_text("utf-8") for page in PAGES)
+    shown = re.findall(r"\w+", " ".join(re.findall(r"```.*?```|`.*?`", docs, re.DOTALL)))
+    assert {*stsfinegrain.__all__, *stsfinegrain.senses.__all__} - set(shown) == set()
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_tables_are_what_the_stored_results_and_the_help_give(page):
+    written = runpy.run_path(ROOT / "benchmarks" / "write_docs.py")["written"](page)
+    assert without_layout(written) == without_layout(page.read_text(encoding="utf-8"))
+
+
+def without_layout(text):
+    """Each version of click has its own way to wrap lines, and to show defaults and ranges."""
+    return "".join(re.sub(r"\[[^]]*\](?!\()", "", text).split())
 
 
 if __name__ == "__main__":

@@ -1,7 +1,6 @@
-"""The accuracies in the docs are what the code gives, wherever that takes no large network."""
+"""The stored results, from which the docs' tables come, are what the code gives."""
 
 import json
-import re
 from pathlib import Path
 
 import pytest
@@ -17,32 +16,13 @@ def stored(name):
     return json.loads((RESULTS / name).read_bytes())["results"]
 
 
-def documented():
-    """Return the figures of the benchmark's first table, by system and task."""
-    section = (ROOT / "docs" / "benchmark.md").read_text("utf-8").split("## Results")[1]
-    header, _, *rows = (
-        [cell.strip(" `*") for cell in line.strip("|").split("|")]
-        for line in re.search(r"(^\|.*\n)+", section, re.MULTILINE)[0].splitlines()
-    )
-    return {
-        (system, row[0].split()[0]): float(cell.split()[0])
-        for row in rows
-        for system, cell in zip(header[3:], row[3:], strict=True)
-        if row[0]
-    }
-
-
-def test_the_benchmark_s_table_is_the_stored_run():
-    found = {(r["model"], r["corpus"]): round(r["value"], 3) for r in stored("benchmark.json")}
-    assert found == documented()
-
-
 @pytest.mark.parametrize("name", ["general", "ensemble"])
-def test_a_bundled_scorer_gets_its_documented_figures(name, data_dir):
-    expected = {task: value for (system, task), value in documented().items() if system == name}
-    results = run_benchmark(Scorer.bundled(name), tasks=list(expected))
-    assert len(expected) == 7
-    assert {r.corpus: r.value for r in results} == pytest.approx(expected, abs=0.005)
+def test_a_bundled_scorer_gets_its_stored_figures(name, data_dir):
+    tasks = ["sts.news.sr", "clss.phrase-sentence", "paraphrase.sr", "tatoeba.sr", "xsid.sr"]
+    tasks += ["qrev.sr", "contrasts", "search.xsid"]
+    expected = {r["corpus"]: r["value"] for r in stored("benchmark.json") if r["model"] == name}
+    found = {result.corpus: result.value for result in run_benchmark(name, tasks=tasks)}
+    assert found == pytest.approx({task: expected[task] for task in tasks}, abs=0.005)
 
 
 @pytest.mark.parametrize("name", ["general", "accurate", "ensemble"])

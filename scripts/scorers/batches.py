@@ -1,95 +1,88 @@
-"""The prepared arrays, and batches of pieces made from them."""
+"""Texts as the networks read them, and batches of such."""
 
-from collections.abc import Iterator
-from pathlib import Path
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.functional import cosine_similarity
+from torch.nn.utils.rnn import pad_sequence
+
+from scorers.networks import Comparer, Encoder
+from stsfinegrain.models.general.networks import (
+    FIRST,
+    LAST,
+    PREPROCESSOR,
+    OnnxEncoder,
+    match_keys,
+    spelling_grid,
+)
 
 _BATCHES_PER_SORT = 4
-_ROW = 32  # packed rows are a multiple of this wide
 
 
-class Pieces(NamedTuple):
-    """An encoder's input. `owners` has each piece's token, or -1 for a special one."""
+class Text(NamedTuple):
+    """`sizes` has the number of pieces of each word."""
 
-    ids: Tensor
-    mask: Tensor
-    owners: Tensor
-
-
-class Prepared:
-    """`arrays` are in NumPy, and `self[name]` is the same in torch."""
-
-    def __init__(self, folder: Path) -> None:
-        self.arrays = dict(np.load(folder / "prepared.npz"))
-        self.lengths = self.arrays["lengths"].astype(np.int64)
-        self.starts = self.lengths.cumsum() - self.lengths
-        sizes = (self.arrays["student_pieces"] >= 0).sum(axis=1)[self.arrays["tokens"]]
-        self.n_pieces = np.add.reduceat(sizes, self.starts) + 2
-        self._tensors: dict[str, Tensor] = {}
-
-    def __getitem__(self, name: str) -> Tensor:
-        if name not in self._tensors:
-            values = torch.as_tensor(self.arrays[name])
-            self._tensors[name] = values.float() if values.is_floating_point() else values.long()
-        return self._tensors[name]
-
-    def places(self, texts: np.ndarray) -> tuple[Tensor, Tensor]:
-        """Return a row for each text: where its tokens are in the run, and which are no padding."""
-        steps = np.arange(self.lengths[texts].max())
-        is_token = steps < self.lengths[texts, None]
-        return torch.tensor((self.starts[texts, None] + steps) * is_token), torch.tensor(is_token)
-
-    def tokens(self, texts: np.ndarray) -> Tensor:
-        """Return a row of token numbers for each text, padded with 0."""
-        places, is_token = self.places(texts)
-        return self["tokens"][places] * is_token
-
-    def pieces(self, encoder: str, tokens: Tensor) -> Pieces:
-        """Spell the tokens in an encoder's pieces, between its two special ones."""
-        first, last, padding = self.arrays[f"{encoder}_ends"].tolist()
-        table = self[f"{encoder}_pieces"]
-        ends = [table.new_full((len(tokens), 1), piece) for piece in (first, last)]
-        spread = torch.cat([ends[0], table[tokens].flatten(1), ends[1]], dim=1)
-        owners = (torch.arange(spread.shape[1]) - 1) // table.shape[1]
-        owners[-1] = -1
-        width = int((spread >= 0).sum(dim=1).max())
-        order = torch.argsort((spread < 0).byte(), dim=1, stable=True)[:, :width]
-        ids = spread.gather(1, order)
-        mask = ids >= 0
-        return Pieces(ids.masked_fill(~mask, padding), mask, owners[order].masked_fill(~mask, -1))
+    words: tuple[str, ...]
+    keys: list[str]
+    rarities: np.ndarray
+    ids: list[int]
+    sizes: list[int]
 
 
-def packed(pieces: Pieces) -> tuple[dict[str, Tensor], Tensor]:
-    """Put several texts in each row, so that none of the work is padding.
+def prepare(texts: Iterable[str], reader: OnnxEncoder) -> dict[str, Text]:
+    distinct, prepared = list(dict.fromkeys(texts)), {}
+    for text, sentence in zip(distinct, PREPROCESSOR.sentences(distinct), strict=True):
+        pieces = list(map(reader.pieces, sentence.words))
+        ids = [FIRST, *(piece for word in pieces for piece in word), LAST]
+        rarities = sentence.rarities.astype(np.float32)
+        prepared[text] = Text(
+            sentence.words, match_keys(sentence), rarities, ids, [*map(len, pieces)]
+        )
+    return prepared
 
-    Return a BERT's inputs, in which a text attends to itself alone, and each piece's flat place.
-    """
-    sizes = pieces.mask.sum(dim=1).numpy()
-    width = max(2, -(-int(sizes.max()) // _ROW)) * _ROW
-    used, starts = np.zeros(len(sizes), int), np.empty(len(sizes), int)
-    for text in np.argsort(-sizes):
-        row = np.argmax(used + sizes[text] <= width)
-        starts[text] = row * width + used[row]
-        used[row] += sizes[text]
-    steps = torch.arange(pieces.ids.shape[1]).expand_as(pieces.ids)
-    places = (torch.tensor(starts)[:, None] + steps) * pieces.mask
 
-    def spread(values: Tensor) -> Tensor:
-        flat = torch.zeros(np.count_nonzero(used) * width, dtype=torch.long)
-        return flat.index_put((places[pieces.mask],), values[pieces.mask]).view(-1, width)
+def encode(encoder: Encoder, texts: Sequence[Text]) -> tuple[Tensor, Sequence[Tensor]]:
+    """Return the texts' vectors, and for each text those of its words."""
+    lengths = torch.tensor([len(text.ids) for text in texts])
+    mask = torch.arange(int(lengths.max())) < lengths[:, None]
+    sizes = np.array([size for text in texts for size in (1, *text.sizes, 1)])
+    is_word = np.array([bool(w) for text in texts for w in ("", *text.words, "")])
+    owners = torch.tensor(np.repeat(is_word.cumsum() * is_word, sizes))
+    sentences, words = encoder(torch.tensor([i for text in texts for i in text.ids]), mask, owners)
+    return sentences, words.split([len(text.words) for text in texts])
 
-    owners = spread(torch.arange(1, len(sizes) + 1)[:, None].expand_as(steps))
-    ids = spread(pieces.ids)
-    return {
-        "input_ids": ids,
-        "token_type_ids": torch.zeros_like(ids),
-        "position_ids": spread(steps),
-        "attention_mask": -1e4 * (owners[:, None, :, None] != owners[:, None, None]).bfloat16(),
-    }, places
+
+def compare(
+    comparer: Comparer,
+    texts: Sequence[Text],
+    sentences: Tensor,
+    words: Sequence[Tensor],
+    links: np.ndarray,
+) -> tuple[Tensor, Tensor]:
+    """Return the score and the conflicts' logits, and the cosine, for each two encoded texts."""
+
+    def hashed(items: Sequence[str]) -> Tensor:
+        return torch.tensor([hash(item) or 1 for item in items])
+
+    parts = [(torch.tensor(t.rarities), hashed(t.keys), hashed(t.words)) for t in texts]
+    a, b = (
+        [
+            pad_sequence(list(x), True)
+            for x in zip(*((words[i], *parts[i]) for i in side), strict=True)
+        ]
+        for side in links.T
+    )
+    spelling = np.zeros((len(links), a[1].shape[1], b[1].shape[1]), np.float32)
+    for grid, (i, j) in zip(spelling, links, strict=True):
+        grid[: len(texts[i].keys), : len(texts[j].keys)] = spelling_grid(
+            texts[i].keys, texts[j].keys
+        )
+    cosines = cosine_similarity(*sentences[torch.tensor(links.T)])
+    score, *evidence, _, _ = comparer(a, b, cosines, torch.tensor(spelling))
+    return torch.cat([score[:, None], torch.cat(evidence, dim=1).amax(dim=1)], 1), cosines
 
 
 def by_length(

@@ -1,96 +1,129 @@
 """The networks: one that encodes a text's words, and one that compares two such."""
 
-from pathlib import Path
-
 import numpy as np
+import onnx
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import embedding, normalize, softplus
-from transformers import AutoModel
+from torch.nn.functional import gelu, normalize, pad, scaled_dot_product_attention, softplus
 
-from scorers.batches import Pieces, Prepared, packed
-from stsfinegrain.models.neural import hub
+from stsfinegrain.models.general.networks import WIDTH
 
-WIDTH = 256
 OUTPUTS = 6  # the score, and a logit for each kind of conflict
-_LAYERS = (0, 1, 3, 4, 7, 8, 10, 11)  # of MiniLM's twelve, less the four that it misses least
+_HIDDEN, _INNER, _HEADS = 384, 1536, 12
 _MATCH_WIDTH = 128
 _MASKED = -1e4
+_SIGNS = 5
 
 
-def pretrained(name: str) -> nn.Module:
-    """Open an encoder. It stays in evaluation mode, since dropout is slow on a processor."""
-    # The fused attention's backward pass is many times slower in bfloat16.
-    return AutoModel.from_pretrained(
-        name,
-        revision=hub.REVISIONS[name],
-        trust_remote_code=False,
-        dtype=torch.float32,
-        attn_implementation="eager",
-    )
+class Layer(nn.Module):
+    """A BERT layer whose queries are already scaled."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.projection, self.mixed = nn.Linear(_HIDDEN, 3 * _HIDDEN), nn.Linear(_HIDDEN, _HIDDEN)
+        self.up, self.down = nn.Linear(_HIDDEN, _INNER), nn.Linear(_INNER, _HIDDEN)
+        self.first_norm, self.last_norm = (nn.LayerNorm(_HIDDEN, eps=1e-12) for _ in range(2))
+
+    def forward(self, states: Tensor, mask: Tensor | None = None) -> Tensor:
+        """`states` are the pieces of one text, or of many if `mask` has a row for each text."""
+        projected = self.projection(states)
+        if mask is None:
+            split = projected.view(-1, 3 * _HEADS, _HIDDEN // _HEADS).transpose(0, 1)
+            queries, keys, values = split.split(_HEADS)
+            mixed = (queries @ keys.transpose(1, 2)).softmax(dim=-1) @ values
+            mixed = mixed.transpose(0, 1).reshape(-1, _HIDDEN)
+        else:  # only attention is padded
+            split = spread(projected, mask).view(*mask.shape, 3 * _HEADS, -1).transpose(1, 2)
+            mixed = scaled_dot_product_attention(
+                *split.split(_HEADS, dim=1), mask[:, None, None], scale=1
+            )
+            mixed = mixed.transpose(1, 2).flatten(2)[mask]
+        states = self.first_norm(states + self.mixed(mixed))
+        return self.last_norm(states + self.down(gelu(self.up(states))))
 
 
-def states_of(body: nn.Module, pieces: Pieces) -> Tensor:
-    inputs, places = packed(pieces)
-    return embedding(places, body(**inputs).last_hidden_state.flatten(0, 1))
+class Encoder(nn.Module):
+    """Encodes each text alone, into a vector for each word and one for the whole."""
 
+    def __init__(self, n_pieces: int, n_places: int, n_layers: int) -> None:
+        super().__init__()
+        self.pieces, self.places = nn.Embedding(n_pieces, _HIDDEN), nn.Embedding(n_places, _HIDDEN)
+        self.norm = nn.LayerNorm(_HIDDEN, eps=1e-12)
+        self.layers = nn.ModuleList(Layer() for _ in range(n_layers))
+        self.to_words, self.to_sentence = nn.Linear(_HIDDEN, WIDTH), nn.Linear(_HIDDEN, WIDTH)
 
-def mean_by_token(states: Tensor, pieces: Pieces, n_tokens: int) -> Tensor:
-    shares = pieces.owners[:, None] == torch.arange(n_tokens, device=states.device)[:, None]
-    return (shares / shares.sum(dim=2, keepdim=True).clamp(min=1)).to(states.dtype) @ states
+    def forward(self, ids: Tensor, mask: Tensor, owners: Tensor) -> tuple[Tensor, Tensor]:
+        """Return the vectors of the texts, and of all their words in one run.
 
-
-def mean_of_all(states: Tensor, pieces: Pieces) -> Tensor:
-    return (states * pieces.mask[..., None]).sum(dim=1) / pieces.mask.sum(dim=1, keepdim=True)
+        `ids` are all the pieces in one run, and `owners` each one's word from 1, or 0 for none.
+        """
+        texts, places = mask.nonzero(as_tuple=True)
+        states = self.norm(self.pieces(ids) + self.places(places))
+        for layer in self.layers:
+            states = layer(states, mask)
+        return self.to_sentence(_means(states, texts)), self.to_words(_means(states, owners)[1:])
 
 
 class Comparer(nn.Module):
     """Aligns each word with the other text, judges the two, and pools the judgements.
 
     This is decomposable attention (Parikh and others, 2016), made symmetric, and told which words
-    are the same. A text is its words' vectors, rarities, match keys and word numbers (0 for none).
+    are the same and how alike they are spelled. A text is its words' vectors, rarities, match keys
+    and word numbers (0 for none).
     """
 
     def __init__(self) -> None:
         super().__init__()
-        self.sharpness = nn.Parameter(torch.tensor([10.0, 3.0]))
-        self.judge = nn.Sequential(
-            nn.Linear(3 * WIDTH + 5, WIDTH), nn.GELU(), nn.Linear(WIDTH, WIDTH), nn.GELU()
-        )
+        self.sharpness = nn.Parameter(torch.tensor([10.0, 3.0, 0.0]))
+        self.first = nn.Linear(3 * WIDTH + _SIGNS, WIDTH)
+        self.more_signs = nn.Linear(8, WIDTH, bias=False)
+        self.second = nn.Linear(WIDTH, WIDTH)
+        self.context = nn.Linear(2 * WIDTH, WIDTH, bias=False)
         self.per_word = nn.Linear(WIDTH, OUTPUTS)  # its weight, and its evidence of each conflict
         self.combine = nn.Sequential(
             nn.Linear(4 * WIDTH + 2 * (OUTPUTS + 1) + 1, WIDTH), nn.GELU(), nn.Linear(WIDTH, 1)
         )
         self.direct = nn.Parameter(torch.tensor([2.5, 1.5, -0.5]))
+        for added in (self.more_signs, self.context):  # so that it starts as the one it grew from
+            nn.init.zeros_(added.weight)
 
-    def forward(self, a: tuple, b: tuple, cosine: Tensor) -> tuple[Tensor, ...]:
-        """Return the score, each side's evidence of conflicts by word, and the words' cosines."""
-        grid = normalize(a[0][..., :_MATCH_WIDTH], dim=-1) @ normalize(
-            b[0][..., :_MATCH_WIDTH], dim=-1
-        ).transpose(1, 2)
-        first, evidence_a = self._side(a, b, grid)
-        second, evidence_b = self._side(b, a, grid.transpose(1, 2))
+    def forward(self, a: tuple, b: tuple, cosine: Tensor, spelling: Tensor) -> tuple[Tensor, ...]:
+        """Return the score, the words' evidence of conflicts and cosines, and the last layer."""
+        units = [normalize(side[0][..., :_MATCH_WIDTH], dim=-1) for side in (a, b)]
+        grid = units[0] @ units[1].transpose(1, 2)
+        same_key, same_word = ((a[n][..., None] == b[n][:, None]).float() for n in (2, 3))
+        logits = self.sharpness[0] * grid + self.sharpness[1] * same_key
+        logits = logits + self.sharpness[2] * spelling
+        forth = logits.masked_fill((b[3] == 0)[:, None], _MASKED).softmax(dim=2)
+        back = logits.masked_fill((a[3] == 0)[..., None], _MASKED).softmax(dim=1)
+        grids = grid, same_key, same_word, spelling
+        first, evidence_a = self._side(a, b, forth, back, *grids)
+        second, evidence_b = self._side(b, a, *(x.transpose(1, 2) for x in (back, forth, *grids)))
         both = torch.cat([first + second, (first - second).abs(), cosine[:, None]], dim=-1)
         direct = self.direct[0] * cosine + self.direct[1] * both[:, 0] + self.direct[2]
-        return direct + self.combine(both)[:, 0].float(), evidence_a, evidence_b, grid
+        hidden = self.combine[:2](both)
+        return direct + self.combine[2](hidden)[:, 0], evidence_a, evidence_b, grid, hidden
 
-    def _side(self, own: tuple, other: tuple, grid: Tensor) -> tuple[Tensor, Tensor]:
-        vectors, rarities, keys, words = own
+    def _side(self, own: tuple, other: tuple, *grids: Tensor) -> tuple[Tensor, Tensor]:
+        attention, returned, grid, same_key, same_word, spelling = grids
+        vectors, rarities, _, words = own
         absent, other_absent = (words == 0)[..., None], (other[3] == 0)[:, None]
-        same_key = (keys[..., None] == other[2][:, None]).float()
-        same_word = (words[..., None] == other[3][:, None]).float()
-        logits = self.sharpness[0] * grid + self.sharpness[1] * same_key
-        attention = logits.masked_fill(other_absent, _MASKED).softmax(dim=-1)
         aligned = attention @ other[0]
-        best = grid.float().masked_fill(other_absent, -1).amax(dim=-1)
+        best = grid.masked_fill(other_absent, -1).amax(dim=-1)
         signs = [best, same_key.amax(dim=-1), same_word.amax(dim=-1), rarities]
         signs.append((attention * same_key).sum(dim=-1))
-        judged = self.judge(
-            torch.cat(
-                [vectors, vectors - aligned, vectors * aligned, 4 * torch.stack(signs, -1)], -1
-            )
-        )
-        per_word = self.per_word(judged).float().masked_fill(absent, _MASKED)
+        # Whether the words beside a word are aligned beside its own match, in order or reversed.
+        left, right = (_shifted(attention.transpose(1, 2), n).transpose(1, 2) for n in (1, -1))
+        real = attention.masked_fill(absent, 0)
+        beside = [(_shifted(real, n) * x).sum(dim=-1) for n in (1, -1) for x in (left, right)]
+        more = [(attention * x).sum(dim=-1) for x in (returned, spelling, other[1][:, None])]
+        more += [spelling.amax(dim=-1), *beside]
+        inputs = [vectors, vectors - aligned, vectors * aligned, 4 * torch.stack(signs, -1)]
+        hidden = self.first(torch.cat(inputs, -1)) + self.more_signs(4 * torch.stack(more, -1))
+        hidden = gelu(hidden).masked_fill(absent, 0)
+        around = self.context(torch.cat([_shifted(hidden, 1), _shifted(hidden, -1)], -1))
+        judged = gelu(self.second(hidden) + around)
+        per_word = self.per_word(judged).masked_fill(absent, _MASKED)
         weights = softplus(per_word[..., :1]) * (0.1 + rarities[..., None])
         total = weights.sum(dim=1)
         pooled = [
@@ -102,49 +135,63 @@ class Comparer(nn.Module):
         return torch.cat(pooled, dim=-1), per_word[..., 1:]
 
 
-class Student(nn.Module):
-    """Encodes each text alone, into a vector for each word and one for the whole, and compares.
-
-    The `readouts` predict the teachers' vectors for a word, and serve only in training.
-    """
-
-    def __init__(self, body: nn.Module) -> None:
-        super().__init__()
-        self.body, width = body, body.config.hidden_size
-        self.to_words, self.to_sentence = nn.Linear(width, WIDTH), nn.Linear(width, WIDTH)
-        self.readouts = nn.ModuleList([nn.Linear(width, 384), nn.Linear(width, 768)])
-        self.comparer = Comparer()
-
-    def encode(self, data: Prepared, tokens: Tensor) -> tuple[Tensor, Tensor]:
-        """Return each token's state, and each text's unit vector."""
-        pieces = data.pieces("student", tokens)
-        states = states_of(self.body, pieces)
-        sentences = normalize(self.to_sentence(mean_of_all(states, pieces)).float(), dim=-1)
-        return mean_by_token(states, pieces, tokens.shape[1]), sentences
-
-    def compare(
-        self, data: Prepared, tokens: Tensor, states: Tensor, sentences: Tensor, links: np.ndarray
-    ) -> tuple[Tensor, Tensor]:
-        """Return the outputs and the cosine for each two rows of the encoded texts."""
-        parts = [self.to_words(states), *(data[n][tokens] for n in ("rarities", "keys", "words"))]
-        sides = torch.tensor(links.T)
-        a, b = ([part.index_select(0, side) for part in parts] for side in sides)
-        cosines = torch.mul(*sentences[sides]).sum(dim=-1)
-        score, *evidence, _ = self.comparer(a, b, cosines)
-        return torch.cat([score[:, None], torch.cat(evidence, dim=1).amax(dim=1)], 1), cosines
+def spread(run: Tensor, mask: Tensor) -> Tensor:
+    """Lay a run of vectors out in padded rows."""
+    return run.new_zeros((*mask.shape, run.shape[-1])).index_put((mask,), run)
 
 
-def new_student(data: Prepared) -> Student:
-    """Return MiniLM with the pruned vocabulary, and fewer layers."""
-    body = pretrained(hub.MINILM)
-    rows = body.get_input_embeddings().weight.data[data.arrays["student_rows"]]
-    body.set_input_embeddings(nn.Embedding.from_pretrained(rows, freeze=False))
-    body.encoder.layer = nn.ModuleList(body.encoder.layer[at] for at in _LAYERS)
-    body.config.num_hidden_layers, body.pooler = len(_LAYERS), None
-    return Student(body)
+def _shifted(rows: Tensor, step: int) -> Tensor:
+    return pad(rows, (0, 0, 1, 0))[:, :-1] if step > 0 else pad(rows, (0, 0, 0, 1))[:, 1:]
 
 
-def saved_student(data: Prepared, path: Path) -> Student:
-    student = new_student(data)
-    student.load_state_dict(torch.load(path, weights_only=True))
-    return student
+def _means(states: Tensor, owners: Tensor) -> Tensor:
+    counts = owners.bincount()
+    return states.new_zeros((len(counts), _HIDDEN)).index_add(0, owners, states) / counts[:, None]
+
+
+def from_release(encoder_graph: np.ndarray, comparer_graph: np.ndarray) -> tuple[Encoder, Comparer]:
+    """Read the networks of version 1.1's `general` back from their ONNX graphs."""
+    old = _weights(encoder_graph) | _weights(comparer_graph)
+
+    def linear(name: str) -> dict[str, Tensor]:
+        codes, steps = (old[f"{name}.weight_Transposed_{n}"] for n in ("quantized", "scale"))
+        return {"weight": (codes * steps).T, "bias": old[f"{name}.bias"]}
+
+    def plain(name: str) -> dict[str, Tensor]:
+        return {part: old[f"{name}.{part}"] for part in ("weight", "bias")}
+
+    encoder, comparer = Encoder(len(old["rows"]), len(old["places"]), 8), Comparer()
+    parts = {
+        encoder.pieces: {"weight": old["rows"] * old["steps"]},
+        encoder.places: {"weight": old["places"]},
+        encoder.norm: plain("student.body.embeddings.LayerNorm"),
+        encoder.to_words: linear("student.to_words"),
+        encoder.to_sentence: linear("student.to_sentence"),
+        comparer.combine[0]: plain("comparer.combine.0"),
+        comparer.combine[2]: plain("comparer.combine.2"),
+    }
+    for n, layer in enumerate(encoder.layers):
+        name = f"student.body.encoder.layer.{n}"
+        parts |= {
+            layer.projection: linear(f"projections.{n}"),
+            layer.mixed: linear(f"{name}.attention.output.dense"),
+            layer.first_norm: plain(f"{name}.attention.output.LayerNorm"),
+            layer.up: linear(f"{name}.intermediate.dense"),
+            layer.down: linear(f"{name}.output.dense"),
+            layer.last_norm: plain(f"{name}.output.LayerNorm"),
+        }
+    unnamed = [value for name, value in old.items() if name.startswith("onnx::")]
+    layers = comparer.first, comparer.second, comparer.per_word
+    for layer, matrix, name in zip(
+        layers, unnamed[2:5], ("judge.0", "judge.2", "per_word"), strict=True
+    ):
+        parts[layer] = {"weight": matrix.T, "bias": old[f"comparer.{name}.bias"]}
+    for part, state in parts.items():
+        part.load_state_dict(state)
+    comparer.sharpness.data[:2], comparer.direct.data = map(torch.stack, (unnamed[:2], unnamed[5:]))
+    return encoder, comparer
+
+
+def _weights(graph: np.ndarray) -> dict[str, Tensor]:
+    stored = onnx.load_from_string(graph.tobytes()).graph.initializer
+    return {part.name: torch.tensor(onnx.numpy_helper.to_array(part)) for part in stored}

@@ -1,12 +1,11 @@
 """The scale that an annotator scores on, and what each score means."""
 
 import re
-import warnings
 from collections import Counter, defaultdict
 from typing import NamedTuple
 
 from stsfinegrain._typing import PathLike
-from stsfinegrain.errors import InputError, StsWarning
+from stsfinegrain.errors import InputError, warn
 from stsfinegrain.io.files import read_lines
 
 _SCALE = re.compile(r"([0-9])\s*[-–]\s*([0-9])")
@@ -93,16 +92,14 @@ def read_guidelines(path: PathLike, scale: range) -> Guidelines:
             )
             if not match[1] and match[3][-1] in ":\t":  # any other form may be meant as a note
                 raise InputError(problem)
-            warnings.warn(problem, StsWarning, stacklevel=2)
+            warn(problem)
     guidelines = Guidelines(scale, meanings, "\n".join(notes).strip())
     if not meanings and not guidelines.notes:
         raise InputError(f"{path} is empty. Write the guidelines in it, or omit `guidelines=`.")
     if not meanings:
-        warnings.warn(
+        warn(
             f"{path} describes no score, so the buttons show only digits. "
-            f"Give each score a line such as '{scale[-1]}: Isto značenje'.",
-            StsWarning,
-            stacklevel=2,
+            f"Give each score a line such as '{scale[-1]}: Isto značenje'."
         )
     return guidelines
 

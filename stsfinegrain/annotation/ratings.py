@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-import warnings
 from collections import defaultdict, deque
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -15,7 +14,7 @@ import numpy as np
 from stsfinegrain._typing import PathLike
 from stsfinegrain.data.layouts import columns_for
 from stsfinegrain.data.stsanno import SKIPPED, UNSCORED, Entry, parse_line
-from stsfinegrain.errors import InputError, StsWarning
+from stsfinegrain.errors import InputError, warn
 from stsfinegrain.io.atomic import withheld, write_text
 from stsfinegrain.io.cells import check_text
 from stsfinegrain.io.files import Line, read_lines
@@ -88,7 +87,7 @@ def join_files(paths: Sequence[PathLike], scale: range | None = None) -> Annotat
     for path, entries in files.items():
         _align(files, path, paths[0])  # for its check that the file has no other pairs
         if left := sum(entry.mark == UNSCORED for entry in entries.values()):
-            _warn(f"{path} is unfinished. Pairs not yet scored count as missing: {left:,}.")
+            warn(f"{path} is unfinished. Pairs not yet scored count as missing: {left:,}.")
     ratings = _table({path: _align(files, paths[0], path) for path in paths}, scale)
     return Annotations(paths, files[paths[0]], ratings)
 
@@ -117,7 +116,7 @@ def write_corpus(annotations: Annotations, output: PathLike) -> int:
     write_text(output, "".join(lines), withheld(*annotations.paths))
     if unrated := annotations.unrated_lines():
         listed = ", ".join(map(str, unrated[:_MAX_LINES_LISTED]))
-        _warn(
+        warn(
             f"Pairs that nobody scored are left out: {len(unrated):,} ({annotations.paths[0]}, "
             f"line {listed}{' and more' if len(unrated) > _MAX_LINES_LISTED else ''})."
         )
@@ -175,7 +174,7 @@ def _check_same_scale(columns: dict[PathLike, np.ndarray]) -> None:
     if worst > _MAX_POINTS_OUT_OF_RANGE:
         raise InputError(problem)
     if problem:
-        _warn(problem)
+        warn(problem)
 
 
 def _is_merged(line: str) -> bool:
@@ -194,7 +193,3 @@ def _corpus_line(ratings: list[int | None], a: str, b: str) -> str:
 
 def _integers(ratings: np.ndarray) -> list[int | None]:
     return [None if np.isnan(rating) else int(rating) for rating in ratings]
-
-
-def _warn(message: str) -> None:
-    warnings.warn(message, StsWarning, stacklevel=3)

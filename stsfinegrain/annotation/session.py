@@ -9,7 +9,6 @@ import io
 import os
 import threading
 import time
-import warnings
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -22,7 +21,7 @@ from filelock import FileLock, Timeout
 from stsfinegrain._typing import PathLike
 from stsfinegrain.annotation.ratings import parse_entries
 from stsfinegrain.data.stsanno import SKIPPED, UNSCORED, Entry, format_line
-from stsfinegrain.errors import InputError, ResourceError, StsError, StsWarning
+from stsfinegrain.errors import InputError, ResourceError, StsError, warn
 from stsfinegrain.io.atomic import OWNER_ONLY, replacing
 from stsfinegrain.io.files import HEAD_SIZE, decode_lines
 
@@ -98,7 +97,7 @@ class Session:
             try:
                 self._reload()
             except ResourceError as error:
-                warnings.warn(str(error), StsWarning, stacklevel=2)
+                warn(str(error))
 
     def _parse(self, content: bytes) -> Snapshot:
         stream: io.BufferedReader = io.BufferedReader(io.BytesIO(content), HEAD_SIZE)
@@ -142,7 +141,7 @@ class Session:
             f"(change {next(self._outside_edits)}, at {time.strftime('%H:%M:%S')}).{cost}"
         )
         self._snapshot = edited._replace(notice=notice)
-        warnings.warn(notice, StsWarning, stacklevel=2)
+        warn(notice)
         return True
 
     def _back_up(self) -> Path:

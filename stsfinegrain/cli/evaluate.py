@@ -137,8 +137,9 @@ def reproduce(
 ) -> None:
     """Print the paper's Tables 2 to 6, with our figures beside the published ones."""
     from stsfinegrain.data.corpus import load_corpus
+    from stsfinegrain.experiments.checkpoints import Checkpoints
     from stsfinegrain.experiments.reproduction import OUTSIDE_LEMMATIZERS, cells_of, paper_table
-    from stsfinegrain.experiments.runner import Checkpoints, Runner
+    from stsfinegrain.experiments.runner import Runner
     from stsfinegrain.normalizers.base import NORMALIZERS
 
     NORMALIZERS.get(lemmatizer)  # so that a misspelt name fails now, and not minutes in
@@ -178,9 +179,8 @@ def compare(files: tuple[Path, ...], format: str, **given: Any) -> None:
 
 
 def _take_inputs(given: dict[str, Any], *more_outputs: Path | None) -> dict[str, Any]:
-    """Open the scorers and preprocessors in `given`, and take out the options for a corpus."""
+    """Open the preprocessors in `given`, and take out the options for a corpus."""
     from stsfinegrain.experiments.grid import listed
-    from stsfinegrain.experiments.lookup import find_scorer
     from stsfinegrain.experiments.results import FILES
     from stsfinegrain.io.atomic import refuse_overwriting
     from stsfinegrain.preprocessing.preprocessor import Preprocessor
@@ -191,12 +191,11 @@ def _take_inputs(given: dict[str, Any], *more_outputs: Path | None) -> dict[str,
     taken = {name: given.pop(name) for name in Preprocessor().get_params() if name in given}
     normalizers = dict.fromkeys(taken.pop("normalizer") or [None])
     given["preprocessors"] = [Preprocessor(name, **taken) for name in normalizers]
-    given["scorers"] = {name: find_scorer(name) for name in given["scorers"]}
     return {name: given.pop(name) for name in options.READING if name in given}
 
 
 def _run_and_show(run: Callable[..., Any], output: Path | None, format: str, **given: Any) -> None:
-    from stsfinegrain.experiments.runner import Checkpoints
+    from stsfinegrain.experiments.checkpoints import Checkpoints
 
     with Checkpoints(output and output / "folds") as checkpoints:
         with progress("Steps") as update:

@@ -72,8 +72,9 @@ def command(
             table = index.open_table(Path(file), column, **reading)
             index.add(table, key=key, progress=update, checkpoints=checkpoints)
         else:
-            texts = None if is_update else Path(file)
-            index.rebuild(texts, output, replace, column, key, update, checkpoints, **reading)
+            texts, over = None if is_update else Path(file), None if replace else output
+            rows = index.rows_to_save(texts, over, key, column=column, **reading)
+            index.set_rows(rows, update, checkpoints)
         index.save(output)
     added = f" The new ones start at row {before + 1}." if 0 < before < len(index) else ""
     click.echo(f"{output}: {len(index):,} rows, indexed with {index.scorer.model}.{added}")

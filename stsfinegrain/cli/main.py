@@ -53,7 +53,9 @@ class _Commands(click.Group):
         if cmd_name not in COMMANDS:
             return None
         found = vars(importlib.import_module(f"stsfinegrain.cli.{COMMANDS[cmd_name]}")).values()
-        return next(c for c in found if isinstance(c, click.Command) and c.name == cmd_name)
+        command = next(c for c in found if isinstance(c, click.Command) and c.name == cmd_name)
+        command.short_help = str(command.help).partition("\n")[0]  # which click would cut short
+        return command
 
 
 @click.group(cls=_Commands)

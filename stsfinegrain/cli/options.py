@@ -113,9 +113,9 @@ fitting_options = together(
     text_options,
     click.option(
         "--folding",
-        type=click.Choice(["basic", "full"]),
+        type=click.Choice(["basic", "full", "ekavian"]),
         default="basic",
-        help="`full` also reads markup, links, dates, amounts and emoji as people type them.",
+        help="`full` also reads markup, links, dates, amounts and emoji; `ekavian` ijekavian too.",
     ),
     click.option("--vectors", type=FILE, help="Your own word vectors."),
     click.option("--frequencies", type=FILE, help="Your own word counts."),

@@ -5,8 +5,8 @@ from typing import Any
 import click
 
 from stsfinegrain.cli import options
-from stsfinegrain.cli.output import format_option, note, show
-from stsfinegrain.data.bundled_resources import DEFAULT_SCORER, SCORERS
+from stsfinegrain.cli.output import format_option, show
+from stsfinegrain.data.bundled_resources import DEFAULT_SCORER
 from stsfinegrain.errors import InputError
 
 scorer_options = options.together(
@@ -14,7 +14,7 @@ scorer_options = options.together(
         "--model",
         metavar="NAME|FILE",
         default=DEFAULT_SCORER,
-        help=f"{', '.join(SCORERS)}, or a file from `train`.",
+        help="A bundled scorer, which `stsfinegrain list` names, or a file from `train`.",
     ),
     click.option("--vectors", type=options.FILE, help="The model's vectors, if they have moved."),
     click.option("--frequencies", type=options.FILE, help="Its frequencies, if they have moved."),
@@ -24,18 +24,9 @@ scorer_options = options.together(
 
 def open_scorer(model: str, **moved: Any) -> Any:
     """Return the scorer that those options name."""
-    from stsfinegrain.experiments.lookup import find_scorer
+    from stsfinegrain.scoring.scorer import find_scorer
 
-    scorer = find_scorer(model, **moved)
-    mention_licence(scorer)
-    return scorer
-
-
-def mention_licence(scorer: Any) -> None:
-    """Say so if a scorer may not be fit for commercial use."""
-    if "-NC" in (scorer.licence or ""):
-        what = f"{scorer.model}, trained on {scorer.corpus},"
-        note(f"Note: {what} is for non-commercial use only ({scorer.licence}).")
+    return find_scorer(model, **moved)
 
 
 def check_texts(*texts: str) -> None:

@@ -9,7 +9,7 @@ from click.core import ParameterSource
 
 from stsfinegrain.cli.options import together
 from stsfinegrain.cli.output import progress
-from stsfinegrain.cli.scorers import mention_licence, open_scorer
+from stsfinegrain.cli.scorers import open_scorer
 from stsfinegrain.errors import InputError
 
 if TYPE_CHECKING:
@@ -37,10 +37,7 @@ def load_index(path: str | Path, chosen: dict[str, Any], reindex: bool = False) 
     is_named = click.get_current_context().get_parameter_source("model") != ParameterSource.DEFAULT
     scorer = open_scorer(**chosen) if is_named else None
     with progress("Texts indexed") as update:
-        index = Index.load(path, scorer=scorer, reindex=reindex, progress=update)
-    if not is_named:
-        mention_licence(index.scorer)
-    return index
+        return Index.load(path, scorer=scorer, reindex=reindex, progress=update)
 
 
 def open_index(path: str, chosen: dict[str, Any], open_table: Any) -> "Index":

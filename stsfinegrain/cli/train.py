@@ -7,7 +7,6 @@ from click.core import ParameterSource
 
 from stsfinegrain.cli import options
 from stsfinegrain.cli.output import format_option, note, progress, show
-from stsfinegrain.cli.scorers import mention_licence
 from stsfinegrain.cli.tables import table_options
 from stsfinegrain.io.rendering import PrintedTable
 
@@ -16,7 +15,9 @@ _AS_THEY_STAND = {"fold_diacritics": False, "folding": "basic"}
 
 
 @click.command("train", context_settings={"default_map": _FOLDED})
-@click.option("--model", default="ensemble", help="The model, by name.")
+@click.option(
+    "--model", default="ensemble", help="The model, by name. `general` adapts the default scorer."
+)
 @options.single_option(
     "--corpus", metavar="NAME|FILE", default=["sts.news.sr"], help="Scored pairs."
 )
@@ -66,14 +67,15 @@ def command(model: str, corpus: str, output: str, format: str, **given: Any) -> 
     with replacing(output) as path, progress(f"Training {model}") as update:
         scorer, found = train_and_validate(unfitted, loaded, Preprocessor(**given), *how, update)
         scorer.save(path)
-    mention_licence(scorer)
+    scorer.with_licence_noted()
 
     document = {"model": model, "corpus": loaded.name, "n_pairs": len(loaded), "output": output}
     row = [*document.values(), "{:g} to {:g}".format(*scorer.scale)]
     notes, figures = [], None
     if found:
-        notes = [describe_validation(found)]
-        figures = {name: getattr(found, name) for name in ("metric", "value", "interval")}
-        figures |= {"folds": len(found.folds), "note": notes[0]}
+        notes = [describe_validation(*found)]
+        figures = {name: getattr(found[0], name) for name in ("metric", "value", "interval")}
+        figures |= {"folds": len(found[0].folds), "note": notes[0]}
+        figures["default_value"] = found[1].value if found[1:] else None
     table = PrintedTable(["model", "corpus", "pairs", "saved in", "scale"], [row], notes=notes)
     show(format, document | {"scale": scorer.scale, "cross_validation": figures}, table)

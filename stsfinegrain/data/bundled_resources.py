@@ -10,11 +10,24 @@ if TYPE_CHECKING:
 _FOLDER = Path(__file__).with_name("bundled")
 VECTORS = _FOLDER / "vectors.npz"
 TAGGER = _FOLDER / "tagger.npz"
+NETWORKS = _FOLDER / "general.npz"
 SAMPLE = _FOLDER / "sample.tsv"
 SCORERS = {
     "general": "The default: a small Serbian encoder, for any kind of text (CC BY-SA 4.0)",
     "accurate": "Adds three large networks, and needs the neural extra (CC BY-SA 4.0)",
     "ensemble": "The fastest, for news; it counts shared words (CC BY-NC-SA 4.0)",
+    **dict.fromkeys(
+        [
+            "word-overlap",
+            "word2vec-mean",
+            "joint",
+            "islam-inkpen",
+            "linstss",
+            "post-stss",
+            "pos-tf-stss",
+        ],
+        "The paper's model of this name, as fitted to STS.news.sr (CC BY-NC-SA 4.0)",
+    ),
 }
 DEFAULT_SCORER = "general"
 

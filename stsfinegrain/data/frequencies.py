@@ -4,12 +4,11 @@ import csv
 import math
 import re
 import statistics
-import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
 
 from stsfinegrain._typing import PathLike
-from stsfinegrain.errors import InputError, StsWarning
+from stsfinegrain.errors import InputError, warn
 from stsfinegrain.io.cells import parse_number
 from stsfinegrain.io.columns import worded_columns
 from stsfinegrain.io.delimited import find_separator
@@ -72,8 +71,7 @@ class Frequencies:
                 f"{path}, line {line}: '{word}' is the sum of the other counts. Remove the line."
             )
         if repeated_at:
-            message = f"{path}, line {repeated_at}: a word is listed again. Its counts are added."
-            warnings.warn(message, StsWarning, stacklevel=2)
+            warn(f"{path}, line {repeated_at}: a word is listed again. Its counts are added.")
         total = round(10 ** statistics.median(log_totals)) if log_totals else sum(counts.values())
         if total <= 1:
             raise InputError(f"{path} counts fewer than two tokens. Give lines of `word count`.")
@@ -102,8 +100,7 @@ def _entries(path: PathLike) -> Iterator[tuple[int, str, float, list[float]]]:
     count_first = count_first and all(parse_number(row[-1]) is None for row in rows[-3:])
     has_number = any(parse_number(word) is not None for word in " ".join(rows[0]).split())
     if not has_number and worded_columns([rows[0][:1] if count_first else rows[0][1:2]], 1):
-        message = f"{path}, line {next(filled)[0]}: it has no count, so it is skipped as a header."
-        warnings.warn(message, StsWarning, stacklevel=3)
+        warn(f"{path}, line {next(filled)[0]}: it has no count, so it is skipped as a header.")
     for number, fields in filled:
         where = f"{path}, line {number}"
         if len(fields) != width:

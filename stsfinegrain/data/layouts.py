@@ -2,13 +2,12 @@
 
 import re
 import statistics
-import warnings
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
 from stsfinegrain.data.stsanno import MARKS, SKIPPED, UNSCORED
-from stsfinegrain.errors import InputError, StsWarning
+from stsfinegrain.errors import InputError, warn
 from stsfinegrain.io.cells import parse_number
 from stsfinegrain.io.columns import Rows, columns_matching, listed, text_columns, worded_columns
 from stsfinegrain.io.tables import Table
@@ -106,8 +105,7 @@ def _by_names(table: Table, header: list[str]) -> Layout:
             f"{where}: cannot tell which two of {listed(header)} hold the texts. {NAME_THE_COLUMNS}"
         )
     if bool(a) != bool(b):  # the other may be missing, and a third column taken for it
-        message = f"{where}: the texts are taken from {listed([header[i] for i in texts])}."
-        warnings.warn(message, StsWarning, stacklevel=2)
+        warn(f"{where}: the texts are taken from {listed([header[i] for i in texts])}.")
     if len(scores) > 1:  # a column of "quality" may stand beside the score
         scores = [at for at in scores if header[at].lower() != "quality"]
     ratings = [i for i in columns_for("rating", header) if i not in text_columns(rows, width)]

@@ -1,7 +1,6 @@
 """Pairs of texts from a table: a file in any of the usual layouts, or a Python object."""
 
 import math
-import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -11,7 +10,7 @@ from stsfinegrain._typing import PathLike
 from stsfinegrain.data import layouts
 from stsfinegrain.data.layouts import NAME_THE_COLUMNS, Layout, columns_for
 from stsfinegrain.data.stsanno import SKIPPED
-from stsfinegrain.errors import InputError, StsWarning
+from stsfinegrain.errors import InputError, warn
 from stsfinegrain.io.cells import SAMPLE_SIZE, Row, check_text, parse_number, text_of, value_of
 from stsfinegrain.io.columns import listed
 from stsfinegrain.io.tables import Table, named_format, object_table, read_table
@@ -99,7 +98,7 @@ def text_pairs(data: Any, columns: Columns | None = None) -> Iterator[tuple[str 
     >>> list(text_pairs([{"id": 7, "text2": "Sneg", "text1": "Kiša"}, {"text1": "Led"}]))
     [('Kiša', 'Sneg'), ('Led', None)]
     """
-    table, wanted = object_table(data), _column_list(columns)
+    table, wanted = object_table(data), column_list(columns)
     has_two = not table.header or (table.width == 2 and not columns_for("id", table.header))
     is_plain = not table.sample or (has_two and not wanted)
     layout, width = (
@@ -146,13 +145,14 @@ def numbered(keys: Iterable[object]) -> np.ndarray:
     return np.array([numbers.setdefault(key, len(numbers)) for key in keys], dtype=int)
 
 
-def _column_list(columns: Columns | None) -> list[str]:
+def column_list(columns: Columns | None) -> list[str]:
+    """Return the names or numbers of the columns that a user has chosen."""
     parts = columns.split(",") if isinstance(columns, str) else columns or ()
     return [str(part).strip() for part in parts]
 
 
 def _open(source: Any, columns: Columns | None, reading: dict[str, Any]) -> tuple[Table, list[str]]:
-    wanted = _column_list(columns)
+    wanted = column_list(columns)
     table = read_table(source, wanted, known=layouts.PAIR_TABLE_NAMES, **reading)
     if not table.sample:
         found = "a header and no pairs" if table.header else "no pairs"
@@ -248,8 +248,7 @@ def _with_scores(pairs: list[PairRow], table: Table, path: PathLike, skip: bool)
         )
     scores = [parse_number(t) if skip else parse_score(t, file.where(n)) for n, t in lines]
     if any(pair.score is not None for pair in pairs):
-        message = f"The scores in {path} are used in place of those in {table.name}."
-        warnings.warn(message, StsWarning, stacklevel=2)
+        warn(f"The scores in {path} are used in place of those in {table.name}.")
     return [pair._replace(score=s, ratings=()) for pair, s in zip(pairs, scores, strict=True)]
 
 
@@ -275,5 +274,5 @@ def _labelled(pairs: list[PairRow], table: Table, skip: bool) -> list[PairRow]:
             f"{table.where(skipped[0])}: skipped. In all, {len(skipped):,} of {len(pairs):,} rows "
             "lack a score or a text" + "".join(f", or have {m:g} for 'no label'" for m in marks)
         )
-        warnings.warn(f"{message}.", StsWarning, stacklevel=2)
+        warn(f"{message}.")
     return [pair for pair in pairs if pair.score not in missing and pair.a and pair.b]

@@ -1,13 +1,12 @@
 """One column of texts from a table or a file of lines, with the rest of each row."""
 
 import statistics
-import warnings
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 from stsfinegrain._typing import PathLike
 from stsfinegrain.data.layouts import TEXT_TABLE_NAMES, columns_for
-from stsfinegrain.errors import InputError, StsWarning
+from stsfinegrain.errors import InputError, warn
 from stsfinegrain.io.cells import Row, beyond_limits, check_text, text_of
 from stsfinegrain.io.columns import listed, worded_columns
 from stsfinegrain.io.tables import Table, object_table, read_table
@@ -155,6 +154,5 @@ def _choose(table: Table, guess: bool) -> int:
         )
     if len(worded) > 1 or not (header or table.format == "python"):
         name = f"the column '{header[found[0]]}'" if header else f"column {found[0] + 1}"
-        message = f"{table.where()}: the texts are taken from {name}."
-        warnings.warn(message, StsWarning, stacklevel=4)
+        warn(f"{table.where()}: the texts are taken from {name}.")
     return found[0]

@@ -5,7 +5,6 @@ import io
 import pickle
 import re
 import tempfile
-import warnings
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
@@ -15,7 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from stsfinegrain._typing import PathLike
-from stsfinegrain.errors import InputError, StsWarning, import_extra
+from stsfinegrain.errors import InputError, import_extra, warn
 from stsfinegrain.io.cells import parse_number
 from stsfinegrain.io.files import decode_lines, has_broken_bytes, library_errors, open_bytes
 
@@ -118,10 +117,9 @@ def _copy_rows(
             "Save the file as UTF-8."
         )
     if broken:
-        message = f"{broken[0]}: a word with broken bytes. Such words are skipped: {len(broken):,}."
-        warnings.warn(message, StsWarning, stacklevel=3)
+        warn(f"{broken[0]}: a word with broken bytes. Such words are skipped: {len(broken):,}.")
     if repeated:
-        warnings.warn(f"{repeated} Such a word keeps its first vector.", StsWarning, stacklevel=3)
+        warn(f"{repeated} Such a word keeps its first vector.")
     return list(words), dimensions
 
 

@@ -1,6 +1,5 @@
 """The benchmark: its tasks, how a system searches in one, and what its results say together."""
 
-import warnings
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -12,14 +11,15 @@ from typing import Any
 import numpy as np
 
 from stsfinegrain.data.corpus import Corpus, fingerprint_of, load_corpus, recognize
-from stsfinegrain.errors import InputError, ResourceError, StsWarning
+from stsfinegrain.errors import InputError, ResourceError, warn
 from stsfinegrain.experiments import grid, tables
+from stsfinegrain.experiments.checkpoints import Done
 from stsfinegrain.experiments.comparison import LEVEL, Standings
 from stsfinegrain.experiments.metrics import METRICS, PEARSON, SEARCH, Fold
 from stsfinegrain.experiments.protocols import Plan, make_plan, testing_plan
 from stsfinegrain.experiments.result import SEEN, Result, grouped
 from stsfinegrain.experiments.results import Results
-from stsfinegrain.experiments.runner import Done, Task, writes
+from stsfinegrain.experiments.runner import Task, writes
 from stsfinegrain.experiments.signature import key_of
 from stsfinegrain.experiments.systems import ModelSystem, Pending, ScorerSystem, answers_to
 from stsfinegrain.io.rendering import Marked, PrintedTable
@@ -89,8 +89,7 @@ def load_tasks(tasks: Any, corpus: Any, **reading: Any) -> list[list[Corpus]]:
                 raise
             missing[task] = error
     if missing:
-        message = f"Left out {', '.join(missing)}. {next(iter(missing.values()))}"
-        warnings.warn(message, StsWarning, stacklevel=3)
+        warn(f"Left out {', '.join(missing)}. {next(iter(missing.values()))}")
     return grid.load_corpora(chosen, corpus, **reading)
 
 

@@ -21,7 +21,7 @@ from stsfinegrain.experiments.result import (
     told_apart,
 )
 from stsfinegrain.io.rendering import Marked, PrintedTable
-from stsfinegrain.models.base import check_range, check_seed
+from stsfinegrain.models.checks import check_range, check_seed
 
 if TYPE_CHECKING:
     import pandas

@@ -13,12 +13,14 @@ from stsfinegrain.data.corpus import Corpus, fingerprint_of, recognize
 from stsfinegrain.data.pairs import numbered
 from stsfinegrain.errors import InputError
 from stsfinegrain.experiments import benchmark, grid
+from stsfinegrain.experiments.checkpoints import Checkpoints
 from stsfinegrain.experiments.comparison import Standings
+from stsfinegrain.experiments.predictions import read_predictions
 from stsfinegrain.experiments.protocols import make_plan, testing_plan, training_plan
 from stsfinegrain.experiments.result import Result
 from stsfinegrain.experiments.results import Results, withheld_by
-from stsfinegrain.experiments.runner import Checkpoints, Runner
-from stsfinegrain.experiments.systems import ModelSystem, Pending, Prepared, read_predictions
+from stsfinegrain.experiments.runner import Runner
+from stsfinegrain.experiments.systems import ModelSystem, Pending, Prepared
 from stsfinegrain.io.atomic import OWNER_ONLY, withholding
 from stsfinegrain.models.adapters import as_model
 from stsfinegrain.models.base import gold_scores
@@ -108,7 +110,7 @@ def run_experiment(
     Args:
         models: As in `evaluate_model`. With no system at all, the paper's models.
         corpora: `Corpus` objects, or what `load_corpus` takes; by default, STS.news.sr.
-        scorers: `Scorer` objects, or a dict of them by label. They are only tested.
+        scorers: `Scorer` objects, names or files, or a dict of them by label. They are only tested.
         predictions: Scores that were made elsewhere: files or arrays, or a dict of them by label.
         tests: Corpora to test on, after fitting to the whole of each of `corpora`.
         params: Parameters for each model that has them. A list is the values to try.

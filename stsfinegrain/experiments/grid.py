@@ -2,7 +2,6 @@
 
 import os
 import re
-import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
@@ -16,15 +15,16 @@ from sklearn.base import clone
 
 from stsfinegrain.data.corpus import Corpus, corpus_name, load_corpus
 from stsfinegrain.data.tasks import CORPORA
-from stsfinegrain.errors import InputError, ResourceError, StsWarning
+from stsfinegrain.errors import InputError, ResourceError, warn
 from stsfinegrain.experiments.systems import Prepared, ScorerSystem
 from stsfinegrain.io.downloads import giving_up_quickly
 from stsfinegrain.models.adapters import as_model, code_of
-from stsfinegrain.models.base import SimilarityModel, check_seed, is_between
+from stsfinegrain.models.base import SimilarityModel
+from stsfinegrain.models.checks import check_seed, is_between
 from stsfinegrain.plugins import blaming
 from stsfinegrain.preprocessing.pairs import open_resources
 from stsfinegrain.preprocessing.preprocessor import Preprocessor
-from stsfinegrain.scoring.scorer import Scorer
+from stsfinegrain.scoring.scorer import find_scorer
 
 _NUMBERS_WITH_COMMAS = re.compile(r"[-+.\de]+(, *[-+.\de]+)+")
 
@@ -96,16 +96,11 @@ def labelled(given: Any) -> list[tuple[str | None, Any]]:
 
 
 def scorer_systems(scorers: Any) -> list[ScorerSystem]:
-    """Name each scorer by its key in a mapping, or else by its model."""
-    systems = []
-    for name, scorer in labelled(scorers):
-        if not isinstance(scorer, Scorer):
-            raise InputError(
-                f"{scorer!r:.80} is not a scorer. Give one from Scorer.load or train, or give "
-                "what must be fitted among the models."
-            )
-        systems.append(ScorerSystem(name or scorer.model, scorer))
-    return systems
+    """Label each scorer by its key in a mapping, by its name or file, or else by its model."""
+    return [
+        ScorerSystem(label or str(getattr(given, "model", given)), find_scorer(given))
+        for label, given in labelled(scorers)
+    ]
 
 
 def preparers(given: Any, n_corpora: int) -> list[Callable[[Corpus], Prepared]]:
@@ -162,8 +157,7 @@ def _distinct(corpora: Iterable[Corpus]) -> list[Corpus]:
     found: dict[str, Corpus] = {}
     for corpus in corpora:
         if (first := found.setdefault(corpus.fingerprint, corpus)) is not corpus:
-            message = f"{corpus.name} has the same pairs and scores as {first.name}: run once."
-            warnings.warn(message, StsWarning, stacklevel=2)
+            warn(f"{corpus.name} has the same pairs and scores as {first.name}: run once.")
     return list(found.values())
 
 
@@ -173,6 +167,5 @@ def default_corpus(**reading: Any) -> Corpus:
         with giving_up_quickly():
             return load_corpus("sts.news.sr", **reading)
     except ResourceError as error:
-        message = f"{error}\nRunning on the bundled sample corpus instead."
-        warnings.warn(message, StsWarning, stacklevel=2)
+        warn(f"{error}\nRunning on the bundled sample corpus instead.")
         return load_corpus("sample", **reading)

@@ -1,6 +1,5 @@
 """From a corpus to folds: which pairs each trains and tests on, and by which metric."""
 
-import warnings
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -12,11 +11,11 @@ from sklearn.utils.metadata_routing import get_routing_for_object
 from stsfinegrain._typing import PathLike
 from stsfinegrain.data.corpus import Corpus
 from stsfinegrain.data.pairs import numbered
-from stsfinegrain.errors import InputError, StsWarning
+from stsfinegrain.errors import InputError, warn
 from stsfinegrain.experiments.metrics import PEARSON, Fold, Metric, best_threshold, get_metric
 from stsfinegrain.experiments.signature import DIGITS, Record, short_hash
 from stsfinegrain.io.atomic import write_text
-from stsfinegrain.models.base import check_range, check_seed
+from stsfinegrain.models.checks import check_range, check_seed
 from stsfinegrain.models.correlation import varies
 from stsfinegrain.optimization.copies import copy_groups, pair_hashes
 from stsfinegrain.optimization.splitters import (
@@ -112,9 +111,7 @@ def make_plan(
         problem = 'Accuracy needs training pairs for its threshold, and `protocol="full"` has none.'
         if metric is not None:
             raise InputError(f'{problem} Use `protocol="cv"`.')
-        warnings.warn(
-            f"{problem} {corpus.name} is judged by Pearson's r.", StsWarning, stacklevel=2
-        )
+        warn(f"{problem} {corpus.name} is judged by Pearson's r.")
         chosen = PEARSON
     plan, everything = _whole(corpus, protocol, chosen, seed), np.arange(len(corpus))
     units = everything if plan.groups is None else plan.groups
@@ -238,7 +235,7 @@ def _possible_folds(plan: Plan, folds: int) -> int:
         advice = f"Use `folds={possible}` or fewer" if possible > 1 else "Give more"
         raise InputError(f'{problem}. {advice}, or `protocol="full"` with an unsupervised model.')
     fewer = possible if least == 1 else max(2, n_groups // _GROUPS_TO_RESAMPLE)
-    warnings.warn(f"{plan.corpus.name}: {problem}, so there are {fewer}.", StsWarning, stacklevel=3)
+    warn(f"{plan.corpus.name}: {problem}, so there are {fewer}.")
     return fewer
 
 
@@ -274,5 +271,5 @@ def _without_leaks(plan: Plan, splits: Splits) -> Splits:
         sizes = f"{len(groups):,} pairs of {plan.corpus.name} form {groups.max() + 1:,} groups"
         notes.append(f"The {sizes}. Each stays in one fold, and is resampled as one.")
     for note in notes if plan.protocol != "full" else ():
-        warnings.warn(note, StsWarning, stacklevel=3)
+        warn(note)
     return splits

@@ -1,4 +1,4 @@
-"""From tasks to predictions: one function that joblib runs, and the files that keep its work."""
+"""From tasks to predictions: one function that joblib runs."""
 
 import json
 import pickle
@@ -6,8 +6,8 @@ import sys
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, CancelledError
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
-from dataclasses import dataclass, field
+from contextlib import ExitStack, contextmanager, nullcontext
+from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -20,15 +20,15 @@ from threadpoolctl import threadpool_limits
 
 from stsfinegrain._typing import PathLike, Progress
 from stsfinegrain._version import __version__
-from stsfinegrain.errors import InputError, ResourceError, StsWarning, import_extra
+from stsfinegrain.errors import InputError, ResourceError, import_extra, warn
+from stsfinegrain.experiments.checkpoints import Checkpoints, Done, keep, kept_in
 from stsfinegrain.experiments.metrics import best_threshold
 from stsfinegrain.experiments.result import grouped
-from stsfinegrain.experiments.signature import Record, key_of
-from stsfinegrain.io.atomic import write_text
-from stsfinegrain.io.downloads import cache_dir
+from stsfinegrain.experiments.signature import Record
 from stsfinegrain.io.rendering import to_json
 from stsfinegrain.models.adapters import code_of, model_name, plain_value
-from stsfinegrain.models.base import SimilarityModel, check_param, is_between
+from stsfinegrain.models.base import SimilarityModel
+from stsfinegrain.models.checks import check_param, is_between
 from stsfinegrain.optimization.splitters import nested_in
 from stsfinegrain.optimization.tuning import HillClimbing
 from stsfinegrain.plugins import blaming, foreign_code
@@ -38,8 +38,6 @@ from stsfinegrain.scoring.scorer import Scorer
 _MOST_PAIRS_PER_STEP = 256  # a minute or two of the slowest scorer's work
 _FEWEST_PAIRS_PER_STEP, _STEPS = 16, 16
 _SECONDS_TO_CONNECT = 10
-
-Done = dict[str, Any]  # by key: the answer for a pair, or the fields of a fold
 
 
 class Training(NamedTuple):
@@ -118,7 +116,7 @@ def fit_and_predict(tasks: Sequence[Task]) -> Done:
         found = found or map(float, first.ask(first.system, first.pairs))
         for key, value in zip((key for task in tasks for key in task.keys), found, strict=True):
             done[key] = value
-            _keep(first.file, {key: value})
+            keep(first.file, {key: value})
     return done
 
 
@@ -130,61 +128,6 @@ def _folds(tasks: Sequence[Task], training: Training) -> Iterator[dict[str, Any]
     for task in tasks:
         fold = {"predictions": _predict(model, task.pairs), "params": {**model.learned(), **chosen}}
         yield json.loads(to_json(fold | {"threshold": threshold}))  # as it would be read back
-
-
-@dataclass
-class Checkpoints(AbstractContextManager):
-    """Finished work in a `folder`, or else in the cache: a file of JSON lines for each record.
-
-    Once a run has finished, it removes what is in the cache, and the folds of a plug-in, which may
-    read data that no record can follow.
-    """
-
-    folder: PathLike | None
-    only_answers_of_plugins: bool = False
-    temporary: set[Path] = field(default_factory=set)
-
-    def file_of(self, task: Task) -> Path | None:
-        """Return where a task's work is kept, if it is."""
-        is_plugin = "code" in task.record
-        if self.only_answers_of_plugins and (task.training or not is_plugin):
-            return None
-        file = Path(self.folder or cache_dir() / "folds", f"{key_of(task.record)}.jsonl").absolute()
-        if not self.folder or (is_plugin and task.training):
-            self.temporary.add(file)
-        return file
-
-    def __exit__(self, error: object, *_: object) -> None:
-        for file in () if error else self.temporary:
-            with suppress(OSError):
-                file.unlink()
-
-
-def _kept(file: Path | None) -> Done:
-    kept: Done = {}
-    with suppress(OSError):
-        for line in file.read_bytes().splitlines() if file else ():
-            with suppress(ValueError, TypeError):  # a line that a crash cut short
-                kept.update([json.loads(line)])
-    return kept
-
-
-def _keep(file: Path | None, done: Done, anew: bool = False) -> Path | None:
-    """Add to a file all but NaN, which is worth asking for again. Return it unless that fails."""
-    if file is None:
-        return None
-    items = (item for item in done.items() if isinstance(item[1], dict) or np.isfinite(item[1]))
-    lines = "".join(json.dumps(item) + "\n" for item in items)
-    try:
-        if anew:
-            write_text(file, lines)
-        else:
-            with file.open("ab") as stream:
-                stream.write(lines.encode())
-    except (OSError, ResourceError) as error:
-        _note(f"If this run is interrupted it cannot resume. {error}")
-        return None
-    return file
 
 
 def _still_hold(task: Task, pairs: dict[str, Any], kept: Done) -> bool:
@@ -201,7 +144,7 @@ def _still_hold(task: Task, pairs: dict[str, Any], kept: Done) -> bool:
     if not np.isfinite(found).all():
         raise InputError(f"{name} gave NaN, so its kept answers cannot be checked. Try again.")
     if not (is_same := np.allclose(found, [kept[key] for key in few], rtol=1e-4)):
-        _note(
+        warn(
             f"{name} now gives other answers, so its {len(kept):,} kept ones are discarded. "
             "A model whose answers vary says so with `ModelTags(deterministic=False)`."
         )
@@ -213,21 +156,15 @@ def _pairs_left(tasks: list[Task], done: Done) -> bool:
     first = tasks[0]
     if first.training or not first.file or "code" not in first.record:
         return False
-    known = _kept(first.file) | done
+    known = kept_in(first.file) | done
     if left := sum(not np.isfinite(known.get(key, np.nan)) for t in tasks for key in t.keys):
-        _note(
-            f"Pairs left for {first.record['model']}: {left:,}. Run it again to go on with those."
-        )
+        warn(f"Pairs left for {first.record['model']}: {left:,}. Run it again to go on with those.")
     return left > 0
 
 
 def _of_keys(task: Task, keys: list[str], pairs: dict[str, Any]) -> Task:
     part: Any = (list if isinstance(task.system, Scorer) else Pairs)(pairs[key] for key in keys)
     return task._replace(keys=keys, pairs=part, to_prepare=[part] * len(task.to_prepare))
-
-
-def _note(message: str) -> None:
-    warnings.warn(message, StsWarning, stacklevel=2)
 
 
 @dataclass(frozen=True)
@@ -254,13 +191,13 @@ class Runner:
     def _run(self, tasks: list[Task], store: Checkpoints) -> Done:
         done, missing = {}, []
         for same in grouped(tasks, lambda task: str(task.record)):
-            kept, rest = self._resume(same, store.file_of(same[0]))
+            kept, rest = self._resume(same, store.file_of(same[0].record, bool(same[0].training)))
             done.update(kept)
             missing += rest
         for what, learns in ("folds", True), ("answers", False):
             keys = {key for task in tasks if bool(task.training) == learns for key in task.keys}
             if reused := len(keys & done.keys()):
-                _note(f"Reusing {reused:,} of {len(keys):,} {what}, which an earlier run kept.")
+                warn(f"Reusing {reused:,} of {len(keys):,} {what}, which an earlier run kept.")
 
         files, batches = {task.keys[0]: task.file for task in missing}, self._batches(missing)
         total = sum(len(_calls(batch)) + len(_to_prepare(batch)) for batch in batches)
@@ -269,7 +206,7 @@ class Runner:
         try:
             for count, finished in enumerate(self._steps(batches), 1):
                 if finished and self.scheduler:
-                    _keep(files[next(iter(finished))], finished)
+                    keep(files[next(iter(finished))], finished)
                 done.update(finished)
                 progress(count, total)
         finally:
@@ -279,7 +216,7 @@ class Runner:
 
     def _resume(self, tasks: list[Task], file: Path | None) -> tuple[Done, list[Task]]:
         """Return what is kept for the tasks of one record, and tasks for the rest."""
-        first, kept = tasks[0], _kept(file)
+        first, kept = tasks[0], kept_in(file)
         if first.training:
             missing = list({t.keys[0]: t for t in tasks if t.keys[0] not in kept}.values())
         else:
@@ -287,7 +224,7 @@ class Runner:
             kept = {} if self.discard_answers or not _still_hold(first, pairs, kept) else kept
             keys = [key for key in pairs if key not in kept]
             missing = [_of_keys(first, keys[at], pairs) for at in slices(len(keys), first.record)]
-        file = _keep(file, kept, anew=True) if missing else file
+        file = keep(file, kept, anew=True) if missing else file
         return kept, [task._replace(file=file) for task in missing]
 
     def _batches(self, tasks: list[Task]) -> list[list[Task]]:
@@ -359,9 +296,7 @@ def _packed(calls: list[list[Task]]) -> bytes | None:
     try:
         return cloudpickle.dumps(calls)
     except (pickle.PicklingError, TypeError) as error:
-        _note(
-            f"{calls[0][0].record['model']} cannot be sent to workers, so it runs here ({error})."
-        )
+        warn(f"{calls[0][0].record['model']} cannot be sent to workers, so it runs here ({error}).")
         return None
 
 

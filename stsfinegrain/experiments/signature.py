@@ -111,7 +111,7 @@ def short_hash(value: object, digits: int = DIGITS) -> str:
 def _sources(parts: Iterable[Any]) -> Iterable[bytes]:
     """Yield a plug-in's source, with that of the modules which it has imported from beside it."""
     files = set()
-    for code in (code for part in parts for code in foreign_code(part)):
+    for code in (function.__code__ for part in parts for function in foreign_code(part)):
         if Path(code.co_filename).is_file():
             files.add(Path(code.co_filename))
         else:

@@ -1,6 +1,5 @@
 """Fitting a model to a whole corpus, and putting its scores on that corpus's scale."""
 
-import warnings
 from pathlib import Path
 from typing import Any
 
@@ -8,23 +7,24 @@ import numpy as np
 from sklearn.base import clone
 
 from stsfinegrain._typing import PathLike, Progress
+from stsfinegrain.data.bundled_resources import DEFAULT_SCORER
 from stsfinegrain.data.corpus import Corpus, load_corpus
-from stsfinegrain.errors import InputError, StsWarning
+from stsfinegrain.errors import InputError, warn
 from stsfinegrain.experiments.evaluation import evaluate
 from stsfinegrain.experiments.metrics import METRICS
 from stsfinegrain.experiments.protocols import make_plan, training_plan
 from stsfinegrain.experiments.result import Result
 from stsfinegrain.experiments.runner import Runner, Training, fit
 from stsfinegrain.experiments.signature import model_record
-from stsfinegrain.experiments.systems import ModelSystem, Prepared
+from stsfinegrain.experiments.systems import ModelSystem, Prepared, ScorerSystem
 from stsfinegrain.io.atomic import withholding
-from stsfinegrain.models.adapters import EstimatorModel, as_model, code_of, model_name
-from stsfinegrain.models.base import SimilarityModel, check_param, is_between
-from stsfinegrain.models.correlation import varies
+from stsfinegrain.models.adapters import as_model, code_of, model_name
+from stsfinegrain.models.base import SimilarityModel
+from stsfinegrain.models.checks import check_param, is_between
 from stsfinegrain.plugins import blaming
 from stsfinegrain.preprocessing.pairs import open_resources
 from stsfinegrain.preprocessing.preprocessor import Preprocessor
-from stsfinegrain.scoring.scorer import Scorer
+from stsfinegrain.scoring.scorer import Scorer, fit_line
 
 _FOLDS = 5
 
@@ -54,9 +54,9 @@ def train(
         The scorer.
     """
     corpus = corpus if isinstance(corpus, Corpus) else load_corpus(corpus)
-    scorer, result = train_and_validate(model, corpus, preprocessor, scale, folds, store_hashes)
-    if result:
-        warnings.warn(describe_validation(result), StsWarning, stacklevel=2)
+    scorer, results = train_and_validate(model, corpus, preprocessor, scale, folds, store_hashes)
+    if results:
+        warn(describe_validation(*results))
     return scorer
 
 
@@ -68,8 +68,8 @@ def train_and_validate(
     folds: int | None,
     store_hashes: bool,
     progress: Progress = lambda done, total: None,
-) -> tuple[Scorer, Result | None]:
-    """Return what `train` does, and the cross-validation if there was one."""
+) -> tuple[Scorer, list[Result]]:
+    """Return what `train` does, and any cross-validation, followed by the default scorer's."""
     is_valid = folds is None or folds == 0 or is_between(folds, 2, np.inf, int)
     check_param("folds", folds, is_valid, "2 or more, or 0 for no cross-validation")
     unfitted = _with_full_paths(clone(as_model(given)))
@@ -88,11 +88,10 @@ def train_and_validate(
             progress(done, len(steps) + 1)
         model = fit(clone(unfitted), Training(pairs, corpus.scores, plan.inner_groups))
         if not model.model_tags.on_gold_scale:
-            slope, intercept = _line(model.predict(pairs), corpus.scores, model_name(model))
+            slope, intercept = fit_line(model.predict(pairs), corpus.scores, model_name(model))
     if chosen := [f"{name}={model.get_params()[name]}" for name in unfitted.model_tags.param_grid]:
-        warnings.warn(f"Hill climbing chose {', '.join(chosen)}.", StsWarning, stacklevel=3)
-    if isinstance(model, EstimatorModel):
-        preprocessor = _check_tagging(model.detach_preprocessor() or preprocessor)
+        warn(f"Hill climbing chose {', '.join(chosen)}.")
+    preprocessor = _check_tagging(model.detach_preprocessor() or preprocessor)
     scorer = Scorer(
         model=model_name(model),
         corpus=corpus.known_as or corpus.name,
@@ -107,18 +106,21 @@ def train_and_validate(
         withhold=corpus.withhold,
     )
     if folds == 0 or (folds is None and model.model_tags.slow_to_fit):
-        return scorer, None
+        return scorer, []
     try:
-        system = ModelSystem(unfitted, lambda _: prepared)
-        pending = system.schedule(make_plan(corpus, "cv", folds or _FOLDS))
-        return scorer, evaluate([pending], Runner(progress=progress))[0]
+        systems: list[Any] = [ModelSystem(unfitted, lambda _: prepared)]
+        if preprocessor.language == "sr":
+            systems.append(ScorerSystem(DEFAULT_SCORER, Scorer.default()))
+        same_folds = make_plan(corpus, "cv", folds or _FOLDS)
+        pending = [system.schedule(same_folds) for system in systems]
+        return scorer, list(evaluate(pending, Runner(progress=progress)))
     except InputError as error:  # the scorer is fitted by now, so too few pairs are no error
         reason = str(error).partition(". ")[0].removesuffix(".")
-        warnings.warn(f"There is no cross-validated figure: {reason}.", StsWarning, stacklevel=3)
-        return scorer, None
+        warn(f"There is no cross-validated figure: {reason}.")
+        return scorer, []
 
 
-def describe_validation(result: Result) -> str:
+def describe_validation(result: Result, default: Result | None = None) -> str:
     """State a cross-validated figure, and how far it can be trusted."""
     what = f"Cross-validated on {result.corpus} in {len(result.folds)} folds"
     figure = f"{METRICS[result.metric].title} is undefined ({result.undefined})"
@@ -128,6 +130,11 @@ def describe_validation(result: Result) -> str:
         figure += " (95% interval {:.3f} to {:.3f})".format(*result.interval)
     if result.seen:
         figure += f", for {result.holds_for or 'pairs that share texts with the training pairs'}"
+    if default and not default.undefined:
+        figure += f". On the same folds the default scorer gets {default.value:.3f}"
+        if default.value > result.value:
+            advice = "" if result.model == DEFAULT_SCORER else '; `model="general"` adapts it'
+            figure += f", which is better{advice}"
     return (
         f"{what}, {figure}. That holds only for text like this corpus, and it can be far lower on "
         "any other: test the scorer on the benchmark."
@@ -147,13 +154,3 @@ def _check_tagging(preprocessor: Preprocessor) -> Preprocessor:
     if preprocessor.tags or preprocessor.conllu:
         raise InputError("A scorer meets new texts, which no file of tags covers. Use a tagger.")
     return preprocessor
-
-
-def _line(raw: np.ndarray, gold: np.ndarray, name: str) -> tuple[float, float]:
-    if not varies(np.asarray(raw, dtype=float)):
-        raise InputError(
-            f"{name} gives one constant, or NaN, on this corpus, so it cannot be calibrated. "
-            "Use another model or more varied pairs."
-        )
-    slope, intercept = np.polyfit(raw, gold, 1)
-    return float(slope), float(intercept)

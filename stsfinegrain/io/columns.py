@@ -3,10 +3,9 @@
 import re
 import statistics
 import unicodedata
-import warnings
 from collections.abc import Callable, Sequence
 
-from stsfinegrain.errors import InputError, StsWarning
+from stsfinegrain.errors import InputError, warn
 from stsfinegrain.io.cells import is_blank, parse_number
 
 Rows = Sequence[Sequence[str]]
@@ -42,8 +41,7 @@ def find_header(
     is_numbered = len(filled) > 1 and filled == list(map(str, range(len(filled))))  # by pandas
     subject = f"{list(top)[position]} ({listed(first)})"
     if signs.count("name") > n_values or (is_numbered and "" in signs):
-        message = f"{subject} is read as a header. If it is a row, give `header=False`."
-        warnings.warn(message, StsWarning, stacklevel=2)
+        warn(f"{subject} is read as a header. If it is a row, give `header=False`.")
         return position
     named = {signs[at] for at in columns_matching(known, first)}
     is_named = "short" in named or (below and "" in named and "figures" not in signs)
@@ -53,8 +51,7 @@ def find_header(
             "Give `header=True` if it is a header, and `header=False` if it is a row."
         )
     if below and not n_values:
-        message = f"{subject} is read as a row. If it is a header, give `header=True`."
-        warnings.warn(message, StsWarning, stacklevel=2)
+        warn(f"{subject} is read as a row. If it is a header, give `header=True`.")
     return None
 
 

@@ -14,7 +14,7 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 from stsfinegrain._typing import PathLike
-from stsfinegrain.errors import InputError, StsWarning
+from stsfinegrain.errors import InputError, StsWarning, warn
 from stsfinegrain.io.cells import (
     ABSENT,
     MAX_COLUMNS,
@@ -211,10 +211,7 @@ def _tab_rows(lines: Iterable[Line], dialect: Dialect, path: PathLike) -> Iterat
             break
         yield row
     if dialect.is_quoted:
-        message = (
-            f"{path} has its fields quoted as a spreadsheet does it, so that quoting is undone."
-        )
-        warnings.warn(message, StsWarning, stacklevel=2)
+        warn(f"{path} has its fields quoted as a spreadsheet does it, so that quoting is undone.")
         rows = (row._replace(cells=list(map(_unquoted, row.cells))) for row in rows)
     yield from rows
 
@@ -282,8 +279,7 @@ def _json_rows(lines: Iterable[Line], dialect: Dialect, path: PathLike) -> Itera
     for number, line in lines:
         fields = _object(line, f"{path}, line {number}", _Digits)
         if fields and not fields.keys() <= keys.keys():
-            message = f"{path}: keys that the first rows lack are no columns. Read it from a file."
-            warnings.warn(message, StsWarning, stacklevel=2)
+            warn(f"{path}: keys that the first rows lack are no columns. Read it from a file.")
         cells = [] if fields is None else [as_cell(fields.get(key, ABSENT)) for key in keys]
         yield Row(number, cells, line)
 
@@ -408,6 +404,5 @@ def _guarded(saved: str, dialect: Dialect) -> str:
 
 def _text_only(cell: str) -> str:
     if (guarded := spreadsheet_text(cell)) != cell:
-        message = "An apostrophe was put before cells that a spreadsheet would run."
-        warnings.warn(message, StsWarning, stacklevel=2)
+        warn("An apostrophe was put before cells that a spreadsheet would run.")
     return guarded

@@ -4,14 +4,13 @@ import hashlib
 import os
 import stat
 import tempfile
-import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
 
-from stsfinegrain.errors import InputError, ResourceError, StsWarning
+from stsfinegrain.errors import InputError, ResourceError, warn
 from stsfinegrain.io.atomic import OWNER_ONLY, replacing
 from stsfinegrain.io.cells import parse_number
 
@@ -142,11 +141,7 @@ class Download:
         target = _cache_root() / self.name
         with replacing(target) as temporary:
             temporary.write_bytes(content)
-        warnings.warn(
-            f"Downloaded {target}. Licence: {self.licence}. Please cite: {self.citation}",
-            StsWarning,
-            stacklevel=3,
-        )
+        warn(f"Downloaded {target}. Licence: {self.licence}. Please cite: {self.citation}")
         return target
 
     def _unavailable(self, reason: str) -> ResourceError:

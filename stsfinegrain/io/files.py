@@ -5,7 +5,6 @@ import io
 import os
 import re
 import sys
-import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import chain, islice
@@ -15,7 +14,7 @@ from typing import IO, Any, TypeVar
 from xopen import xopen
 
 from stsfinegrain._typing import PathLike
-from stsfinegrain.errors import InputError, StsError, StsWarning
+from stsfinegrain.errors import InputError, StsError, warn
 from stsfinegrain.io.atomic import replacing
 
 Item = TypeVar("Item")
@@ -91,11 +90,10 @@ def decode(
             raise InputError(f"{path} is not a text file: it is {description}.")
     encoding = _encoding(head, path, _CODE_PAGES if guess else ())
     if encoding in _CODE_PAGES:
-        message = (
+        warn(
             f"{path} is not UTF-8, so it is read as {_CODE_PAGES[encoding]} (a guess). "
             "If letters come out wrong, save it as UTF-8."
         )
-        warnings.warn(message, StsWarning, stacklevel=2)
     start = head.decode(encoding, "ignore")
     # A lone CR ends lines only in a file that is made of such lines, as from an old Mac.
     ends = re.findall("\r{0,2}\n|\r", start)

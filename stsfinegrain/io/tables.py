@@ -3,7 +3,6 @@
 import os
 import statistics
 import tempfile
-import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
@@ -13,7 +12,7 @@ from typing import IO, Any
 from xopen import xopen
 
 from stsfinegrain._typing import PathLike
-from stsfinegrain.errors import InputError, ResourceError, StsWarning
+from stsfinegrain.errors import InputError, ResourceError, warn
 from stsfinegrain.io import columns
 from stsfinegrain.io.atomic import refuse_overwriting, replacing, withheld
 from stsfinegrain.io.cells import ABSENT, Edits, Placed, Row, sampled
@@ -181,8 +180,7 @@ def _set_header(table: Table, sample: list[Row], at: int | None) -> None:
         table.header = [name.strip() for name in sample[at].cells[: table.width]]
     if at:
         lines = f"line {sample[0].line}" if at == 1 else f"lines up to {sample[at - 1].line}"
-        message = f"{table.name}: {lines} above the header skipped as a title."
-        warnings.warn(message, StsWarning, stacklevel=3)
+        warn(f"{table.name}: {lines} above the header skipped as a title.")
 
 
 def _body(table: Table, rows: Iterable[Row]) -> Iterator[Row]:
@@ -198,8 +196,7 @@ def _body(table: Table, rows: Iterable[Row]) -> Iterator[Row]:
             above += row.above + row.text
         elif header and (row.line == table.start or is_repeat):
             if table.headers:
-                message = f"{table.where(row.line)} repeats the header: skipped."
-                warnings.warn(message, StsWarning, stacklevel=2)
+                warn(f"{table.where(row.line)} repeats the header: skipped.")
             table.headers.append(row)
             above += row.above + with_slot(row.text)
         else:
@@ -320,8 +317,7 @@ def _encode(lines: Iterable[str], dialect: Dialect, temporary: Path, output: Pat
             scratch.write(line)
             if not encoding.startswith("utf") and len(line.encode(encoding, "ignore")) < len(line):
                 encoding, bom = "utf_8", BOM
-                message = f"{output} is UTF-8, since an added cell does not fit its old encoding."
-                warnings.warn(message, StsWarning, stacklevel=3)
+                warn(f"{output} is UTF-8, since an added cell does not fit its old encoding.")
         scratch.seek(0)
         with xopen(temporary, "wb", threads=0) as file:
             for text in chain([bom], iter(lambda: scratch.read(HEAD_SIZE), "")):

@@ -9,7 +9,6 @@ import io
 import posixpath
 import re
 import shutil
-import warnings
 import zipfile
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator
@@ -26,7 +25,7 @@ from openpyxl.formula.translate import Translator
 from openpyxl.utils import column_index_from_string, get_column_letter, range_boundaries
 
 from stsfinegrain._typing import PathLike
-from stsfinegrain.errors import InputError, StsWarning
+from stsfinegrain.errors import InputError, warn
 from stsfinegrain.io.cells import Cell, Edits, Placed, Row, as_cell, sampled, value_of
 from stsfinegrain.io.columns import listed
 from stsfinegrain.io.files import HEAD_SIZE, MAX_LINE_CHARACTERS, library_errors
@@ -112,7 +111,7 @@ class Workbook:
         )
         if len(filled) > 1:
             message = f"{path} has {len(filled)} sheets, and '{title}' is read."
-            warnings.warn(f"{message} Choose with `sheet=`.", StsWarning, stacklevel=2)
+            warn(f"{message} Choose with `sheet=`.")
         return title
 
     def rows(self, title: str) -> Iterator[Row]:
@@ -283,11 +282,11 @@ class _Editor:
                 content = stored or written  # it may be merged with a row that stays
             elif moved.count("#REF!") > text.count("#REF!"):
                 content = stored or written
-                warnings.warn(_BECAME_VALUES, StsWarning, stacklevel=2)
+                warn(_BECAME_VALUES)
             else:
                 content = written + (value[0] if value else "")
                 if stored and not (self._is_own and rows == {str(self._line)}):
-                    warnings.warn(_KEEP_OLD_VALUES, StsWarning, stacklevel=2)
+                    warn(_KEEP_OLD_VALUES)
         return f"{_without('r', attributes)}>{content}</{prefix}c>"
 
     def _around_rows(self, xml: str) -> str:

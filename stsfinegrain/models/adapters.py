@@ -161,7 +161,8 @@ class EstimatorModel(Adapter):
                 f"{name} cannot be fitted: {str(error).strip().splitlines()[-1]:.200}. Its "
                 "first step gets pairs of texts, and must turn them into what the next one takes."
             ) from error
-        self.name_, self.choices_, self.fitted_ = name, _choices(estimator), _winner(estimator)
+        self.choices_: dict[str, Any] = {}
+        self.name_, self.fitted_ = name, _winner(estimator, self.choices_)
         return self
 
     def predict(self, pairs: Sequence[Pair]) -> np.ndarray:
@@ -204,22 +205,13 @@ class EstimatorModel(Adapter):
         return last if isinstance(last, SimilarityModel) else SimilarityModel()
 
 
-def _winner(fitted: Any) -> Any:
-    """Put each search's winner in its place, whether it holds a pipeline or is a step of one."""
+def _winner(fitted: Any, choices: dict[str, Any], prefix: str = "") -> Any:
+    """Put each search's winner in its place, also within a pipeline, and note its `choices`."""
+    choices |= {prefix + k: plain_value(v) for k, v in getattr(fitted, "best_params_", {}).items()}
     if isinstance(fitted, Pipeline):
-        fitted.steps = [(name, _winner(step)) for name, step in fitted.steps]
-    return _winner(fitted.best_estimator_) if hasattr(fitted, "best_estimator_") else fitted
-
-
-def _choices(fitted: Any, prefix: str = "") -> dict[str, Any]:
-    """Return what each search chose, whether it holds a pipeline or is a step of one."""
-    found = {prefix + k: plain_value(v) for k, v in getattr(fitted, "best_params_", {}).items()}
-    parts = [(f"{name}__", step) for name, step in getattr(fitted, "steps", [])]
-    for name, part in (
-        [("", fitted.best_estimator_)] if hasattr(fitted, "best_estimator_") else parts
-    ):
-        found |= _choices(part, prefix + name)
-    return found
+        fitted.steps = [(n, _winner(step, choices, f"{prefix}{n}__")) for n, step in fitted.steps]
+    is_search = hasattr(fitted, "best_estimator_")
+    return _winner(fitted.best_estimator_, choices, prefix) if is_search else fitted
 
 
 class _TextPair(Pair):

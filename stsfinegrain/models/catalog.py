@@ -17,6 +17,8 @@ _BUILT_IN = {
     "post-stss": "paper.family:PostStss",
     "pos-tf-stss": "paper.family:PosTfStss",
     "ensemble": "ensemble.model:Ensemble",
+    "general": "general.adapted:AdaptedGeneral",
+    "general-ensemble": "general.adapted:GeneralEnsemble",
     "sentence-encoder": "neural.models:SentenceEncoder",
     "contextual-ensemble": "neural.models:ContextualEnsemble",
     "frozen-ensemble": "neural.models:FrozenEnsemble",

@@ -12,10 +12,11 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from stsfinegrain.normalizers.cleaning import clean, links_by_word
+from stsfinegrain.normalizers.dialects import as_ekavian
 from stsfinegrain.normalizers.folding import bare_spelling, fold
 from stsfinegrain.normalizers.quantities import value_of
 from stsfinegrain.normalizers.tokenizers import NEGATIONS
-from stsfinegrain.normalizers.wordlist import is_function_word, is_word_of_its_own
+from stsfinegrain.normalizers.wordlist import is_function_word, is_typo, is_word_of_its_own
 
 # A link's hash, a number, a word with any signs after it, or one symbol.
 _ATOM = re.compile(
@@ -120,7 +121,8 @@ def _atoms(text: str) -> Iterator[Atom]:
     for at, match in enumerate(found):
         typed, (start, end) = match[0], match.span()
         value = value_of(typed.lower())
-        key = f"{value:.15g}" if is_number[at] and typed[-1].isdigit() else bare_spelling(typed)
+        word = as_ekavian(bare_spelling(typed))
+        key = f"{value:.15g}" if is_number[at] and typed[-1].isdigit() else word
         is_attached = any(c.isdigit() for c in text[max(0, start - 1) : start] + text[end:][:1])
         # A preposition or a conjunction is never the last word of its clause.
         is_last = len(typed) == 1 and _ENDS_CLAUSE.match(text, end) is not None
@@ -168,15 +170,19 @@ def _is_number(atom: Atom) -> bool:
 
 
 def _is_same_unit(a: str, b: str) -> bool:
-    """Take a unit's name for its sign, its abbreviation, or itself in another case."""
+    """Take a unit's name for its sign, its abbreviation, or itself in another case or mistyped."""
     short, long = sorted((a, b), key=len)
     if short in _SIGNS:
         return re.match(_SIGNS[short], long) is not None
+    if len(short) <= _LONGEST_UNIT and any(
+        re.fullmatch(names, short) and re.match(names, long) for names in _SIGNS.values()
+    ):
+        return True
     if len(long) <= _LONGEST_UNIT:
         return False
     if len(short) <= _LONGEST_UNIT:
         return re.match(".*".join(map(re.escape, short)), long) is not None
-    return short[:-1] == long[: len(short) - 1]
+    return short[:-1] == long[: len(short) - 1] or is_typo(a, b) or is_typo(b, a)
 
 
 def _other_markup(first: Marks, second: Marks) -> Iterator[Difference]:
@@ -200,7 +206,7 @@ def _other_pauses(first: list[Atom], second: list[Atom]) -> Iterator[Difference]
 
 def _other_diacritics(first: list[Atom], second: list[Atom]) -> Iterator[Difference]:
     """Find two words that only their diacritics tell apart, in texts that both write those."""
-    a, b = ({atom.typed.lower(): atom.key for atom in atoms} for atoms in (first, second))
+    a, b = ({x.typed.lower(): bare_spelling(x.typed) for x in atoms} for atoms in (first, second))
     if all(word.isascii() for word in a) or all(word.isascii() for word in b):
         return
     unshared = {key: word for word, key in b.items() if word not in a}

@@ -6,7 +6,7 @@ from bisect import bisect_left
 from functools import cache, lru_cache
 from itertools import product
 
-from rapidfuzz.distance import Prefix
+from rapidfuzz.distance import OSA, Prefix
 
 from stsfinegrain.data.bundled_resources import TAGGER
 from stsfinegrain.normalizers.folding import strip_diacritics
@@ -14,6 +14,8 @@ from stsfinegrain.normalizers.folding import strip_diacritics
 _WORD = re.compile(r"[^\W\d_]+")
 _DIGRAPH_H = re.compile("(?<=[scz])(h)", re.IGNORECASE)
 _MAX_DIGRAPHS = 4
+_ONE_LETTER_PREFIXES = "aosuz"
+SHORTEST_TYPO = 5
 FUNCTION_WORDS = TAGGER.with_name("function-words.txt")
 
 
@@ -63,18 +65,35 @@ def _without_digraphs(word: str) -> str:
         return word
     options = ([part] if at % 2 == 0 else ["", part] for at, part in enumerate(parts))
 
-    def cost(reading: str) -> tuple[float, int]:
-        plain, words = strip_diacritics(reading).lower(), _sorted_words()
-        at = bisect_left(words, plain)
-        known = max(Prefix.similarity(plain, near) for near in words[max(0, at - 1) : at + 1])
-        return rank(plain), len(plain) - known
+    readings = map("".join, product(*options))
+    return min(readings, key=lambda r: (rank(r.lower()), _unknown_letters(r.lower())))
 
-    return min(map("".join, product(*options)), key=cost)
+
+def _unknown_letters(word: str) -> int:
+    """Count the letters after the longest beginning that a listed word has too."""
+    plain, words = strip_diacritics(word), _sorted_words()
+    at = bisect_left(words, plain)
+    return len(plain) - max(Prefix.similarity(plain, w) for w in words[max(0, at - 1) : at + 1])
 
 
 def rank(word: str) -> float:
     """Return a lowercase word's place by frequency, whatever its diacritics, or infinity."""
     return _ranks().get(strip_diacritics(word), math.inf)
+
+
+def is_typo(typed: str, word: str) -> bool:
+    """Tell an unlisted word that is one slip from a likelier one, and no ending or prefix of it.
+
+    >>> is_typo("trmperatura", "temperatura"), is_typo("atipican", "tipican")
+    (True, False)
+    """
+    typed, word = strip_diacritics(typed), strip_diacritics(word)
+    if len(word) < SHORTEST_TYPO or OSA.distance(typed, word) != 1 or rank(typed) < math.inf:
+        return False
+    is_ending = Prefix.distance(typed, word) == 1
+    is_prefix = typed[1:] == word and typed[0] in _ONE_LETTER_PREFIXES
+    is_likelier = rank(word) < math.inf or _unknown_letters(word) + 1 < _unknown_letters(typed)
+    return (typed + word).isalpha() and is_likelier and not (is_ending or is_prefix)
 
 
 def is_function_word(word: str) -> bool:

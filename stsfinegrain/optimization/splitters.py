@@ -1,6 +1,5 @@
 """Splitters that spread the gold scores evenly over the folds, and keep linked pairs together."""
 
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -13,7 +12,7 @@ from sklearn.model_selection import BaseCrossValidator
 
 from stsfinegrain.data.corpus import fingerprint_of, recognize
 from stsfinegrain.data.pairs import numbered
-from stsfinegrain.errors import InputError, StsWarning
+from stsfinegrain.errors import InputError, warn
 from stsfinegrain.optimization.copies import copy_groups, pair_hashes, shared_numbers
 from stsfinegrain.preprocessing.pairs import Pair
 
@@ -140,11 +139,10 @@ class SortedStratifiedKFold(_SortedSplitter):
             return super()._default_groups(texts, gold)
         groups, side = linked_groups(pair_hashes(texts))
         if side is not None:
-            message = (
+            warn(
                 "Shared texts link too many pairs to keep apart, so the folds hold out only the "
                 f"{SIDES[side]} texts. The figure may be far lower on wholly new pairs."
             )
-            warnings.warn(message, StsWarning, stacklevel=2)
         return groups
 
     def _test_ranks(self, n_pairs: int) -> list[np.ndarray]:

@@ -1,12 +1,11 @@
 """Lemmas and tags that another program made for the same texts."""
 
-import warnings
 from collections.abc import Sequence
 from itertools import islice
 
 from stsfinegrain._typing import PathLike
 from stsfinegrain.data.conllu import Token, read_conllu
-from stsfinegrain.errors import InputError, StsWarning
+from stsfinegrain.errors import InputError, warn
 from stsfinegrain.io.files import read_lines
 from stsfinegrain.normalizers.base import form_or_word
 from stsfinegrain.normalizers.folding import bare_spelling, fold
@@ -47,11 +46,9 @@ def has_lemmas(path: PathLike) -> bool:
     words = (token for tokens in read_conllu(path) for token in tokens if _letters(token.form))
     given = [word.lemma != "_" for word in words]
     if 0 < sum(given) < _USUAL_SHARE_OF_LEMMAS * len(given):
-        warnings.warn(
+        warn(
             f"{path}: {given.count(False):,} of {len(given):,} words have no lemma, and stay as "
-            "they are. To use the file's tags alone, give `normalizer=`.",
-            StsWarning,
-            stacklevel=2,
+            "they are. To use the file's tags alone, give `normalizer=`."
         )
     return any(given)
 

@@ -1,7 +1,6 @@
 """What a model sees: two prepared sentences, and no gold score."""
 
 import sys
-import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -12,7 +11,7 @@ from typing import Any, TypeVar, overload
 
 import numpy as np
 
-from stsfinegrain.errors import StsError, StsWarning
+from stsfinegrain.errors import StsError, warn
 from stsfinegrain.normalizers.taggers import TAG_SETS
 from stsfinegrain.preprocessing.analysis import Analysis
 from stsfinegrain.preprocessing.resources import Resources, WordTable
@@ -61,11 +60,10 @@ class Batch:
         catch_all = self.tag_set.class_of("")
         unknown = [t for t in index if self.tag_set.class_of(t) == catch_all and t[:1] not in "XZ"]
         if sum(map(Counter(tags).__getitem__, unknown)) > _MAX_UNKNOWN_TAGS * len(tags):
-            message = (
+            warn(
                 f"Many tags, such as '{min(unknown)}', are unknown and count as {catch_all}. "
                 "Give MULTEXT-East tags for Serbian, and Penn Treebank tags for English."
             )
-            warnings.warn(message, StsWarning, stacklevel=2)
         return classes
 
     @cached_property
@@ -248,6 +246,5 @@ def coverage(pairs: Sequence[Pair]) -> dict[str, float]:
             advice = "Check `language=`, and that the texts are not stemmed already."
             if any(s.batch.description[name] for s in texts):
                 advice = "Say with `keyed_by=` whether your file lists surface or normalized words."
-            message = f"Low coverage: the {name} know only {share:.0%} of the tokens. {advice}"
-            warnings.warn(message, StsWarning, stacklevel=2)
+            warn(f"Low coverage: the {name} know only {share:.0%} of the tokens. {advice}")
     return shares

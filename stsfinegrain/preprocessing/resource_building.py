@@ -1,7 +1,6 @@
 """Word counts and word vectors from raw text of any size, streamed a line at a time."""
 
 import tempfile
-import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
@@ -13,7 +12,7 @@ from typing import IO, Any, NamedTuple
 from stsfinegrain._typing import PathLike, Progress
 from stsfinegrain.data.frequencies import Frequencies
 from stsfinegrain.data.texts import open_table
-from stsfinegrain.errors import InputError, StsWarning, import_extra
+from stsfinegrain.errors import InputError, import_extra, warn
 from stsfinegrain.io.atomic import refuse_overwriting, replacing, withheld
 from stsfinegrain.io.cells import MAX_TOKEN_CHARACTERS
 from stsfinegrain.io.files import batched
@@ -186,11 +185,9 @@ def _texts(paths: Sequence[PathLike], reading: dict[str, Any]) -> Iterator[str]:
                     line = " ".join(kept)
             yield line
         if left_out:
-            warnings.warn(
+            warn(
                 f"{path}: tokens of more than {MAX_TOKEN_CHARACTERS:,} characters are left out: "
-                f"{left_out:,}, the first on {first.removeprefix(f'{path}, ')}.",
-                StsWarning,
-                stacklevel=2,
+                f"{left_out:,}, the first on {first.removeprefix(f'{path}, ')}."
             )
 
 

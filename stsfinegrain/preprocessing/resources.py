@@ -5,7 +5,6 @@ Each is opened when it is first needed, from the bundled resources or the user's
 
 import hashlib
 import math
-import warnings
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -18,7 +17,7 @@ import numpy as np
 from stsfinegrain.data.bundled_resources import bundled_vectors
 from stsfinegrain.data.frequencies import Frequencies
 from stsfinegrain.data.vectors import Vectors, load_on_disk
-from stsfinegrain.errors import InputError, StsWarning
+from stsfinegrain.errors import InputError, warn
 from stsfinegrain.normalizers.base import Normalizer, Tagger, make_normalizer, make_tagger
 from stsfinegrain.normalizers.folding import fold
 from stsfinegrain.normalizers.stemmers import Snowball
@@ -69,8 +68,7 @@ class Resources:
             return "conllu"
         if named:
             raise InputError(f"{conllu} has no lemmas (column 3). Name another normalizer.")
-        message = f"{conllu} has no lemmas (column 3), so the normalizer is {usual}."
-        warnings.warn(message, StsWarning, stacklevel=2)
+        warn(f"{conllu} has no lemmas (column 3), so the normalizer is {usual}.")
         return usual
 
     @cached_property

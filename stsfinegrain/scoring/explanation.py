@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from stsfinegrain.io.rendering import PrintedTable
 from stsfinegrain.scoring.conflicts import Conflict, as_typed, find_conflicts
-from stsfinegrain.scoring.scorer import Scorer
+from stsfinegrain.scoring.scorer import GivenScorer, find_scorer
 
 
 class MatchedWords(NamedTuple):
@@ -41,18 +41,18 @@ class Explanation:
         return PrintedTable(columns, rows, title, digits=2)
 
 
-def explain(a: str, b: str, *, scorer: Scorer | None = None) -> Explanation:
+def explain(a: str, b: str, *, scorer: GivenScorer = None) -> Explanation:
     """Score two texts, and show which of their words the model matches, and what conflicts.
 
     Args:
         a: One text.
         b: The other.
-        scorer: By default, the bundled `general`. Its model must be one that matches words.
+        scorer: A `Scorer` that matches words, its name or its file. By default `general`.
 
     Returns:
         The explanation, which prints as a table.
     """
-    scorer = scorer or Scorer.default()
+    scorer = find_scorer(scorer)
     (pair,) = scorer.preprocessor.transform([(a, b)])
     matches = scorer.match_words(pair)
     first, second = as_typed(pair.a, scorer.preprocessor), as_typed(pair.b, scorer.preprocessor)

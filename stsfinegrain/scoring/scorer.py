@@ -1,26 +1,33 @@
 """A trained model with its preprocessing: raw texts in, readable scores out."""
 
+import os
 import re
 import unicodedata
-import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
+from itertools import product
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from stsfinegrain._typing import PathLike
-from stsfinegrain.data.bundled_resources import DEFAULT_SCORER, SCORERS, scorer_file
+from stsfinegrain.data.bundled_resources import DEFAULT_SCORER, NETWORKS, SCORERS, scorer_file
+from stsfinegrain.data.corpus import load_corpus
 from stsfinegrain.data.pairs import text_pairs
 from stsfinegrain.data.texts import single_texts
-from stsfinegrain.errors import InputError, StsWarning
+from stsfinegrain.errors import InputError, warn
 from stsfinegrain.io.atomic import withheld
 from stsfinegrain.io.files import batched
 from stsfinegrain.models.base import Match, ModelTags, SimilarityModel
-from stsfinegrain.models.general.model import Head
+from stsfinegrain.models.catalog import list_models, make_model
+from stsfinegrain.models.correlation import varies
+from stsfinegrain.models.general.model import Head, bundled_general
+from stsfinegrain.models.general.networks import PREPROCESSOR
 from stsfinegrain.normalizers.folding import bare_spelling
+from stsfinegrain.normalizers.marks import differences
 from stsfinegrain.plugins import blaming
 from stsfinegrain.preprocessing.pairs import Pair, Sentence
 from stsfinegrain.preprocessing.preprocessor import Preprocessor
@@ -28,7 +35,10 @@ from stsfinegrain.scoring import model_files
 
 _PAIRS_PER_BATCH = 1024
 _GAP_BELOW_TOP = 0.002  # under the full folding, only the same words get the top of the scale
+# Words, and the most of the scale that texts so long can get if a code, unit or mark conflicts.
+_CAPS_BY_LENGTH = (5, 35, 100), (0.56, 0.76, 0.9)
 _SIGNED = ("model", "corpus", "licence", "scale", "slope", "intercept", "predictor", "seen")
+_GENERAL_CORPUS = "model-labelled pairs of open and model-written texts"
 _CST_LICENCE = "CC BY-NC 4.0 for the CST lemmatizer's rules"
 _SIGN_OR_SYMBOL = re.compile(r"(?<!\S)-(?=\d)|[^\w\s.,-]")
 
@@ -38,7 +48,8 @@ class Scorer:
     """A fitted model, its preprocessing and its scale: from `train`, `load` or `bundled`.
 
     Texts with the same words get the top of the scale, whatever their script, case, diacritics and
-    punctuation. Otherwise a text with no word gets the lowest score.
+    punctuation, unless `general` or `accurate` finds that those change the meaning. Otherwise a
+    text with no word gets the lowest score.
 
     Args:
         model: The model's name.
@@ -87,38 +98,36 @@ class Scorer:
         Returns:
             The scorer.
         """
-        moved = {"vectors": vectors, "frequencies": frequencies}
-        preprocessor, contents, stored = model_files.read_model(path, **moved)
-        with model_files.blaming_file(path):
-            scorer = cls(**contents, preprocessor=preprocessor, withhold=withheld(path))
-        vars(scorer).update(_path=path, _stored=stored)
-        return scorer
+        scorer = _read(path, vectors=vectors, frequencies=frequencies)
+        if isinstance(scorer.predictor, Head):
+            raise InputError(f"{path} is only a part of {scorer.model}. Give that name instead.")
+        return scorer.with_licence_noted()
 
     @staticmethod
-    @cache
     def bundled(name: str) -> "Scorer":
         """Open a scorer that ships with the package.
 
         Args:
-            name: `general`, `accurate` or `ensemble`.
+            name: `general`, `accurate`, `ensemble`, or one of the paper's seven models.
 
         Returns:
             The scorer; the same object on each call.
         """
         if name not in SCORERS:
             raise InputError(f"No scorer is called {name!r}. Choose from: {', '.join(SCORERS)}.")
-        scorer = Scorer.load(scorer_file(name))
-        vars(scorer)["_path"] = None  # a failure of these is a bug, and keeps its traceback
-        if isinstance(scorer.predictor, Head):  # the wheel has the networks only once
-            general: Any = Scorer.bundled("general")
-            predictor = replace(general.predictor, head=scorer.predictor)
-            return replace(scorer, predictor=predictor, seen=general.seen)
-        return scorer
+        return _bundled(name).with_licence_noted()
 
     @staticmethod
     def default() -> "Scorer":
         """Return the bundled `general`. To pin a scorer for later releases, use `bundled`."""
         return Scorer.bundled(DEFAULT_SCORER)
+
+    def with_licence_noted(self) -> "Scorer":
+        """Return the scorer, having warned if it is not for commercial use."""
+        if "-NC" in (self.licence or ""):
+            what = f"{self.model}, trained on {self.corpus},"
+            warn(f"{what} is for non-commercial use only ({self.licence}).")
+        return self
 
     def save(self, path: PathLike) -> None:
         """Write the model file, whole or not at all.
@@ -154,11 +163,31 @@ class Scorer:
         """
         scores = np.concatenate([[], *map(self._score_batch, batches(text_pairs(texts, columns)))])
         if len(missing := np.flatnonzero(np.isnan(scores))):
-            message = (
+            warn(
                 f"{len(missing):,} of {len(scores):,} pairs lack a text and get NaN. "
                 f"The first is pair {missing[0] + 1}."
             )
-            warnings.warn(message, StsWarning, stacklevel=2)
+        return scores
+
+    def matrix(self, a: Any, b: Any) -> np.ndarray:
+        """Score every text of one list against every text of another, encoding each text once.
+
+        Args:
+            a: Texts, or a table with one column of them.
+            b: The other texts.
+
+        Returns:
+            A row for each of `a` and a column for each of `b`, with NaN where a text is blank.
+        """
+        texts = [list(single_texts(side)) for side in (a, b)]
+        distinct = list(filter(None, dict.fromkeys(texts[0] + texts[1])))
+        prepared = dict(zip(distinct, self.preprocessor.sentences(distinct), strict=True))
+        cells = product(*([at for at, text in enumerate(side) if text] for side in texts))
+        scorer = replace(self, predictor=self.predictor.spooling())
+        scores = np.full(list(map(len, texts)), np.nan)
+        for batch in batches(cells):
+            pairs = [Pair(prepared[texts[0][i]], prepared[texts[1][j]]) for i, j in batch]
+            scores[tuple(zip(*batch, strict=True))] = scorer.score_prepared(pairs)
         return scores
 
     def _score_batch(self, rows: list[tuple[str | None, str | None]]) -> np.ndarray:
@@ -172,6 +201,7 @@ class Scorer:
         """Return a score for each of the `pairs`, which this scorer's preprocessor has prepared."""
         low, top = self.scale
         gap = _GAP_BELOW_TOP * (top - low) if self.preprocessor.folding != "basic" else 0
+        reads_marks = self.tags.finds_conflicts and self.preprocessor.folding == "ekavian"
         with self._running():
             raw = np.array(self.predictor.predict(self._ordered(pairs)), float).reshape(len(pairs))
         scores = np.clip(self.slope * raw + self.intercept, low, top - gap)
@@ -185,6 +215,11 @@ class Scorer:
                     f"{self.model} gave no number for '{pair.a.text:.40}' and '{pair.b.text:.40}'. "
                     "Fix the model."
                 )
+            if reads_marks:
+                share = np.interp(max(len(pair.a), len(pair.b)), *_CAPS_BY_LENGTH)
+                cap = low + share * (top - low)
+                if scores[at] > cap and differences(pair.a.given, pair.b.given):
+                    scores[at] = cap
         return scores
 
     @property
@@ -238,13 +273,80 @@ class Scorer:
             yield
 
 
-def similarity(a: str, b: str, *, scorer: Scorer | None = None) -> float:
+GivenScorer = Scorer | PathLike | None  # or its name
+
+
+def find_scorer(given: GivenScorer, **moved: PathLike | None) -> Scorer:
+    """Return a scorer that is given as itself, by its name or by its file, or else the default.
+
+    A model that learns nothing is a scorer too, once the sample corpus has put it on the scale.
+    """
+    if given is None or isinstance(given, Scorer):
+        return given or Scorer.default()
+    if not isinstance(given, str | os.PathLike):
+        raise InputError(f"{given!r:.60} is not a scorer. Give a Scorer, its name or its file.")
+    if not isinstance(given, str) or given not in (*SCORERS, *list_models()):
+        if not Path(given).exists():
+            raise InputError(
+                f"{given}: no such file, and no model of that name. Give a file from "
+                f"`stsfinegrain train`, or choose from: {', '.join(SCORERS)}."
+            )
+        return Scorer.load(given, **moved)
+    if Path(given).is_file():
+        warn(f"{given} is taken as a model's name. For the file, write ./{given}.")
+    if any(moved.values()):
+        raise InputError("Your own vectors or frequencies need a model that `train` fits to them.")
+    if given in SCORERS:
+        return Scorer.bundled(given)
+    if (model := make_model(given)).model_tags.supervised:
+        raise InputError(f"{given} must first learn from labelled pairs. Fit it with `train`.")
+    sample, preprocessor = load_corpus("sample"), Preprocessor(fold_diacritics=True, folding="full")
+    pairs = preprocessor.transform(sample.texts)
+    with blaming(type(model)):
+        line = fit_line(model.fit(pairs, sample.scores).predict(pairs), sample.scores, given)
+    return Scorer(given, sample.name, sample.licence, sample.scale, *line, model, preprocessor)
+
+
+def fit_line(raw: np.ndarray, gold: np.ndarray, name: str) -> tuple[float, float]:
+    """Return the slope and intercept that put a model's raw scores on the gold scores' scale."""
+    if not varies(np.asarray(raw, dtype=float)):
+        raise InputError(
+            f"{name} gives one constant, or NaN, on this corpus, so it cannot be calibrated. "
+            "Use another model or more varied pairs."
+        )
+    slope, intercept = np.polyfit(raw, gold, 1)
+    return float(slope), float(intercept)
+
+
+def _read(path: PathLike, **moved: PathLike | None) -> Scorer:
+    preprocessor, contents, stored = model_files.read_model(path, **moved)
+    with model_files.blaming_file(path):
+        scorer = Scorer(**contents, preprocessor=preprocessor, withhold=withheld(path))
+    vars(scorer).update(_path=path, _stored=stored)
+    return scorer
+
+
+@cache
+def _bundled(name: str) -> Scorer:
+    if name == DEFAULT_SCORER:
+        with np.load(NETWORKS) as stored:
+            parts = bundled_general(), PREPROCESSOR, stored["seen"]
+        return Scorer(name, _GENERAL_CORPUS, "CC BY-SA 4.0", (0.0, 5.0), 1.0, 0.0, *parts)
+    scorer = _read(scorer_file(name))
+    vars(scorer)["_path"] = None  # a failure of these is a bug, and keeps its traceback
+    if not isinstance(scorer.predictor, Head):
+        return scorer
+    predictor = replace(bundled_general(), head=scorer.predictor)  # the wheel has the networks once
+    return replace(scorer, predictor=predictor, seen=_bundled(DEFAULT_SCORER).seen)
+
+
+def similarity(a: str, b: str, *, scorer: GivenScorer = None) -> float:
     """Tell how close two texts are in meaning.
 
     Args:
         a: One text.
         b: The other. Their order makes no difference.
-        scorer: By default, the bundled `general`.
+        scorer: A `Scorer`, its name or its file. By default `general`.
 
     Returns:
         A score on the scorer's scale, which by default is from 0 to 5.
@@ -252,7 +354,7 @@ def similarity(a: str, b: str, *, scorer: Scorer | None = None) -> float:
     >>> similarity("Đoković je pobedio.", "Ђоковић је победио!")
     5.0
     """
-    return float((scorer or Scorer.default()).score([(a, b)])[0])
+    return float(find_scorer(scorer).score([(a, b)])[0])
 
 
 def canonical(sentence: Sentence) -> str:

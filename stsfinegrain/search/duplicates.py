@@ -1,6 +1,5 @@
 """Duplicates among many texts, or between new texts and known ones, and which rows can go."""
 
-import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -8,19 +7,19 @@ from itertools import chain, combinations
 from typing import Any
 
 from stsfinegrain._typing import Progress
-from stsfinegrain.errors import InputError, StsWarning
+from stsfinegrain.errors import InputError, warn
 from stsfinegrain.normalizers.marks import have_same_marks
 from stsfinegrain.scoring.conflicts import find_conflicts
-from stsfinegrain.scoring.scorer import Scorer
+from stsfinegrain.scoring.scorer import GivenScorer, find_scorer
 from stsfinegrain.search.findings import Duplicate, Duplicates, RowMatch, RowPairs
 from stsfinegrain.search.index import Index, check_threshold
 from stsfinegrain.search.links import Link, Links
 from stsfinegrain.search.neighbours import Features, Neighbours, Work
 from stsfinegrain.search.rows import as_table, numbered_rows, second_table
+from stsfinegrain.search.sameness import LONGEST_REWORDED
 
 _ENOUGH_TO_SPAN_A_GROUP = 10
 _MANY_TEXTS = 2000  # up to here, the encoder's own memory is enough
-_LONGEST_REWORDED = 10  # words
 _FELLOWS_CHECKED = 20
 
 
@@ -31,7 +30,7 @@ def dedupe(
     column: str | int | None = None,
     against: Any = None,
     ignore_conflicts: bool = False,
-    scorer: Scorer | None = None,
+    scorer: GivenScorer = None,
     groups_only: bool = False,
     progress: Progress | None = None,
 ) -> Duplicates:
@@ -43,7 +42,7 @@ def dedupe(
         column: The table's column of texts, by name or by number from 1.
         against: Other such texts, or an `Index`, to compare the texts with, and not each other.
         ignore_conflicts: Remove a row that reaches `threshold` even if it conflicts with its match.
-        scorer: By default `general`, or the index's own.
+        scorer: A `Scorer`, its name or its file. By default `general`, or the index's own.
         groups_only: Judge a large group's pairs only as far as is needed to join it.
         progress: Called with the work done and its total.
 
@@ -59,10 +58,10 @@ def dedupe(
             "`ignore_conflicts=` removes rows by their score. Give a `threshold=` too."
         )
     if isinstance(against, Index):
-        if scorer is not None and scorer.signature != against.scorer.signature:
+        if scorer is not None and find_scorer(scorer).signature != against.scorer.signature:
             raise InputError("The index was made with another scorer. Leave out `scorer=`.")
         scorer = against.scorer
-    scorer, work = scorer or Scorer.default(), Work(progress)
+    scorer, work = find_scorer(scorer), Work(progress)
     check_threshold(threshold, scorer)
     labels: list[Any] = []
     copies: dict[str, list[int]] = {}
@@ -77,8 +76,7 @@ def dedupe(
     if len(distinct) > _MANY_TEXTS:
         scorer = replace(scorer, predictor=scorer.predictor.spooling())
 
-    # Longer texts that say the same share most of their words, and so need no vector.
-    longest = _LONGEST_REWORDED if threshold is None else float("inf")
+    longest = LONGEST_REWORDED if threshold is None else float("inf")  # with a vector
     features = Features.joined(
         [Features.of(step, scorer, longest) for step in chain([[]], work.steps(distinct))]
     )
@@ -86,8 +84,7 @@ def dedupe(
     neighbours = Neighbours(features) if against is None else against.neighbours
     complete = links.search(features, neighbours, work, groups_only)
     if not (complete or groups_only):
-        message = "Some texts have so many near-duplicates that only their nearest are paired."
-        warnings.warn(message, StsWarning, stacklevel=2)
+        warn("Some texts have so many near-duplicates that only their nearest are paired.")
 
     removal = _Removal(links, ignore_conflicts, work)
     close = len(links.close()) - len(links.matches) + len(links.ruled_out - links.scores.keys())

@@ -1,9 +1,8 @@
 """An index of a table's texts, which gives the best matches for a query."""
 
-import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import islice
 from typing import Any
 
@@ -12,11 +11,11 @@ import numpy as np
 from stsfinegrain._typing import PathLike, Progress
 from stsfinegrain.data.bundled_resources import SCORERS
 from stsfinegrain.data.texts import TextTable
-from stsfinegrain.errors import InputError, StsWarning
+from stsfinegrain.errors import InputError, warn
 from stsfinegrain.io.atomic import withheld
-from stsfinegrain.models.base import check_range
+from stsfinegrain.models.checks import check_range
 from stsfinegrain.scoring.conflicts import Conflict, find_conflicts
-from stsfinegrain.scoring.scorer import Scorer
+from stsfinegrain.scoring.scorer import GivenScorer, Scorer, find_scorer
 from stsfinegrain.search import relevance
 from stsfinegrain.search.index_files import Origin, is_index, read_index, resumed, write_index
 from stsfinegrain.search.neighbours import Features, Neighbours, Work, comparable, prepare_pairs
@@ -71,9 +70,9 @@ class Index:
         *,
         column: str | int | None = None,
         key: str | None = None,
-        scorer: Scorer | None = None,
+        scorer: GivenScorer = None,
     ) -> None:
-        self.scorer = scorer or Scorer.default()
+        self.scorer = find_scorer(scorer)
         self.rows, self.neighbours = Rows(), Neighbours(Features.of([], self.scorer))
         self._withhold = 0
         self.add(texts, column=column, key=key)
@@ -180,7 +179,7 @@ class Index:
         cls,
         path: PathLike,
         *,
-        scorer: Scorer | None = None,
+        scorer: GivenScorer = None,
         reindex: bool = False,
         progress: Progress | None = None,
     ) -> "Index":
@@ -227,38 +226,29 @@ class Index:
             )
         return table
 
-    def rebuild(
-        self,
-        texts: Any,
-        path: PathLike,
-        replace: bool,
-        column: str | int | None,
-        key: str | None,
-        *saving: Any,
-        **reading: Any,
-    ) -> None:
-        """Take a table's rows, if any is given, in order to be saved over the index at `path`.
+    def rows_to_save(
+        self, texts: Any, over: PathLike | None, key: str | None, **reading: Any
+    ) -> Rows:
+        """Return a table's rows, or else its own, in order to be saved `over` an index, if any.
 
-        That index lends its column, its key and its vectors. Unless it is to be replaced, most of
-        its rows must be among the new ones.
+        That index lends its column, its key and its vectors, and must lose few of its rows.
         """
         old, rows = Rows(), self.rows
-        if is_index(path) and not replace:
-            origin, old, features = read_index(path)
+        if over and is_index(over):
+            origin, old, features = read_index(over)
             if texts is not None and origin.signature == self.scorer.signature:
                 self.rows, self.neighbours = old, Neighbours(features)
         if texts is not None:
-            table = as_table(texts, column, prefer=old.is_text_column, **reading)
+            table = as_table(texts, prefer=old.is_text_column, **reading)
             self._withhold |= table.table.withhold
-            rows = Rows().extended(
-                table, key or (old.key if old.key in (table.header or ()) else None)
-            )
+            has_key = old.key in (table.header or ())
+            rows = Rows().extended(table, key or (old.key if has_key else None))
         if (lost := len(set(old.texts).difference(rows.texts))) * 2 > len(old.texts):
             raise InputError(
-                f"{path} has {len(old.texts):,} texts, and {lost:,} of them are not in this table, "
+                f"{over} has {len(old.texts):,} texts, and {lost:,} of them are not in this table, "
                 "so they would be lost. Give `add=True` to keep them, or `replace=True`."
             )
-        self.set_rows(rows, *saving)
+        return rows
 
     def set_rows(
         self, rows: Rows, progress: Progress | None = None, checkpoints: PathLike | None = None
@@ -267,22 +257,12 @@ class Index:
         known = {text: entry for entry, text in enumerate(self.rows.texts)}
         parts = [self.neighbours.features]
         for step in Work(progress).steps([text for text in rows.texts if text not in known]):
-            describe, inputs = (
-                partial(Features.of, step, self.scorer),
-                [self.scorer.signature, *step],
-            )
-            parts.append(
-                resumed(checkpoints, inputs, describe, self._withhold)
-                if checkpoints
-                else describe()
-            )
+            parts.append(resumed(checkpoints, step, self.scorer, self._withhold))
             known.update(zip(step, range(len(known), len(known) + len(step)), strict=True))
         features, order = Features.joined(parts), [known[text] for text in rows.texts]
-        is_same_order = np.array_equal(order, np.arange(len(features)))
-        self.rows, self.neighbours = (
-            rows,
-            Neighbours(features if is_same_order else features[order]),
-        )
+        if not np.array_equal(order, np.arange(len(features))):
+            features = features[order]
+        self.rows, self.neighbours = rows, Neighbours(features)
         vars(self).pop("_sorted_entries", None)
 
     def rows_with(self, entry: int) -> list[int]:
@@ -360,8 +340,7 @@ def _check_is_upgrade(origin: Origin, scorer: Scorer, path: PathLike) -> None:
             f"{scorer.model} ({scorer.signature}). Use that scorer, or give this one, and the "
             "index, to `stsfinegrain index` as input and output."
         )
-    message = (
+    warn(
         f"{path} was made with another release's {origin.model}, so its texts are indexed anew. "
         "To do that only once, save it again: give it to `stsfinegrain index` as input and output."
     )
-    warnings.warn(message, StsWarning, stacklevel=3)

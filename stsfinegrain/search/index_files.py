@@ -4,7 +4,7 @@ import hashlib
 import json
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -16,6 +16,7 @@ from stsfinegrain._version import __version__
 from stsfinegrain.errors import InputError, StsError
 from stsfinegrain.io.atomic import replacing
 from stsfinegrain.io.files import can_reread, check_version
+from stsfinegrain.scoring.scorer import Scorer
 from stsfinegrain.search.neighbours import Features
 from stsfinegrain.search.rows import Rows
 
@@ -86,15 +87,15 @@ def read_index(path: PathLike) -> tuple[Origin, Rows, Features]:
     return origin, rows, features
 
 
-def resumed(
-    folder: PathLike, inputs: list[str], describe: Callable[[], Features], withhold: int
-) -> Features:
-    """Keep finished features in a file named by their inputs, so no changed input can find it."""
-    name = hashlib.sha256(json.dumps([VERSION, *inputs]).encode()).hexdigest()[:24]
+def resumed(folder: PathLike | None, texts: list[str], scorer: Scorer, withhold: int) -> Features:
+    """Describe texts. A `folder` keeps that under a hash of the inputs, for a second try."""
+    if not folder:
+        return Features.of(texts, scorer)
+    name = hashlib.sha256(json.dumps([VERSION, scorer.signature, *texts]).encode()).hexdigest()[:24]
     path = Path(folder, f"{name}.npz")
     with suppress(OSError, *_DAMAGE), path.open("rb") as file, np.load(file) as arrays:
         return Features.from_arrays(arrays)
-    features = describe()
+    features = Features.of(texts, scorer)
     with replacing(path, withhold) as temporary:
         np.savez(temporary, **features.to_arrays())  # type: ignore[arg-type]
     return features

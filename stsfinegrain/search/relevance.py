@@ -12,26 +12,25 @@ from rapidfuzz.distance import OSA
 from rapidfuzz.process import cdist, extract
 
 from stsfinegrain.normalizers.folding import strip_diacritics
-from stsfinegrain.normalizers.wordlist import commonest_spellings
+from stsfinegrain.normalizers.wordlist import SHORTEST_TYPO, commonest_spellings
 from stsfinegrain.preprocessing.pairs import Pair, Sentence
 from stsfinegrain.scoring.scorer import Scorer
 
 # A feature's weight for a scorer with an encoder, and for one without.
 WEIGHTS = {
-    "intercept": (-3.99, -5.5),
-    "cosine": (0.54, 0.0),
-    "score": (4.15, 3.26),
-    "conflict": (-0.54, -1.05),
-    "query spelled": (0.27, -0.69),
-    "query matched": (2.18, 4.49),
-    "keywords spelled": (1.99, -0.18),
-    "text matched": (-0.09, -0.22),
-    "rarity missed": (-0.37, 1.63),
-    "query length": (-0.3, -0.44),
-    "text length": (0.39, 0.6),
+    "intercept": (-3.20, -3.85),
+    "cosine": (1.37, 0.00),
+    "score": (3.16, 1.53),
+    "conflict": (-0.30, -0.49),
+    "query spelled": (0.51, 1.18),
+    "query matched": (1.22, 1.79),
+    "keywords spelled": (2.63, 1.43),
+    "text matched": (-0.04, 0.84),
+    "rarity missed": (-0.65, 0.01),
+    "query length": (-0.06, -0.06),
+    "text length": (0.21, 0.24),
 }
-CLOSE = 0.7  # as a share of the scale: the score of a hit that goes before one with a conflict
-_SHORTEST_TYPO = 5
+CLOSE = 0.6  # as a share of the scale: the score of a hit that goes before one with a conflict
 _SPELLED_ALIKE = 0.5, 0.85  # the similarities of two words' letters that count for 0 and for 1
 
 
@@ -71,7 +70,7 @@ def corrected(query: Sentence, scorer: Scorer, is_in_table: Callable[[str], bool
     """Return the query with each typo replaced by the word that the table has."""
     words, listed = list(query.words), commonest_spellings()
     for at, (word, token) in enumerate(zip(query.words, query.tokens, strict=True)):
-        if len(word) < _SHORTEST_TYPO or not word.isalpha() or is_in_table(token):
+        if len(word) < SHORTEST_TYPO or not word.isalpha() or is_in_table(token):
             continue
         bare = strip_diacritics(word)
         options = [bare[:i] + bare[i + 1] + bare[i] + bare[i + 2 :] for i in range(len(bare) - 1)]

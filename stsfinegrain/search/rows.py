@@ -1,14 +1,13 @@
 """A table's rows as an index keeps them: each distinct text once, with the other columns."""
 
 import json
-import warnings
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 import msgspec
 
 from stsfinegrain.data.texts import TextRow, TextTable, open_table
-from stsfinegrain.errors import InputError, StsWarning
+from stsfinegrain.errors import InputError, warn
 from stsfinegrain.io.columns import columns_named, distinct_names, listed
 from stsfinegrain.io.delimited import json_line
 
@@ -149,7 +148,7 @@ def numbered_rows(table: TextTable) -> Iterator[TextRow]:
             overlong.append(f"{row.where}: {problem}")
     if blank:
         message = f"{len(blank):,} of {count:,} rows have no text and match nothing."
-        warnings.warn(f"{message} The first is row {blank[0]}.", StsWarning, stacklevel=2)
+        warn(f"{message} The first is row {blank[0]}.")
     if overlong:
         message = f"Such rows match only their exact copies: {len(overlong):,} of {count:,}."
-        warnings.warn(f"{overlong[0]}. {message}", StsWarning, stacklevel=2)
+        warn(f"{overlong[0]}. {message}")

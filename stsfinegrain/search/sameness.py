@@ -5,25 +5,27 @@ A high score is not enough: it allows a minor difference, and a long shared text
 """
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import combinations
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, combinations, product
 from typing import NamedTuple
 
-from rapidfuzz.distance import OSA, Indel
+from rapidfuzz.distance import Indel, Postfix
 
 from stsfinegrain.models.general.features import run_checks
 from stsfinegrain.models.general.networks import PREPROCESSOR
 from stsfinegrain.normalizers.marks import have_same_marks
 from stsfinegrain.normalizers.quantities import value_of
 from stsfinegrain.normalizers.tokenizers import NEGATIONS
-from stsfinegrain.normalizers.wordlist import rank
+from stsfinegrain.normalizers.wordlist import is_typo, rank
 from stsfinegrain.preprocessing.pairs import Pair, Sentence
 from stsfinegrain.scoring.scorer import Scorer
 
-LEAST_SCORE, LEAST_MATCH = 0.98, 0.7  # as shares of the scale
+LEAST_SCORE, LEAST_MATCH = 0.91, 0.1  # as shares of the scale
+LONGEST_REWORDED = 10  # words; longer texts that say the same share most of theirs
 _LEAST_WEIGHED = 0.85
+_CONTENT_RARITY = 0.35
+_LONGEST_PREFIX, _SHORTEST_ROOT = 4, 5  # letters
 _CONTEXT = 5  # shared words on each side of a difference
-_SHORTEST_TYPO = 5
 # A rewording may add or drop these.
 _CLITICS = frozenset("sam si je smo ste su jesam jesi jeste jesmo jesu se da li".split())  # noqa: SIM905
 _SUBJECTS = frozenset(["ja", "ti", "on", "ona", "ono", "mi", "vi", "oni", "one"])
@@ -65,13 +67,15 @@ def weigh(pair: Pair, score: float, scorer: Scorer) -> Evidence | None:
         return None
     if is_reordered:
         return None if _has_other_roles(pair, partners) else Evidence(1, 1)
+    if _has_other_prefix(pair, partners):
+        return None
     stand_ins = _stand_ins(pair, partners, scorer)
     partners |= stand_ins
     words = [(pair.a.words[i], pair.b.words[j]) for i, j in stand_ins.items()]
     if (
-        _has_word_left_over(pair.a, partners)
-        or _has_word_left_over(pair.b, partners.values())
+        _says_more(pair, partners)
         or _tenses(pair.a) != _tenses(pair.b)
+        or _has_other_subjects(pair)
         or _has_other_roles(pair, partners)
         or scorer.predictor.conflicts(pair)
     ):
@@ -82,14 +86,20 @@ def weigh(pair: Pair, score: float, scorer: Scorer) -> Evidence | None:
 
 
 def could_say_the_same(pair: Pair) -> bool:
-    """Apply the rules that need no scorer: each word needs a partner, and the marks must agree."""
+    """Apply the rules that need no scorer: a long text's words need partners, and marks agree."""
     a, b = (sum(word not in _OPTIONAL for word in side.words) for side in (pair.a, pair.b))
     is_comparable = pair.a.batch.folding != "basic"  # which takes markup for words
-    return (a == b or not is_comparable) and have_same_marks(pair.a.given, pair.b.given)
+    return (a == b or _is_short(pair) or not is_comparable) and have_same_marks(
+        pair.a.given, pair.b.given
+    )
+
+
+def _is_short(pair: Pair) -> bool:
+    return max(len(pair.a), len(pair.b)) <= LONGEST_REWORDED
 
 
 def _same_words(pair: Pair) -> dict[int, int]:
-    """Pair the positions of equal words and of typos, each word with the first that is free."""
+    """Pair the positions of equal words, or with two letters swapped, each with the first free."""
     a, b = pair.a.words, pair.b.words
     partners: dict[int, int] = {}
     places: dict[str, list[int]] = {}
@@ -100,37 +110,69 @@ def _same_words(pair: Pair) -> dict[int, int]:
             partners[i] = places[word].pop(0)
     free = sorted(set(range(len(b))) - set(partners.values()))
     for i in (i for i in range(len(a)) if i not in partners):
-        if typos := [j for j in free if _is_typo(a[i], b[j])]:
+        if typos := [j for j in free if _is_swap(a[i], b[j])]:
             partners[i] = free.pop(free.index(typos[0]))
     return partners
 
 
-def _is_typo(a: str, b: str) -> bool:
-    """Two neighbouring letters are swapped in a common word, and that gives no other word."""
-    is_swap = len(a) >= _SHORTEST_TYPO and sorted(a) == sorted(b) and OSA.distance(a, b) == 1
-    return is_swap and a.isalpha() and (rank(a) == float("inf")) != (rank(b) == float("inf"))
+def _is_swap(a: str, b: str) -> bool:
+    return sorted(a) == sorted(b) and min(rank(a), rank(b)) < float("inf") and _is_slip(a, b)
+
+
+def _is_slip(a: str, b: str) -> bool:
+    return is_typo(a, b) or is_typo(b, a)
+
+
+def _left_over(pair: Pair, partners: dict[int, int]) -> list[list[tuple[Sentence, int]]]:
+    return [
+        [(s, at) for at, word in enumerate(s.words) if at not in taken and word not in _OPTIONAL]
+        for s, taken in ((pair.a, partners), (pair.b, set(partners.values())))
+    ]
+
+
+def _has_other_prefix(pair: Pair, partners: dict[int, int]) -> bool:
+    """Find one word under two prefixes: alike to the encoder, and often opposites."""
+    a, b = ([s.words[at] for s, at in side] for side in _left_over(pair, partners))
+    return any(
+        root >= _SHORTEST_ROOT and all(0 < len(word) - root <= _LONGEST_PREFIX for word in words)
+        for words in product(a, b)
+        for root in [Postfix.similarity(*words)]
+    )
 
 
 def _stand_ins(pair: Pair, partners: dict[int, int], scorer: Scorer) -> dict[int, int]:
-    """Pair the remaining words as the scorer matches them. A name has no stand-in."""
+    """Pair the remaining words as the scorer matches them. A name has no stand-in.
+
+    Nor has what the scorer takes for a typo, which may be a rare word ("brojler", "bojler").
+    """
     a, b, taken = pair.a, pair.b, set(partners.values())
     return {
         i: j
         for i, j, _ in scorer.match_words(pair)
         if not (i in partners or j in taken or a.words[i] in _CLITICS or b.words[j] in _CLITICS)
+        and not _is_slip(a.words[i], b.words[j])
         and not ("Np" in (a.tags[i][:2], b.tags[j][:2]) and a.tokens[i] != b.tokens[j])
         and f"ne{min(a.tokens[i], b.tokens[j], key=len)}" not in (a.tokens[i], b.tokens[j])
     }
 
 
-def _has_word_left_over(sentence: Sentence, matched: Iterable[int]) -> bool:
-    left = (sentence.words[at] for at in set(range(len(sentence))).difference(matched))
-    return not all(word in _OPTIONAL for word in left)
+def _says_more(pair: Pair, partners: dict[int, int]) -> bool:
+    """Judge the words with no partner. Short texts may put a thing in other words, but no name."""
+    a, b = _left_over(pair, partners)
+    if not _is_short(pair):
+        return bool(a or b)
+    is_added = not (a and b) and any(s.rarities[at] > _CONTENT_RARITY for s, at in a + b)
+    return is_added or any(s.tags[at][:2] == "Np" for s, at in a + b)
 
 
 def _tenses(sentence: Sentence) -> set[str]:
     verbs = [word for word, tag in zip(sentence.words, sentence.tags, strict=True) if tag[0] == "V"]
     return {tense for tense, form in _TENSES.items() if any(map(form.search, verbs))}
+
+
+def _has_other_subjects(pair: Pair) -> bool:
+    a, b = (_SUBJECTS.intersection(side.words) for side in (pair.a, pair.b))
+    return bool(a - b and b - a)
 
 
 def _has_other_roles(pair: Pair, partners: dict[int, int]) -> bool:
@@ -139,13 +181,10 @@ def _has_other_roles(pair: Pair, partners: dict[int, int]) -> bool:
     roles = {
         i: (first[i], second[j]) for i, j in partners.items() if first[i].kind or second[j].kind
     }
-    if any(x.governor != y.governor for x, y in roles.values()):
+    kin = {i: (x, y) for i, (x, y) in roles.items() if x.word[:3] == y.word[:3]}
+    if any((x.governor, x.is_denied) != (y.governor, y.is_denied) for x, y in kin.values()):
         return True
-    inflected = [
-        i
-        for i, (x, y) in roles.items()
-        if "N" in (x.kind, y.kind) and x.word != y.word and x.word[:3] == y.word[:3]
-    ]
+    inflected = [x for x, y in kin.values() if "N" in (x.kind, y.kind) and x.word != y.word]
     return len(inflected) > 1 or any(
         partners[i] > partners[k] and _could_trade_places(roles[i], roles[k])
         for i, k in combinations(sorted(roles), 2)
@@ -157,16 +196,19 @@ class _Role(NamedTuple):
     kind: str  # noun, number (M), adjective, verb or adverb (R), and "" for a function word
     governor: str  # the preposition, number or negation before it
     clause: str  # the conjunction that opens its clause
+    is_denied: bool  # a verb with a negation anywhere in its clause
 
 
 def _roles(sentence: Sentence) -> list[_Role]:
     roles, governor, clause = [], "", ""
-    for word, tag in zip(sentence.words, sentence.tags, strict=True):
+    clauses = list(accumulate(int(tag.startswith("C")) for tag in sentence.tags))
+    denied = {n for n, word in zip(clauses, sentence.words, strict=True) if word in NEGATIONS["sr"]}
+    for word, tag, n in zip(sentence.words, sentence.tags, clauses, strict=True):
         value = value_of(word)
         kind = "M" if value is not None else "N" if tag[0] in "NXYM" else tag[0]
         kind = kind if kind in "NMAR" or tag.startswith("Vm") else ""
         is_counted = kind in ("N", "A") or not governor[:1].isdigit()  # only those can be
-        roles.append(_Role(word, kind, governor * is_counted, clause))
+        roles.append(_Role(word, kind, governor * is_counted, clause, kind == "V" and n in denied))
         if tag.startswith("S"):
             governor = _SAME_PREPOSITION.get(word, word)
         elif word in NEGATIONS["sr"] and tag.startswith("Q"):
@@ -174,7 +216,7 @@ def _roles(sentence: Sentence) -> list[_Role]:
         elif isinstance(value, float):
             governor = f"{value:g}"
         elif tag.startswith("C"):
-            governor, clause = "", word
+            governor, clause = "", word if len(roles) > 1 or word != "da" else ""  # "da li"
         elif not tag.startswith(("A", "Ps", "Pd")):
             governor = ""
     return roles

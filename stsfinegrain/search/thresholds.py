@@ -9,10 +9,11 @@ import numpy as np
 
 from stsfinegrain.data.corpus import load_corpus
 from stsfinegrain.data.layouts import NAMES, columns_for
+from stsfinegrain.data.pairs import column_list
 from stsfinegrain.errors import InputError
 from stsfinegrain.io.tables import read_table
-from stsfinegrain.models.base import check_param, is_between
-from stsfinegrain.scoring.scorer import Scorer
+from stsfinegrain.models.checks import check_param, is_between
+from stsfinegrain.scoring.scorer import GivenScorer, find_scorer
 from stsfinegrain.search.index import Index
 
 _FOLDS = 10
@@ -46,7 +47,7 @@ def choose_threshold(
     precision: float = 0.9,
     *,
     index: Index | None = None,
-    scorer: Scorer | None = None,
+    scorer: GivenScorer = None,
     columns: str | Sequence[str | int] | None = None,
     **reading: Any,
 ) -> Threshold:
@@ -69,7 +70,7 @@ def choose_threshold(
     check_param("precision", precision, is_valid, "a share above 0, up to 1, such as 0.9")
     if index is None:
         corpus = load_corpus(examples, columns=columns, **reading)
-        values, (low, high) = (scorer or Scorer.default()).score(corpus.texts), corpus.scale
+        values, (low, high) = find_scorer(scorer).score(corpus.texts), corpus.scale
         is_right = is_positive = corpus.scores >= low + _MATCH * (high - low)
     else:
         queries, answers = _queries_and_answers(examples, columns, index, reading)
@@ -112,17 +113,13 @@ def _queries_and_answers(
     source: Any, columns: str | Sequence[str | int] | None, index: Index, reading: dict[str, Any]
 ) -> tuple[list[str], list[str | None]]:
     """Return the queries, and the text of each one's right row."""
-    wanted = [
-        str(c).strip() for c in (columns.split(",") if isinstance(columns, str) else columns or ())
-    ]
+    wanted = column_list(columns)
     known = "|".join([NAMES["text"], NAMES["id"], NAMES["answer"], _ROW_NAMES])
     table, rows = read_table(source, wanted, known=known, **reading), index.rows
     if len(wanted) != 2 and (wanted or table.width != 2):
         raise InputError(f"{table.where()}: two columns are needed. {_CHOOSE}")
-    is_reversed = columns_for("text", table.header or []) == [1]
-    query, answer = [table.column(c, _CHOOSE) for c in wanted] or (
-        [1, 0] if is_reversed else [0, 1]
-    )
+    second = int(columns_for("text", table.header or []) == [1])  # whether the queries come second
+    query, answer = [table.column(c, _CHOOSE) for c in wanted] or (second, 1 - second)
     numbers = {str(at + 1): at for at in range(len(index))}
     places = rows.positions_by_key(rows.key) if rows.key else numbers
     texts = {text: text for text in rows.texts} | {k: rows.text_at(at) for k, at in places.items()}

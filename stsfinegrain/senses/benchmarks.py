@@ -1,12 +1,11 @@
 """WordNet+ and CrowdClusters for English, one for Serbian, and those that users bring."""
 
-import warnings
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from stsfinegrain._typing import PathLike
-from stsfinegrain.errors import InputError, StsWarning
+from stsfinegrain.errors import InputError, warn
 from stsfinegrain.io.downloads import Download
 from stsfinegrain.senses import wordsets
 from stsfinegrain.senses.wiktionary import WIKTIONARY, entry_key, load_synonyms
@@ -101,11 +100,9 @@ class Benchmark:
                 "Spell the targets and their words alike in both."
             )
         if left_out := sorted((paraphrases.keys() | classes.keys()) - kept.keys()):
-            warnings.warn(
+            warn(
                 f"Targets with no paraphrase in both {sets} and {reference} are left out: "
-                f"{len(left_out):,}, such as '{left_out[0]}'.",
-                StsWarning,
-                stacklevel=2,
+                f"{len(left_out):,}, such as '{left_out[0]}'."
             )
         return cls(name or str(sets), kept, {target: classes[target] for target in kept})
 

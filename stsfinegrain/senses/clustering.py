@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from stsfinegrain.errors import InputError
-from stsfinegrain.models.base import check_choice, check_range, check_seed
+from stsfinegrain.models.checks import check_choice, check_range, check_seed
 from stsfinegrain.models.neural.hub import LABSE, MINILM
 from stsfinegrain.senses import algorithms, measures
 from stsfinegrain.senses.lexicon import BUNDLED, Lexicon

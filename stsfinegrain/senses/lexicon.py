@@ -1,7 +1,6 @@
 """What is known about words: their stems, vectors, synonyms, links and translations."""
 
 import re
-import warnings
 from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cache
 
@@ -10,8 +9,8 @@ import numpy as np
 from stsfinegrain._typing import PathLike, Progress
 from stsfinegrain.data.bundled_resources import bundled_vectors
 from stsfinegrain.data.vectors import Vectors
-from stsfinegrain.errors import InputError, StsWarning, import_extra
-from stsfinegrain.models.base import check_choice
+from stsfinegrain.errors import InputError, import_extra, warn
+from stsfinegrain.models.checks import check_choice
 from stsfinegrain.models.neural.pretrained import load_sentence_transformer
 from stsfinegrain.normalizers.base import make_normalizer
 from stsfinegrain.normalizers.folding import fold
@@ -251,5 +250,4 @@ def _check_coverage(source: object, kind: str, words: set[str], known: Collectio
         )
     if missing:
         examples = ", ".join(missing[:5]) + (", ..." if missing[5:] else "")
-        message = f"{source}: no {kind} for {len(missing):,} of {len(words):,} words ({examples})."
-        warnings.warn(message, StsWarning, stacklevel=3)
+        warn(f"{source}: no {kind} for {len(missing):,} of {len(words):,} words ({examples}).")

@@ -1,13 +1,12 @@
 """Tables that link a word to its paraphrases or translations, streamed and filtered as read."""
 
 import re
-import warnings
 from collections import Counter
 from collections.abc import Container
 from typing import NamedTuple
 
 from stsfinegrain._typing import PathLike, Progress
-from stsfinegrain.errors import InputError, StsWarning
+from stsfinegrain.errors import InputError, warn
 from stsfinegrain.io.cells import parse_number
 from stsfinegrain.senses.wordsets import filled_lines
 
@@ -55,7 +54,7 @@ def read_ppdb(
             gaps[_NO_INDEPENDENT] += 1
         _add(links, a, b, Link(score, independent or 0.0), vocabulary)
     for gap, count in gaps.items():
-        warnings.warn(f"{path}: {count:,} of the needed lines {gap}.", StsWarning, stacklevel=2)
+        warn(f"{path}: {count:,} of the needed lines {gap}.")
     return links
 
 

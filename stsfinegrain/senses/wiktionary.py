@@ -3,14 +3,13 @@
 import bz2
 import hashlib
 import re
-import warnings
 from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 from xml.etree.ElementTree import iterparse
 
 from stsfinegrain.data.bundled_resources import TAGGER
-from stsfinegrain.errors import InputError, ResourceError, StsWarning
+from stsfinegrain.errors import InputError, ResourceError, warn
 from stsfinegrain.io.atomic import replacing
 from stsfinegrain.io.downloads import Download, cache_dir
 from stsfinegrain.normalizers.base import make_normalizer
@@ -61,7 +60,7 @@ def synonyms_of(word: str, *, bundled: bool = False) -> list[str]:
     usual = respell(as_ekavian(strip_diacritics(key)))
     for form in (usual, *make_normalizer("btagger-suffix-prefix").words([key, usual])):
         if form in entries:
-            warnings.warn(f"'{word}' is looked up as '{form}'.", StsWarning, stacklevel=3)
+            warn(f"'{word}' is looked up as '{form}'.")
             return entries[form]
     source = "The bundled thesaurus" if bundled else "Wiktionary"
     further = ", or look further with `wiktionary=True` or `vectors=`" if bundled else ""

@@ -52,7 +52,7 @@ def test_kill_9_leaves_a_whole_file_with_every_confirmed_score(serve, pairs_file
 def test_dying_inside_a_save_leaves_the_old_file_or_the_new(pairs_file, marks_in, step, marks):
     path = pairs_file()
     script = f"""
-import os, sys
+import os, pathlib, sys
 from stsfinegrain.annotation.session import open_session
 with open_session(sys.argv[1], range(6)) as session:
     close = os.close
@@ -60,7 +60,7 @@ with open_session(sys.argv[1], range(6)) as session:
     if {step!r} == "close":  # of the folder, after the rename
         os.close = lambda fd: die() if os.path.isdir(fd) else close(fd)
     else:
-        os.{step} = die
+        os.{step} = pathlib.Path.{step} = die
     session.set_mark(session.snapshot().document, 1, "", "4")
 """
     assert subprocess.run([sys.executable, "-c", script, path]).returncode == -signal.SIGKILL

@@ -98,7 +98,11 @@ def test_a_table_of_very_many_pairs_gives_way_to_the_groups(cli):
 
 
 def test_close_pairs_that_stay_are_counted_and_can_be_listed_as_the_summary_says(cli):
-    lines = ["Crni ranac Vektor Sport", "CRNI RANAC VEKTOR SPORT", "Crni ranac Vektor Sport Plus"]
+    lines = [
+        "Crni ranac Vektor Sport",
+        "CRNI RANAC VEKTOR SPORT",
+        "Crni ranac Vektor Sport za školu",
+    ]
     Path("t").write_text("".join(f"{line}\n" for line in lines), "utf-8")
     run = cli("dedupe", "t", "--output", "kept")
     assert Path("kept").read_text("utf-8").splitlines() == [lines[0], lines[2]]

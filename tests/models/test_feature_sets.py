@@ -22,7 +22,7 @@ from stsfinegrain.models.neural import inference, pretrained
 from stsfinegrain.models.neural.features import ContextualFeatures, EntailmentFeatures
 from stsfinegrain.models.neural.hub import pin
 from stsfinegrain.scoring import model_files
-from stsfinegrain.scoring.model_files import decode, encode
+from stsfinegrain.scoring.stored_values import decode, encode
 
 TEXTS = [("Pada kiša.", "Danas ne pada sneg."), ("", "Da"), ("...", "!"), ("kiša " * 90, "sneg")]
 NEURAL = ["contextual", "entailment"]

@@ -6,8 +6,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+
+from stsfinegrain import Scorer
+from stsfinegrain.models.general.features import NAMES
+from stsfinegrain.models.general.networks import PREPROCESSOR
 
 
 @pytest.fixture(scope="module")
@@ -31,23 +33,24 @@ def test_the_training_pairs_can_be_read_and_some_are_held_out(script, data_dir):
     assert min(sizes["dev"], sizes["head"]) > 2500
 
 
-@given(sizes=st.lists(st.integers(1, 70), min_size=1, max_size=9))
-def test_packed_texts_get_the_states_of_padded_ones(script, tiny_encoder, sizes):
-    import torch
-    from transformers import AutoModel
-
-    body = AutoModel.from_pretrained(tiny_encoder, attn_implementation="eager")
-    mask = torch.arange(max(sizes)) < torch.tensor(sizes)[:, None]
-    ids = torch.tensor(np.random.default_rng(0).integers(5, 25, mask.shape))
-    with torch.no_grad():
-        found = script("networks").states_of(body, script("batches").Pieces(ids, mask, ids))
-        plain = body(input_ids=ids, attention_mask=mask).last_hidden_state
-    np.testing.assert_allclose(found[mask], plain[mask], atol=1e-5)
+def test_the_found_pairs_are_the_labelled_texts_and_no_held_out_line_is_trained_on(
+    script, data_dir
+):
+    found = script("found_pairs").read_found()
+    assert len(found) > 20_000
+    assert len({pair.kind for pair in found}) >= 8
+    part_of = script("references").part_of
+    lines = {part_of(f"{{ntrex.sr:{n}}}"): n for n in range(1, 1997)}
+    assert part_of(f"{{ntrex.hr:{lines['dev']}:0:9}}", f"{{ntrex.sr:{lines['train']}}}") == "dev"
 
 
-def test_a_head_gives_no_weight_against_a_feature_s_meaning(script, neural_extra):
-    rng = np.random.default_rng(0)
-    features = rng.standard_normal((400, 3))
-    names = ["cosine", "shared words", "n.contradiction_logit_min"]
-    weights = script("heads").monotonic_fit(features, features @ [2, -1, -1], names, 0.001)
-    assert weights == pytest.approx([2, 0, -1], abs=0.15)
+def test_a_batch_in_training_gives_what_the_shipped_graphs_give(script, neural_extra, formats):
+    start, batches = Scorer.load(formats / "model-v2.general.sts").predictor, script("batches")
+    encoder, comparer = script("networks").from_release(start.encoder.graph, start.comparer.graph)
+    texts = ["Vlada je usvojila budžet za narednu godinu.", "Budžet nije usvojen."]
+    texts += ["Sneg je zavejao put.", "Na putu ima leda."]
+    prepared = list(batches.prepare(texts, start.encoder).values())
+    links = np.array([[0, 1], [2, 3], [3, 0]])
+    found, _ = batches.compare(comparer, prepared, *batches.encode(encoder, prepared), links)
+    shipped = start.features(PREPROCESSOR.transform(np.array(texts)[links].tolist()))
+    assert found[:, 0].tolist() == pytest.approx(shipped[:, NAMES.index("network")], abs=0.2)

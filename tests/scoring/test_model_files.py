@@ -19,7 +19,7 @@ from sklearn.svm import SVC, SVR, OneClassSVM
 
 from stsfinegrain import InputError, Preprocessor, Scorer, explain
 from stsfinegrain.data.bundled_resources import scorer_file
-from stsfinegrain.scoring.model_files import decode, encode
+from stsfinegrain.scoring.stored_values import decode, encode
 
 FORMATS = Path(__file__).parents[1] / "formats"
 SIGNATURES = json.loads((FORMATS / "model-signatures.json").read_bytes())
@@ -132,13 +132,18 @@ def test_no_damaged_array_crashes_or_hangs(path, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("number", range(3), ids=["tokenizer", "encoder", "comparer"])
 def test_a_damaged_network_is_an_error(number, cli, tmp_path):
-    with np.load(scorer_file("general")) as file:
+    with np.load(whole := FORMATS / "model-v2.general.sts") as file:
         cut = file[str(number)][:-999]
-    path = rewritten(scorer_file("general"), tmp_path / "m.sts", f"{number}.npy", cut)
+    path = rewritten(whole, tmp_path / "m.sts", f"{number}.npy", cut)
     for command in ("score", "explain"):
         run = cli(command, *TEXTS[0], "--model", path)
         assert (run.status, run.out) == (2, "")
         assert "m.sts holds a model that fails, so it may be damaged" in run.err
+
+
+def test_a_head_without_its_networks_is_refused():
+    with pytest.raises(InputError, match="only a part of accurate"):
+        Scorer.load(scorer_file("accurate"))
 
 
 @pytest.mark.parametrize(

@@ -26,8 +26,8 @@ from stsfinegrain import (
     similarity,
     train,
 )
-from stsfinegrain.scoring.model_files import decode, encode
 from stsfinegrain.scoring.scorer import canonical
+from stsfinegrain.scoring.stored_values import decode, encode
 
 
 @pytest.mark.parametrize(
@@ -80,7 +80,6 @@ def test_unrelated_texts_score_under_1():
     assert Scorer.default().score(texts).max() < 1
 
 
-# `general` overrates a shared topic, as its card says, so its line lies higher.
 @pytest.mark.parametrize(("name", "line"), [("general", 3), ("ensemble", 2.5)])
 def test_a_paraphrase_scores_above_a_related_text(name, line):
     others = [
@@ -102,8 +101,11 @@ def test_any_two_texts_get_one_score_in_either_order(a, b):
 def test_explain_accounts_for_every_word(cli):
     texts = "Vlada je usvojila budžet.", "Буџет владе касни"
     found = explain(*texts)
-    assert [match[:2] for match in found.matches] == [("vlada", "vlade"), ("budžet", "budžet")]
-    assert (found.unmatched_a, found.unmatched_b) == (["je", "usvojila"], ["kasni"])
+    first, second, _ = zip(*found.matches, strict=True)
+    assert sorted([*first, *found.unmatched_a]) == ["budžet", "je", "usvojila", "vlada"]
+    assert sorted([*second, *found.unmatched_b]) == ["budžet", "kasni", "vlade"]
+    strong = [match[:2] for match in found.matches if match.strength > 0.6]
+    assert strong == [("vlada", "vlade"), ("budžet", "budžet")]
     assert cli("explain", *texts, "--format", "json").json["score"] == similarity(*texts)
     assert explain("Sto ljudi kuca", "Sneg").unmatched_a == ["sto", "ljudi", "kuca"]
     assert "nothing to explain" in cli("explain", *texts, "--model", "joint").err
@@ -207,7 +209,7 @@ def test_the_fingerprint_is_stored_and_a_private_model_stays_private(small_corpu
 
 @pytest.mark.parametrize(
     ("name", "signature"),
-    [("general", "4812f500aeb2"), ("accurate", "0ec0886107c7"), ("ensemble", "b431a28d58bb")],
+    [("general", "76ff9b7c6b56"), ("accurate", "07ffb6f470bb"), ("ensemble", "b431a28d58bb")],
 )
 def test_a_bundled_scorer_has_the_signature_that_stored_indexes_name(name, signature):
     assert Scorer.bundled(name).signature == signature

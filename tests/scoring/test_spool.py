@@ -18,7 +18,7 @@ TEXTS = ["Pada kiša.", "Пада киша", "", "Lift ne radi od jutros", "Sneg
 def test_it_gives_the_plain_encoder_s_encodings_even_when_full(most_bytes, steps):
     scorer = Scorer.default()
     plain, spooling = scorer.predictor.encoder, scorer.predictor.spooling().encoder
-    vars(spooling).update(_pieces=plain._pieces, _encode_window=plain._encode_window)  # for speed
+    vars(spooling).update(pieces=plain.pieces, _encode_window=plain._encode_window)  # for speed
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(networks, "_BYTES_IN_MEMORY", 2000)
         patch.setattr(networks, "_MAX_BYTES", most_bytes)

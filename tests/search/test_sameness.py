@@ -9,6 +9,13 @@ FOOTER = (
     " sačinjen elektronski i punovažan je bez pečata i potpisa. Zahvaljujemo na saradnji."
 )
 DIFFERENT = [
+    (
+        "Rekla je da će voz stići i da tramvaj neće krenuti.",
+        "Rekla je da voz neće stići i da će tramvaj krenuti.",
+    ),
+    ("Majstori su rastavili orman.", "Majstori su sastavili orman."),
+    ("Rizik je potcenjen.", "Rizik je precenjen."),
+    ("Mi smo njih pozvali na večeru.", "Oni su nas pozvali na večeru."),
     (f"Članarina vam je istekla.{FOOTER}", f"Knjiga vam je rezervisana.{FOOTER}"),
     (f"{FOOTER} Zatvorite moj račun.{FOOTER}", f"{FOOTER} Otključajte moj račun.{FOOTER}"),
     ("Usisivač Turbo 300", "Kese za usisivač Turbo 300"),
@@ -100,6 +107,17 @@ def test_a_threshold_spares_other_codes_and_units(a, b, conflict):
 @pytest.mark.parametrize("unit", ["2 kilograma", "2kg"])
 def test_a_unit_spelled_another_way_is_no_conflict(unit):
     assert explain("Brašno od 2 kg", f"Brašno od {unit}").conflicts == []
+
+
+@pytest.mark.parametrize(
+    ("a", "b"),
+    [
+        ("Hteo je da plati svoj deo računa.", "Htio je da plati svoj dio računa."),
+        ("Ulaznica košta 20 dolara.", "Ulaznica košta 20 USD."),
+    ],
+)
+def test_a_dialect_s_word_and_a_currency_s_code_are_no_conflict(a, b):
+    assert explain(a, b, scorer="ensemble").conflicts == []
 
 
 def test_hardly_any_near_copy_that_conflicts_is_removed():

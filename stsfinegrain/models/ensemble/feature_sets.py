@@ -88,6 +88,7 @@ FEATURE_SETS: Registry[type[FeatureSet]] = Registry(
     "feature_set",
     {
         "lexical": "stsfinegrain.models.ensemble.lexical:LexicalFeatures",
+        "general": "stsfinegrain.models.general.adapted:GeneralFeatures",
         "contextual": "stsfinegrain.models.neural.features:ContextualFeatures",
         "entailment": "stsfinegrain.models.neural.features:EntailmentFeatures",
     },

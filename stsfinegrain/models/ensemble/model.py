@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from stsfinegrain.models import base
 from stsfinegrain.models.base import Match, ModelTags, SimilarityModel, greedy_match
+from stsfinegrain.models.checks import check_range, check_seed
 from stsfinegrain.models.ensemble.feature_sets import FeatureSet
 from stsfinegrain.models.ensemble.lexical import LexicalFeatures, unit_rows, word_similarities
 from stsfinegrain.models.ensemble.regressor import fit_regressor
@@ -42,9 +43,9 @@ class FeatureEnsemble(SimilarityModel):
 
     def fit(self, pairs: Sequence[Pair], scores: ArrayLike) -> "FeatureEnsemble":
         gold = base.gold_scores(pairs, scores)
-        base.check_range("alpha", self.alpha, 0)
-        base.check_range("forest_share", self.forest_share, 0, 1)
-        base.check_seed("random_state", self.random_state)
+        check_range("alpha", self.alpha, 0)
+        check_range("forest_share", self.forest_share, 0, 1)
+        check_seed("random_state", self.random_state)
         self.prepare(pairs)
         settings = self.alpha, self.forest_share, self.random_state
         self.regressor_ = fit_regressor(self._pinned_sets(pairs), pairs, gold, *settings)

@@ -1,14 +1,15 @@
 """What the head weighs, with two rule checks. Each is the same for either order of the texts.
 
-A stored head has weights for each, so a change to them needs a new kind of record.
+A stored head has weights for the first so many, so features can be added but never changed.
 """
 
 from collections import Counter
+from collections.abc import Hashable, Iterable
+from itertools import pairwise
 from math import log
 
 import numpy as np
 from rapidfuzz.distance import Indel
-from rapidfuzz.process import cdist
 
 from stsfinegrain.models.base import Clash
 from stsfinegrain.models.general.networks import CONFLICTS, Comparison, match_keys
@@ -17,16 +18,23 @@ from stsfinegrain.normalizers.tokenizers import NEGATIONS
 from stsfinegrain.preprocessing.pairs import Pair, Sentence
 
 _ENDS = ("min", "max")  # of the two texts' values
-OVERLAPS = ("cosine", *(f"matched_by_{by}_{end}" for by in ("vector", "spelling") for end in _ENDS))
-JUDGEMENTS = ("network", "no_negation", "no_other_number")
-DIFFERENCES = (
+_SOFT_STEPS = (0.45, 0.65, 0.85)  # of a word's best match
+_COVERAGE = (
+    *(f"matched_at_{step}" for step in _SOFT_STEPS),
+    *("unmatched_rarity", "matched_common_words", "matched_in_worst_half", "own_numbers"),
+)
+NAMES = (
+    "cosine",
+    *(f"matched_by_{by}_{end}" for by in ("vector", "spelling") for end in _ENDS),
+    *("network", "no_negation", "no_other_number"),
     *(f"chance_of_{kind}" for kind in CONFLICTS),
     "conflict_logit",
     *(f"{name}_{end}" for name in ("log_length", "few_unmatched", "worst_match") for end in _ENDS),
     *("contained", "order_of_stems", "order_of_words"),
+    *(f"{name}_{end}" for name in _COVERAGE for end in _ENDS),
+    *("shared_stems", "shared_bigrams"),
 )
-NAMES = (*OVERLAPS, *JUDGEMENTS, *DIFFERENCES)
-_CHANCE_SPELLING = 0.5  # unrelated words of one language often share this much
+_NAME_RARITY = 0.72  # above it lie most names
 _MAX_LOGIT = 6
 _NEGATIONS = (NEGATIONS["sr"] - {"ni"}) | {"bez"}  # "ni" only repeats a verb's negation
 _PREPOSITIONS = frozenset(["u", "o", "ka", "po", "prema"])  # "u Nišu" is typed like "nisu"
@@ -37,19 +45,48 @@ _MIN_RARITY = 0.28  # below it lie the pronouns, prepositions and auxiliaries
 def pair_features(pair: Pair, found: Comparison) -> list[float]:
     """Return a value for each of the `NAMES`."""
     keys = match_keys(pair.a), match_keys(pair.b)
-    letters = cdist(*keys, scorer=Indel.normalized_similarity)
-    spelling = np.maximum(letters - _CHANCE_SPELLING, 0) / (1 - _CHANCE_SPELLING)
     weights = pair.a.rarities**2, pair.b.rarities**2
     clashes = [clash.kind for clash in run_checks(pair)]
+    alike = np.maximum(found.grid, found.spelling)
+    coverage = [
+        _coverage(alike.max(axis=1), pair.a, set(keys[0]) - set(keys[1])),
+        _coverage(alike.max(axis=0), pair.b, set(keys[1]) - set(keys[0])),
+    ]
     return [
         found.cosine,
         *_matched_shares(found.grid, *weights),
-        *_matched_shares(spelling, *weights),
+        *_matched_shares(found.spelling, *weights),
         found.score,
         "negation" not in clashes,
         "number" not in clashes,
         *_differences(pair, found, keys),
+        *np.sort(coverage, axis=0).T.ravel(),
+        _dice(*keys),
+        _dice(*map(pairwise, keys)),
     ]
+
+
+def _coverage(best: np.ndarray, sentence: Sentence, own_keys: set[str]) -> list[float]:
+    """Describe how much of a text the other covers, from each word's `best` match there."""
+    rarities, half = sentence.rarities, (len(best) + 1) // 2
+    weights = rarities**2 + 1e-3
+    soft = 1 / (1 + np.exp(12 * (np.array(_SOFT_STEPS)[:, None] - best)))
+    common = weights * np.where(rarities < _NAME_RARITY, 1, 0.01)
+    return [
+        *(soft * weights).sum(axis=1) / weights.sum(),
+        log(1 + ((1 - soft[1]) * weights).sum()),
+        (soft[1] * common).sum() / common.sum(),
+        min(
+            (soft[1] * weights)[at].sum() / weights[at].sum()
+            for at in (slice(half), slice(-half, None))
+        ),
+        log(1 + sum(key.startswith("=") for key in own_keys)),
+    ]
+
+
+def _dice(first: Iterable[Hashable], second: Iterable[Hashable]) -> float:
+    a, b = Counter(first), Counter(second)
+    return 2 * (a & b).total() / max(a.total() + b.total(), 1)
 
 
 def _matched_shares(grid: np.ndarray, first: np.ndarray, second: np.ndarray) -> list[float]:

@@ -1,10 +1,17 @@
 """The model behind the `general` and `accurate` scorers: the encoder, the comparer and a head."""
 
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
+from functools import cache
+from typing import Any
 
 import numpy as np
+from rapidfuzz.distance import OSA
+from rapidfuzz.process import extract
 
+from stsfinegrain.data.bundled_resources import NETWORKS
+from stsfinegrain.io.atomic import replacing
 from stsfinegrain.models import base
 from stsfinegrain.models.base import Clash, Match, ModelTags, SimilarityModel, greedy_match
 from stsfinegrain.models.ensemble.feature_sets import FeatureSet
@@ -13,7 +20,8 @@ from stsfinegrain.models.general import networks
 from stsfinegrain.models.general.features import NAMES, pair_features
 from stsfinegrain.models.general.networks import Comparer, Comparison, OnnxEncoder, in_threads
 from stsfinegrain.normalizers.cleaning import is_link
-from stsfinegrain.preprocessing.pairs import Pair, Sentence
+from stsfinegrain.normalizers.wordlist import is_typo, rank
+from stsfinegrain.preprocessing.pairs import Pair, Sentence, per_pair
 
 _WORDS_PER_BATCH = 50_000
 _CELLS_PER_THREAD = 100_000  # larger pairs go one by one, or memory would grow with the cores
@@ -26,10 +34,8 @@ _KNEE, _TOP = 4.8, 4.99  # scores bend toward the top, since cutting them there 
 class Head:
     """A weighted sum of the features, kept near the score of a network with one hidden layer.
 
-    The `weights` rise with overlap, which in most real text tells the score best. The network knows
-    paraphrases in other words, so the sum may not fall below it. It also knows near copies that
-    conflict, so the sum may exceed it by `leeway` at most. Both read the features' `NAMES`, and
-    then those of any `feature_sets`.
+    The `weights` give a sum that may exceed the network's score by `leeway` at most, and not fall
+    below it. Both read the first of the features' `NAMES`, and then those of any `feature_sets`.
     """
 
     weights: np.ndarray
@@ -71,24 +77,43 @@ class General(SimilarityModel):
     )
 
     def __sklearn_clone__(self) -> "General":
-        return replace(self)  # its parts never change, and are too large to copy
+        return self  # it never changes, and is too large to copy
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        is_bundled = bundled_general.cache_info().currsize and self is bundled_general()
+        return (
+            (bundled_general, ())
+            if is_bundled
+            else (General, (self.encoder, self.comparer, self.head))
+        )
 
     def predict(self, pairs: Sequence[Pair]) -> np.ndarray:
         base.check_pairs(pairs)
-        scores = self.head.predict(self.features(pairs))
-        return scores * [self.readable_share(pair) for pair in pairs]
+        return self.scores(pairs, self.features(pairs))
+
+    def scores(self, pairs: Sequence[Pair], features: np.ndarray) -> np.ndarray:
+        """Return the scores of pairs that have these `features`."""
+        scores = self.head.predict(features) * [self.readable_share(pair) for pair in pairs]
+        return np.where(list(map(_is_mistyped_copy, pairs)), scores.clip(min=_KNEE), scores)
 
     def features(self, pairs: Sequence[Pair]) -> np.ndarray:
-        """Return a row for each pair."""
-        found: list[list[float]] = []
+        """Return a row for each pair, of what its head weighs."""
+        return self.features_and_states(pairs)[0]
+
+    def features_and_states(self, pairs: Sequence[Pair]) -> tuple[np.ndarray, list[np.ndarray]]:
+        """Return the `features`, and the comparer's last layer for each pair."""
+        found: list[tuple[list[float], np.ndarray]] = []
+        pairs = list(map(_without_typos, pairs))
         ordered, limit = map(_in_fixed_order, pairs), [_WORDS_PER_BATCH]
         for batch in base.bounded_batches(ordered, lambda p: [len(p.a) + len(p.b)], limit):
             encodings = self.encoder.encode([s for pair in batch for s in (pair.a, pair.b)])
             rows = list(zip(batch, encodings[::2], encodings[1::2], strict=True))
             is_large = max(len(pair.a) * len(pair.b) for pair in batch) > _CELLS_PER_THREAD
             found += (map if is_large else in_threads)(lambda r: self._features(*r), rows)
-        own = np.array(found, float).reshape(-1, len(NAMES))
-        return np.hstack([own, *(more.transform(pairs) for more in self.head.feature_sets)])
+        own = np.array([row for row, _ in found], float).reshape(-1, len(NAMES))
+        more = [feature_set.transform(pairs) for feature_set in self.head.feature_sets]
+        width = len(self.head.weights) - sum(columns.shape[1] for columns in more)
+        return np.hstack([own[:, :width], *more]), [states for _, states in found]
 
     def readable_share(self, pair: Pair) -> float:
         """Return 1, less the share of the words that are unmatched links or in another script.
@@ -125,14 +150,61 @@ class General(SimilarityModel):
         ]
 
     def _compare(self, pair: Pair) -> Comparison | None:
-        if not (len(pair.a) and len(pair.b)):
-            return None
-        return self.comparer.compare(pair, *self.encoder.encode([pair.a, pair.b]))
+        return _compared(pair, self) if len(pair.a) and len(pair.b) else None
 
-    def _features(self, pair: Pair, a: networks.Encoding, b: networks.Encoding) -> list[float]:
+    def _features(
+        self, pair: Pair, *encodings: networks.Encoding
+    ) -> tuple[list[float], np.ndarray]:
         if not (len(pair.a) and len(pair.b)):
-            return [0.0] * len(NAMES)
-        return pair_features(pair, self.comparer.compare(pair, a, b))
+            return [0.0] * len(NAMES), np.zeros(networks.WIDTH, np.float32)
+        found = self.comparer.compare(pair, *encodings)
+        return pair_features(pair, found), found.hidden
+
+
+@cache
+def bundled_general() -> General:
+    """Return the model of the default scorer."""
+    with np.load(NETWORKS) as stored:
+        tokenizer, encoder, comparer, *head = (stored[name] for name in stored if name != "seen")
+    weights: list[Any] = [part if part.ndim else float(part) for part in head]
+    return General(OnnxEncoder(tokenizer, encoder), Comparer(comparer), Head(*weights))
+
+
+def save_bundled(model: General, seen: np.ndarray) -> None:
+    """Write the file that `bundled_general` reads, with the hashes of the training texts."""
+    parts = model.encoder.tokenizer, model.encoder.graph, model.comparer.graph
+    with replacing(NETWORKS) as path:
+        np.savez_compressed(path, *parts, *astuple(model.head)[:-1], seen=seen)
+
+
+@per_pair
+def _compared(pair: Pair, model: General) -> Comparison:
+    pair = _without_typos(pair)
+    return model.comparer.compare(pair, *model.encoder.encode([pair.a, pair.b]))
+
+
+def _without_typos(pair: Pair) -> Pair:
+    """Read a mistyped word as the other text has it, since the encoder would see another word."""
+
+    def corrected(own: Sentence, other: Sentence) -> Sentence:
+        lacking, text = sorted(set(other.words) - set(own.words)), own.text
+        for typed in (word for word in set(own.words) - set(other.words) if rank(word) == np.inf):
+            for word, _, _ in extract(typed, lacking, scorer=OSA.distance, score_cutoff=4):
+                if is_typo(typed, word):
+                    text = re.sub(rf"\b{typed}\b", word, text, flags=re.IGNORECASE)
+        found = own if text == own.text else networks.PREPROCESSOR.sentences([text])[0]
+        return found if len(found) == len(own) else own
+
+    if pair.a.batch.folding != networks.PREPROCESSOR.folding:  # a stored scorer's scores stay
+        return pair
+    a, b = corrected(pair.a, pair.b), corrected(pair.b, pair.a)
+    return pair if (a is pair.a and b is pair.b) else Pair(a, b)
+
+
+def _is_mistyped_copy(pair: Pair) -> bool:
+    """The head doubts any very short pair, so a typo alone would cost it much."""
+    meant = _without_typos(pair) if len(pair.a) == len(pair.b) else pair
+    return meant is not pair and meant.a.words == meant.b.words
 
 
 def _in_fixed_order(pair: Pair) -> Pair:

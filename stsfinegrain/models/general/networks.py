@@ -14,17 +14,18 @@ from tempfile import SpooledTemporaryFile
 from typing import IO, Any, NamedTuple
 
 import numpy as np
+from rapidfuzz.distance import Indel
+from rapidfuzz.process import cdist
 
 from stsfinegrain.errors import ResourceError
 from stsfinegrain.normalizers.quantities import value_of
 from stsfinegrain.preprocessing.pairs import Pair, Sentence
 from stsfinegrain.preprocessing.preprocessor import Preprocessor
 
-PREPROCESSOR = Preprocessor(folding="full", fold_diacritics=True)  # they read only the words
+PREPROCESSOR = Preprocessor(folding="ekavian", fold_diacritics=True)  # they read only the words
 CONFLICTS = ("negation", "opposites", "roles", "number", "thing")
-INPUTS = [
-    f"{side}_{n}" for side in "ab" for n in ("sentence", "vectors", "rarities", "keys", "words")
-]
+_SIDE = ("sentence", "vectors", "rarities", "keys", "words")
+INPUTS = [*(f"{side}_{name}" for side in "ab" for name in _SIDE), "spelling"]
 WIDTH = 256
 MAX_PIECES = 10  # of one word, as in training
 FIRST, LAST, UNKNOWN = 0, 2, 3
@@ -34,6 +35,7 @@ _WORDS_KEPT = 1 << 15
 _BYTES_IN_MEMORY = 1 << 24
 _MAX_BYTES = 1 << 31  # about 180,000 news sentences; any more are encoded anew each time
 _ITEMS_PER_TASK = 8
+_CHANCE_SPELLING = 0.5  # unrelated words of one language often share this much
 
 Words = tuple[str, ...]
 
@@ -65,18 +67,19 @@ class OnnxEncoder:
 
     def can_read(self, word: str) -> bool:
         """Tell whether the vocabulary spells a word, which it does not in other scripts."""
-        return UNKNOWN not in self._pieces(word)
+        return UNKNOWN not in self.pieces(word)
 
     def _windows(self, words: Words) -> list[Words]:
         """Split at words, into the fewest windows of about one size."""
-        ends = np.cumsum([len(self._pieces(word)) for word in words])
+        ends = np.cumsum([len(self.pieces(word)) for word in words])
         if not words or ends[-1] <= _WINDOW:
             return [words] if words else []
         limits = np.linspace(0, ends[-1], -(-ends[-1] // _WINDOW) + 1)
         return [words[i:j] for i, j in pairwise(np.searchsorted(ends, limits, side="right"))]
 
     @cached_property
-    def _pieces(self) -> Callable[[str], list[int]]:
+    def pieces(self) -> Callable[[str], list[int]]:
+        """A function from a word to the numbers of its pieces."""
         from tokenizers import Tokenizer
 
         tokenizer = Tokenizer.from_str(self.tokenizer.tobytes().decode())
@@ -89,7 +92,7 @@ class OnnxEncoder:
 
     @cached_property
     def _encode_window(self) -> Callable[[Words], Encoding]:
-        session, pieces_of = open_graph(self.graph), self._pieces
+        session, pieces_of = open_graph(self.graph), self.pieces
 
         @lru_cache(_WINDOWS_KEPT)
         def encode_window(words: Words) -> Encoding:
@@ -143,16 +146,19 @@ class SpoolingEncoder(OnnxEncoder):
 
 
 class Comparison(NamedTuple):
-    """The network's score, and the cosines of the two texts and of each two words.
+    """How alike each two words are spelled, the network's score, and the cosines of the two texts
+    and of each two words.
 
     The `evidence` has a row for each word, with a logit for each of the `CONFLICTS`.
     """
 
+    spelling: np.ndarray
     score: float
     cosine: float
     evidence_a: np.ndarray
     evidence_b: np.ndarray
     grid: np.ndarray
+    hidden: np.ndarray = np.empty(0, np.float32)  # the network's last layer
 
 
 @dataclass(frozen=True, eq=False)
@@ -166,9 +172,11 @@ class Comparer:
 
     def compare(self, pair: Pair, a: Encoding, b: Encoding) -> Comparison:
         """Compare two sentences that each have a word."""
-        values = (*_inputs(pair.a, a), *_inputs(pair.b, b))
-        score, cosine, *rest = self._session.run(None, dict(zip(INPUTS, values, strict=True)))
-        return Comparison(float(score), float(cosine), *rest)
+        spelling = spelling_grid(match_keys(pair.a), match_keys(pair.b))
+        values = (*_inputs(pair.a, a), *_inputs(pair.b, b), spelling)
+        read = zip(INPUTS[: len(self._session.get_inputs())], values, strict=False)
+        score, cosine, *rest = self._session.run(None, dict(read))
+        return Comparison(spelling, float(score), float(cosine), *rest)
 
     @cached_property
     def _session(self) -> Any:
@@ -191,6 +199,12 @@ def match_keys(sentence: Sentence) -> list[str]:
         token if value is None else f"={value}"
         for token, value in zip(sentence.tokens, values, strict=True)
     ]
+
+
+def spelling_grid(first: Sequence[str], second: Sequence[str]) -> np.ndarray:
+    """Return how alike each two keys are spelled, beyond what chance gives."""
+    letters = cdist(first, second, scorer=Indel.normalized_similarity)
+    return np.maximum(letters - _CHANCE_SPELLING, 0) / (1 - _CHANCE_SPELLING)
 
 
 def _joined(windows: list[Encoding]) -> Encoding:

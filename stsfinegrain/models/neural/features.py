@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from stsfinegrain.errors import InputError, import_extra
-from stsfinegrain.models.base import check_param
+from stsfinegrain.models.checks import check_param
 from stsfinegrain.models.ensemble import lexical
 from stsfinegrain.models.ensemble.feature_sets import FeatureRow, FeatureSet
 from stsfinegrain.models.ensemble.lexical import COSINES, Tokens, unit_rows

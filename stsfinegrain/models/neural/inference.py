@@ -4,7 +4,6 @@ A frozen network's outputs can be kept on disk, so that a killed run resumes.
 """
 
 import hashlib
-import warnings
 import zipfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -15,7 +14,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from stsfinegrain.errors import InputError, ResourceError, StsWarning, import_extra
+from stsfinegrain.errors import InputError, ResourceError, import_extra, warn
 from stsfinegrain.io.atomic import OWNER_ONLY, replacing
 from stsfinegrain.io.downloads import cache_dir
 from stsfinegrain.models.neural.hub import Snapshot
@@ -169,11 +168,10 @@ def _write(path: Path, arrays: Arrays) -> bool:
         with replacing(path, OWNER_ONLY) as temporary:
             np.savez(temporary, *arrays)
     except ResourceError:
-        message = (
+        warn(
             f"The encoder's outputs cannot be kept in {path.parents[1]}, so the next run will "
             "encode again. Make room there, or set STSFINEGRAIN_CACHE to another folder."
         )
-        warnings.warn(message, StsWarning, stacklevel=2)
         return False
     return True
 

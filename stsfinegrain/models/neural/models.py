@@ -8,18 +8,22 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from stsfinegrain.data.bundled_resources import NETWORKS
 from stsfinegrain.errors import import_extra
 from stsfinegrain.io.files import batched
 from stsfinegrain.models import base
 from stsfinegrain.models.base import Blend, ModelTags, SimilarityModel
+from stsfinegrain.models.checks import check_choice, check_param, check_range, check_seed
 from stsfinegrain.models.ensemble.feature_sets import FeatureSet
 from stsfinegrain.models.ensemble.lexical import LexicalFeatures, unit_rows
 from stsfinegrain.models.ensemble.model import FeatureEnsemble
+from stsfinegrain.models.general.adapted import GeneralFeatures
 from stsfinegrain.models.neural import hub, pretrained
 from stsfinegrain.models.neural.features import ContextualFeatures, EntailmentFeatures
 from stsfinegrain.models.neural.hub import Snapshot, pin
 from stsfinegrain.models.neural.inference import split_texts
 from stsfinegrain.preprocessing.pairs import Pair, Sentence, per_pair_in_batches
+from stsfinegrain.preprocessing.resources import checksum
 
 _PAIRS_PER_BATCH = 2048
 _TEXTS_PER_BATCH = 16
@@ -43,7 +47,7 @@ class ContextualEnsemble(FeatureEnsemble):
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class FrozenEnsemble(FeatureEnsemble):
-    """The ensemble over frozen MiniLM, LaBSE and an entailment model.
+    """The ensemble over `general`, frozen MiniLM and LaBSE, and an entailment model.
 
     `encoders` is any number of names or folders, in a list or separated by commas, and each takes
     the `prefix`. `entailment` is a name, a folder or None.
@@ -58,17 +62,18 @@ class FrozenEnsemble(FeatureEnsemble):
     def feature_sets(self) -> list[FeatureSet]:
         contextual = [ContextualFeatures(name, self.prefix) for name in self._encoders()]
         entailment = [EntailmentFeatures(self.entailment, states=True)] if self.entailment else []
-        return [LexicalFeatures(), *contextual, *entailment]
+        return [LexicalFeatures(), GeneralFeatures(), *contextual, *entailment]
 
     def external_resources(self) -> dict[str, str]:
         return {
+            "general": str(checksum(NETWORKS)),
             "encoders": "+".join(pin(name).identity() for name in self._encoders()),
             "entailment": pin(self.entailment).identity() if self.entailment else "",
         }
 
     def _encoders(self) -> list[str]:
         names = self.encoders.split(",") if isinstance(self.encoders, str) else self.encoders
-        base.check_param("encoders", names, isinstance(names, list | tuple), "names or folders")
+        check_param("encoders", names, isinstance(names, list | tuple), "names or folders")
         return [name for given in names if (name := str(given).strip())]
 
 
@@ -97,7 +102,7 @@ class SentenceEncoder(SimilarityModel):
 
     def predict(self, pairs: Sequence[Pair]) -> np.ndarray:
         base.check_pairs(pairs)
-        base.check_param("prefix", self.prefix, isinstance(self.prefix, str), "a text")
+        check_param("prefix", self.prefix, isinstance(self.prefix, str), "a text")
         encoder = getattr(self, "snapshot_", self.encoder)
         return np.array(_cosines(pairs, encoder, self.prefix), dtype=float)
 
@@ -199,14 +204,14 @@ class CrossEncoder(SimilarityModel):
         return network, tokenizer
 
     def _check_params(self) -> None:
-        base.check_param("prefix", self.prefix, isinstance(self.prefix, str), "a text")
-        base.check_choice("head", self.head, "linear", "alignment")
-        base.check_param("dropout", self.dropout, isinstance(self.dropout, bool), "true or false")
-        base.check_range("epochs", self.epochs, 1, kind=int)
-        base.check_range("batch_size", self.batch_size, 1, kind=int)
-        base.check_range("learning_rate", self.learning_rate, 0, 1)
-        base.check_range("frozen_share", self.frozen_share, 0, 1)
-        base.check_seed("random_state", self.random_state)
+        check_param("prefix", self.prefix, isinstance(self.prefix, str), "a text")
+        check_choice("head", self.head, "linear", "alignment")
+        check_param("dropout", self.dropout, isinstance(self.dropout, bool), "true or false")
+        check_range("epochs", self.epochs, 1, kind=int)
+        check_range("batch_size", self.batch_size, 1, kind=int)
+        check_range("learning_rate", self.learning_rate, 0, 1)
+        check_range("frozen_share", self.frozen_share, 0, 1)
+        check_seed("random_state", self.random_state)
 
 
 def _finetuning() -> Any:
@@ -241,7 +246,7 @@ class NeuralEnsemble(Blend):
     def members(self) -> list[tuple[float, SimilarityModel]]:
         params = self.get_params()
         share, frozen = params.pop("cross_share"), params.pop("frozen_encoder")
-        base.check_range("cross_share", share, 0, 1)
+        check_range("cross_share", share, 0, 1)
         contextual = ContextualEnsemble(
             encoder=frozen, prefix=self.prefix, random_state=self.random_state
         )

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from stsfinegrain.models.base import Match, ModelTags, SimilarityModel, check_range
+from stsfinegrain.models.base import Match, ModelTags, SimilarityModel
+from stsfinegrain.models.checks import check_range
 from stsfinegrain.preprocessing.pairs import Pair, Sentence, per_pair
 
 

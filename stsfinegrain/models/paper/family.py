@@ -1,6 +1,5 @@
 """The four models, which differ only in the weights that they give the matcher."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -10,9 +9,10 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from stsfinegrain.errors import InputError, StsWarning
+from stsfinegrain.errors import InputError, warn
 from stsfinegrain.models import base
 from stsfinegrain.models.base import Match, ModelTags, SimilarityModel, greedy_match
+from stsfinegrain.models.checks import check_choice, check_range, check_seed
 from stsfinegrain.models.correlation import pearson
 from stsfinegrain.models.paper.cells import Cells, LabelKind, Pack, packs_of
 from stsfinegrain.models.paper.matcher import COMBINATIONS, Matcher
@@ -78,7 +78,7 @@ class IslamInkpen(SimilarityModel):
         """Return the values to try, in tenths."""
         if self.string_weight is None:
             return search.STRING_WEIGHTS
-        base.check_range("string_weight", self.string_weight, 0, 1)
+        check_range("string_weight", self.string_weight, 0, 1)
         return [_tenths(self.string_weight)]
 
     def _setting(self) -> Setting:
@@ -116,7 +116,7 @@ class PostStss(IslamInkpen):
         gold = base.gold_scores(pairs, scores)
         self._check_params()
         if not all(pack.is_kept for pack, _ in packs_of(pairs)):
-            warnings.warn(_TOO_LONG, StsWarning, stacklevel=2)
+            warn(_TOO_LONG)
         by_class, tag_set = replace(self._matcher(pairs), gold=gold), pairs[0].a.batch.tag_set
         start, coarse = self._search_groups(replace(by_class, kind="groups"), len(tag_set.groups))
         groups = tag_set.group_indices()  # each class starts as its group ended
@@ -176,12 +176,12 @@ class PostStss(IslamInkpen):
         return {"parameter": parameter, "change": change, "train_r": float(r)}
 
     def _check_params(self) -> None:
-        base.check_range("initial_string_weight", self.initial_string_weight, 0, 1)
-        base.check_choice("combine", self.combine, *COMBINATIONS)
-        base.check_choice("inner_protocol", self.inner_protocol, "cv", "paper", None)
-        base.check_choice("minimize", self.minimize, True, False)
-        base.check_choice("keep_climbing", self.keep_climbing, True, False)
-        base.check_seed("random_state", self.random_state)
+        check_range("initial_string_weight", self.initial_string_weight, 0, 1)
+        check_choice("combine", self.combine, *COMBINATIONS)
+        check_choice("inner_protocol", self.inner_protocol, "cv", "paper", None)
+        check_choice("minimize", self.minimize, True, False)
+        check_choice("keep_climbing", self.keep_climbing, True, False)
+        check_seed("random_state", self.random_state)
 
     def _setting(self) -> Setting:
         """Return what was learned. It may come from a file, and the kernels check no index."""
