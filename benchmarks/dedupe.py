@@ -20,12 +20,11 @@ from sentences import setimes, spliced, write_lines
 
 from stsfinegrain import Pair, Scorer, dedupe, load_corpus
 from stsfinegrain.data.tasks import CORPORA, tatoeba_sentences
-from stsfinegrain.experiments.lookup import find_scorer
 from stsfinegrain.io.rendering import PrintedTable
 from stsfinegrain.models.neural.hub import MINILM
 from stsfinegrain.models.neural.pretrained import load_sentence_transformer
 from stsfinegrain.normalizers.folding import fold
-from stsfinegrain.scoring.scorer import batches
+from stsfinegrain.scoring.scorer import batches, find_scorer
 
 LINES = 100_000
 COST = ["seconds", "CPU seconds", "peak MB"]
@@ -60,7 +59,7 @@ def quality(model: str, _: Path | None) -> PrintedTable:
         vectors = encoder.encode(list(map(fold, texts)), normalize_embeddings=True)
         for method, removed in removals(texts, scorer, vectors):
             right = sum(gold[row] == gold[match] for row, match in removed)
-            precision = right / len(removed) if removed else np.nan
+            precision = right / len(removed) if removed else None
             figures = [len(removed), precision, right / (len(gold) - len(set(gold)))]
             rows.setdefault(method, [method]).extend(figures)
     columns = [f"{task}: {name}" for task in tasks for name in ("removed", "precision", "recall")]
@@ -105,7 +104,7 @@ def scale(model: str, release: Path | None) -> PrintedTable:
     path = write_lines(Path("lines.txt"), real + spliced(LINES - len(real)))
     few = write_lines(Path("real.txt"), real)
     for name, cost, alone in zip(
-        (model, "the release"),
+        (model, "baseline"),
         costs(model, release, path, "--format", "json"),
         costs(model, release, few, "--format", "json"),
         strict=False,
@@ -131,7 +130,7 @@ def copies(model: str, release: Path | None) -> PrintedTable:
         path = write_lines(Path("lines.txt"), lines)
         is_refused = name.startswith("3,000")  # by the first release, after minutes
         both = costs(model, None if is_refused else release, path, "--format", "json")
-        for version, cost in zip((model, "the release"), both, strict=False):
+        for version, cost in zip((model, "baseline"), both, strict=False):
             rows.append([name, version, *cost[:3], len(pairs_in(cost))])
     return PrintedTable(["lines", "", *COST, "pairs"], rows, digits=1)
 

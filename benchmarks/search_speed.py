@@ -100,7 +100,7 @@ def compare(baseline):
     if baseline:
         rows.append(["ratio", *map(statistics.median, (costs[:, 1] / costs[:, 0]).T)])
     columns = ["code", "seconds", "CPU seconds", "peak MB", "CPU seconds in the search"]
-    print(PrintedTable(columns, rows, title=f"The medians of {RUNS} runs", digits=2), flush=True)
+    print(PrintedTable(columns, rows, digits=2).render("markdown"))
 
 
 def compare_with_plain():
