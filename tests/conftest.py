@@ -16,6 +16,9 @@ os.environ["STSFINEGRAIN_OFFLINE"] = "1"
 if os.environ.get("STSFINEGRAIN_DATA"):  # some tests change folder
     os.environ["STSFINEGRAIN_DATA"] = str(Path(os.environ["STSFINEGRAIN_DATA"]).resolve())
 
+# Each test has a cache of its own, in which it would compile the kernels again.
+os.environ.setdefault("NUMBA_CACHE_DIR", str(Path(__file__).with_name("__pycache__")))
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 

@@ -35,7 +35,7 @@ def cache_dir() -> Path:
 
     That is the cache itself, unless others share the cache: then it is a folder inside.
     """
-    folder = _cache_root()
+    folder = cache_root()
     with suppress(OSError):  # where nothing can be written, nothing can leak
         folder.mkdir(stat.S_IRWXU, parents=True, exist_ok=True)
         if os.name == "nt" or not (status := folder.stat()).st_mode & OWNER_ONLY:
@@ -57,7 +57,8 @@ def cache_dir() -> Path:
     return folder
 
 
-def _cache_root() -> Path:
+def cache_root() -> Path:
+    """Return the cache as the user named it, which others may share."""
     if folder := os.environ.get("STSFINEGRAIN_CACHE"):
         return Path(folder).expanduser()
 
@@ -109,7 +110,7 @@ class Download:
                     f"{given} is not the published file: its SHA-256 should be {self.sha256}. "
                     "Restore it or move it away. An edited corpus can be given by its path."
                 )
-        cached = _cache_root() / self.name
+        cached = cache_root() / self.name
         return cached if self.is_stored_at(cached) else None
 
     def is_stored_at(self, path: Path) -> bool:
@@ -138,14 +139,14 @@ class Download:
             raise self._unavailable("what was taken out of the download has the wrong checksum")
         cache_dir()  # makes the cache, and closes it to others
         # Processes that share a cache each move a whole, checked file into place: no lock needed.
-        target = _cache_root() / self.name
+        target = cache_root() / self.name
         with replacing(target) as temporary:
             temporary.write_bytes(content)
         warn(f"Downloaded {target}. Licence: {self.licence}. Please cite: {self.citation}")
         return target
 
     def _unavailable(self, reason: str) -> ResourceError:
-        state = "damaged in the cache" if (_cache_root() / self.name).exists() else "not here"
+        state = "damaged in the cache" if (cache_root() / self.name).exists() else "not here"
         by_hand = "" if self.extract else f", or save {self.url} there yourself"
         return ResourceError(
             f"{self.name} is {state}, and {reason}. Run `stsfinegrain fetch` with a network, "

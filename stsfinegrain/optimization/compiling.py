@@ -7,6 +7,8 @@ from typing import Any
 
 import numba
 
+from stsfinegrain.io.downloads import cache_dir, cache_root
+
 _jit = partial(numba.njit, nogil=True, error_model="numpy")
 
 
@@ -24,7 +26,7 @@ def kernel(**options: Any) -> Callable[[Callable[..., Any]], Any]:
     def decorator(function: Callable[..., Any]) -> Any:
         compiled = uncached = _jit(**options)(function)
         with suppress(RuntimeError):  # there is no folder to write to
-            compiled = _jit(cache=True, **options)(function)
+            compiled = _cached(function, options)
 
         @wraps(function)
         def run(*arguments: Any) -> Any:
@@ -34,7 +36,7 @@ def kernel(**options: Any) -> Callable[[Callable[..., Any]], Any]:
             with suppress(Exception):
                 return compiled(*arguments)
             with suppress(Exception):
-                _jit(cache=True, **options)(function).recompile()  # which empties the cache
+                _cached(function, options).recompile()  # which empties the cache
             with suppress(Exception):
                 return compiled(*arguments)
             compiled = uncached
@@ -43,3 +45,14 @@ def kernel(**options: Any) -> Callable[[Callable[..., Any]], Any]:
         return run
 
     return decorator
+
+
+def _cached(function: Callable[..., Any], options: dict[str, Any]) -> Any:
+    given = numba.config.CACHE_DIR  # numba's one setting, for every library in the process
+    # numba loads pickles from its cache, so it stays out of a folder that others share.
+    if not given and cache_dir() == cache_root():
+        numba.config.CACHE_DIR = str(cache_root() / "kernels")
+    try:
+        return _jit(cache=True, **options)(function)
+    finally:
+        numba.config.CACHE_DIR = given

@@ -26,6 +26,21 @@ def fresh(tmp_path, monkeypatch):
     return lambda: runpy.run_path(str(tmp_path / "doubling.py"), run_name="doubling")["double"]
 
 
+def test_kernels_are_kept_in_our_cache(fresh, tmp_path, private_cache, monkeypatch):
+    monkeypatch.setattr(numba.config, "CACHE_DIR", "")
+    assert fresh()(2) == 4
+    assert list(private_cache.rglob("*.nbc"))
+    assert not list(tmp_path.rglob("*.nb?"))
+    assert not numba.config.CACHE_DIR
+
+
+def test_kernels_are_not_kept_where_others_could_replace_them(fresh, private_cache, monkeypatch):
+    monkeypatch.setattr(numba.config, "CACHE_DIR", "")
+    private_cache.chmod(0o777)
+    assert fresh()(2) == 4
+    assert not list(private_cache.rglob("*.nb?"))
+
+
 @pytest.mark.parametrize("suffix", ["nbi", "nbc"])
 @pytest.mark.parametrize("share", [0, 0.5])
 def test_an_empty_or_cut_cache_file_is_written_again(fresh, tmp_path, suffix, share):
