@@ -76,7 +76,7 @@ def test_the_tables_are_what_the_stored_results_and_the_help_give(page):
 
 def without_layout(text):
     """Each version of click has its own way to wrap lines, and to show defaults and ranges."""
-    return "".join(re.sub(r"\[[^]]*\](?!\()", "", text).split())
+    return "".join(re.sub(r"\[[^]]*\]+(?!\()", "", text).split())
 
 
 if __name__ == "__main__":
