@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from stsfinegrain.cli.options import columns_option, scores_option, skip_unscored_option
+import stsfinegrain as sts
+from stsfinegrain.cli import options
 from stsfinegrain.cli.output import format_option, note, show
-from stsfinegrain.cli.tables import table_options
 from stsfinegrain.errors import InputError
 from stsfinegrain.io.rendering import PrintedTable
 
@@ -37,20 +37,19 @@ def command() -> None:
 
 @command.command()
 @click.argument("corpus", default=_DEFAULT_CORPUS)
-@scores_option
-@columns_option
-@table_options
-@skip_unscored_option
+@options.scores_option
+@options.columns_option
+@options.table_options
+@options.skip_unscored_option
 @format_option
 def stats(corpus: str, format: str, **reading: Any) -> None:
     """Count the pairs, tokens and scores of a corpus.
 
     CORPUS is a name or a file, sts.news.sr by default.
     """
-    from stsfinegrain.data.corpus import load_corpus
     from stsfinegrain.experiments.corpus_statistics import describe_corpus
 
-    found = describe_corpus(load_corpus(corpus, **reading))
+    found = describe_corpus(sts.load_corpus(corpus, **reading))
     rows = [
         ("pairs", found.n_pairs),
         *([("annotators", found.n_annotators)] if found.n_annotators else []),
@@ -60,8 +59,7 @@ def stats(corpus: str, format: str, **reading: Any) -> None:
         ("mean score", found.mean_score),
         *((f"% rounding to {score}", share) for score, share in found.score_percentages.items()),
     ]
-    document = asdict(found) | {"score_percentages": found.score_percentages}
-    show(format, document, PrintedTable(["statistic", "value"], rows, title=found.corpus, digits=2))
+    show(format, asdict(found), PrintedTable(["statistic", "value"], rows, found.corpus, digits=2))
 
 
 @command.command()
@@ -75,8 +73,8 @@ def stats(corpus: str, format: str, **reading: Any) -> None:
     help="An annotator's file and a subset that they scored again, for self-agreement.",
 )
 @_scale_option
-@table_options
-@skip_unscored_option
+@options.table_options
+@options.skip_unscored_option
 @format_option
 def agreement(
     sources: tuple[str, ...],
@@ -91,7 +89,6 @@ def agreement(
     annotators' files.
     """
     from stsfinegrain.annotation.ratings import join_files, join_passes
-    from stsfinegrain.data.corpus import load_corpus
     from stsfinegrain.experiments.corpus_statistics import measure_agreement, measure_self_agreement
 
     sources = sources or (() if repeats else (_DEFAULT_CORPUS,))
@@ -102,7 +99,7 @@ def agreement(
         annotations = join_files(sources, scale)
         between = measure_agreement(annotations.ratings, annotations.annotators)
     elif sources:
-        corpus = load_corpus(sources[0], **reading)
+        corpus = sts.load_corpus(sources[0], **reading)
         if corpus.ratings is None:
             raise InputError(
                 f"{corpus.name} has one score a pair, and no column for each annotator. "

@@ -9,17 +9,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from stsfinegrain.cli import tables
-from stsfinegrain.cli.output import (
-    column_option,
-    format_option,
-    note,
-    progress,
-    show,
-    stdout,
-    stream_json,
-)
-from stsfinegrain.cli.scorers import open_scorer, scorer_options
+import stsfinegrain as sts
+from stsfinegrain.cli import inputs
+from stsfinegrain.cli.options import column_option, scorer_options, table_options, take
+from stsfinegrain.cli.output import format_option, note, progress, show, stdout, stream_json
+from stsfinegrain.io.atomic import refuse_overwriting
 from stsfinegrain.io.rendering import PrintedTable
 
 if TYPE_CHECKING:
@@ -34,7 +28,7 @@ _MOST_BYTES_HELD = 10_000_000
 @click.command("dedupe")
 @click.argument("file")
 @column_option
-@tables.table_options
+@table_options
 @click.option(
     "--threshold",
     type=float,
@@ -71,10 +65,8 @@ def command(
 
     A row is removed only as the duplicate of a row that is kept.
     """
-    from stsfinegrain.io.atomic import refuse_overwriting
     from stsfinegrain.io.cells import as_cell, number_cell
     from stsfinegrain.io.tables import output_format, write_table
-    from stsfinegrain.search.duplicates import dedupe
     from stsfinegrain.search.index_files import is_index
     from stsfinegrain.search.rows import as_table, numbered_rows
 
@@ -82,8 +74,8 @@ def command(
         raise click.UsageError("--against finds pairs, and no groups. Leave out --groups-only.")
     if is_index(file):
         raise click.UsageError(f"{file} is an index. Give a table, and the index to --against.")
-    tables.check_one_pipe(file, against)
-    reading = tables.take(chosen)
+    inputs.check_one_pipe(file, against)
+    reading = take(chosen)
     refuse_overwriting([output, removed], [file, against, *chosen.values()])
     source = as_table(Path(file), column, guess=False, **reading)
     for path in filter(None, (output, removed)):  # first, so that a bad name wastes no work
@@ -102,22 +94,21 @@ def command(
         return ((row, added(at)) for at, row in (pickle.load(spool) for _ in range(count)))
 
     if against:
-        second = against, against_column, "against_column", column
-        known = tables.open_index(
-            against,
-            chosen,
-            lambda: tables.second_table(*second, guess=False, header=reading["header"]),
+        second, header = (against, against_column, "against_column", column), reading["header"]
+        known = inputs.open_index(
+            against, chosen, lambda: inputs.second_table(*second, guess=False, header=header)
         )
-    scorer = open_scorer(**chosen) if known is None else known.scorer
+    scorer = inputs.open_scorer(**chosen) if known is None else known.scorer
     match_text = texts.__getitem__ if known is None else known.rows.text_at
+    is_grouping = groups_only or (removes and not against)
     with progress("Comparing") as update:
-        found = dedupe(
+        found = sts.dedupe(
             texts,
             threshold,
             against=known,
             ignore_conflicts=ignore_conflicts,
             scorer=scorer,
-            groups_only=groups_only or (removes and not against),
+            groups_only=is_grouping,
             progress=update,
         )
         gone = {verdict.position: verdict for verdict in found.removed} if removes else {}
@@ -127,14 +118,16 @@ def command(
             at: [as_cell(at + 1), number_cell(score), as_cell(match + 1), match_text(match)]
             for at, match, score, _ in gone.values()
         }
-        table, names = tables.with_header(source), ["row", "similarity", "match_row", "match_text"]
+        table, names = inputs.with_header(source), ["row", "similarity", "match_row", "match_text"]
         table = replace(table, saved=None) if table.format == "xlsx" else table
         write_table(table, edits(matches.get), removed, names)
     if output:
         write_table(source.table, edits(lambda at: None if at in gone else []), output)
 
     report = _Report(found, texts, match_text, "row" if source.header else "line", bool(against))
-    if removes:
+    if format == "json":
+        report.show_json(with_removal=removes, with_pairs=not is_grouping)
+    elif removes:
         report.show_removal(format, count)
     elif groups_only:
         report.show_groups(format)
@@ -152,12 +145,28 @@ class _Report:
     unit: str
     is_against: bool
 
+    def show_json(self, *, with_removal: bool, with_pairs: bool) -> None:
+        """Print the document, with any pairs as its last field."""
+        found = self.found
+        document: dict[str, Any] = {}
+        if not self.is_against:
+            document["groups"] = [[at + 1 for at in group] for group in found.groups]
+            document["lowest_scores"] = [pair.score for pair in found.weakest]
+        document |= {"complete": found.complete, "close_pairs": found.n_close}
+        if with_removal:
+            document["removed"] = list(map(_record, found.removed))
+            document["conflicting"] = list(map(_record, found.conflicting))
+        if with_pairs:
+            pairs = found.iter_pairs(_MOST_PAIRS_STREAMED)
+            texts = (f'{{"a": {a + 1}, "b": {b + 1}, "score": {score}}}' for a, b, score in pairs)
+            stream_json("pairs", texts, **document)
+        else:
+            show("json", document)
+
     def show_pairs(self, format: str) -> None:
         """Print each pair, or the groups if a table of the pairs would be too long to read."""
         found = self.found
-        if format == "json":
-            self._print_json(self._document())
-        elif format == "csv" or self.is_against or found.n_pairs <= _MOST_PAIRS_IN_A_TABLE:
+        if format == "csv" or self.is_against or found.n_pairs <= _MOST_PAIRS_IN_A_TABLE:
             numbers = {at: [n] for n, group in enumerate(found.groups, 1) for at in group}
             pairs = found.iter_pairs(_MOST_PAIRS_STREAMED, None if self.is_against else numbers)
             rows: Any = (
@@ -177,21 +186,11 @@ class _Report:
         """Print each group's texts."""
         groups = enumerate(self.found.groups, 1)
         rows = [[n, at + 1, self.texts[at]] for n, group in groups for at in group]
-        show(format, self._document(), self._table(["group", self.unit, "text"], rows))
+        show(format, None, self._table(["group", self.unit, "text"], rows))
 
     def show_removal(self, format: str, count: int) -> None:
         """Print how many of `count` rows went, and the first of those that a conflict saved."""
         found = self.found
-        if format == "json":
-            document = self._document() | {
-                "removed": list(map(_record, found.removed)),
-                "conflicting": list(map(_record, found.conflicting)),
-            }
-            if self.is_against:
-                self._print_json(document)
-            else:
-                show(format, document)
-            return
         summary = f"Removed {len(found.removed):,} of {count:,} {self.unit}s, {self._rule()}."
         if found.conflicting:
             summary += f" Kept for a conflict: {len(found.conflicting):,}."
@@ -234,21 +233,6 @@ class _Report:
             f"Close pairs that may say something else, and are kept: {count:,}. "
             f"To list them, give --threshold {self.found.least:g}, with no --output or --removed."
         ]
-
-    def _document(self) -> dict[str, Any]:
-        found = self.found
-        groups = {
-            "groups": [[at + 1 for at in group] for group in found.groups],
-            "lowest_scores": [pair.score for pair in found.weakest],
-        }
-        search = {"complete": found.complete, "close_pairs": found.n_close}
-        return search if self.is_against else groups | search
-
-    def _print_json(self, document: dict[str, Any]) -> None:
-        """Print the document with the pairs as its last field."""
-        pairs = self.found.iter_pairs(_MOST_PAIRS_STREAMED)
-        texts = (f'{{"a": {a + 1}, "b": {b + 1}, "score": {score}}}' for a, b, score in pairs)
-        stream_json("pairs", texts, **document)
 
 
 def _record(verdict: "RowMatch") -> dict[str, Any]:

@@ -8,11 +8,13 @@ from typing import Any
 
 import click
 
+import stsfinegrain as sts
 from stsfinegrain.cli import options
 from stsfinegrain.cli.config import config_option
 from stsfinegrain.cli.output import format_option, note, progress, show
-from stsfinegrain.cli.tables import table_options
+from stsfinegrain.data.bundled_resources import DEFAULT_SCORER
 from stsfinegrain.errors import InputError
+from stsfinegrain.io.atomic import refuse_overwriting
 
 _repeated = partial(click.option, multiple=True)
 _source = partial(_repeated, metavar="NAME|FILE")
@@ -27,7 +29,7 @@ _run_options = options.together(
     _source("--scorer", "scorers", help="A bundled scorer or a file from `train`, only tested."),
     _repeated("--normalizer", show_default="snowball", help="The models' stemmer or lemmatizer."),
     _baseline_option,
-    table_options,
+    options.table_options,
     options.fitting_options,
     _worker_options,
     click.option(
@@ -73,14 +75,14 @@ def command(export_folds: Path | None, **given: Any) -> None:
     Repeat --corpus, --test, --model, --scorer, --normalizer, --seed or --param to run every
     combination.
     """
-    from stsfinegrain.experiments import grid, protocols, run_experiment
+    from stsfinegrain.experiments import grid, protocols
 
     reading = _take_inputs(given, export_folds)
     corpora, tests = grid.load_corpora(given["corpora"], given["tests"], **reading)
     corpora = corpora if corpora or tests else [grid.default_corpus(**reading)]
     if not export_folds:
         given.update(corpora=corpora, tests=tests)
-        return _run_and_show(run_experiment, **given)
+        return _run_and_show(sts.run_experiment, **given)
     if tests or len(corpora) > 1 or len(given["seeds"]) > 1:
         raise InputError("--export-folds takes one --corpus and one --seed, and no --test.")
     split = given["protocol"], given["folds"], given["seeds"][0], given["metric"]
@@ -110,15 +112,13 @@ def benchmark(**given: Any) -> None:
     Repeat --scorer, --model, --task, --normalizer or --param for more. With no scorer and no
     model, the default scorer stands beside word-overlap.
     """
-    from stsfinegrain.data.bundled_resources import DEFAULT_SCORER
-    from stsfinegrain.experiments import run_benchmark
     from stsfinegrain.experiments.benchmark import load_tasks
 
     if not (given["scorers"] or given["models"]):
         given |= {"scorers": [DEFAULT_SCORER], "models": ["word-overlap"]}
     tasks, corpus = load_tasks(given["tasks"], given["corpus"], **_take_inputs(given))
     given.update(tasks=tasks, corpus=corpus)
-    _run_and_show(run_benchmark, **given)
+    _run_and_show(sts.run_benchmark, **given)
 
 
 @click.command("reproduce")
@@ -136,7 +136,6 @@ def reproduce(
     tables: list[int], lemmatizer: str, lemmas: list[str], format: str, **on: Any
 ) -> None:
     """Print the paper's Tables 2 to 6, with our figures beside the published ones."""
-    from stsfinegrain.data.corpus import load_corpus
     from stsfinegrain.experiments.checkpoints import Checkpoints
     from stsfinegrain.experiments.reproduction import OUTSIDE_LEMMATIZERS, cells_of, paper_table
     from stsfinegrain.experiments.runner import Runner
@@ -148,7 +147,7 @@ def reproduce(
         if row not in OUTSIDE_LEMMATIZERS or not Path(path).is_file():
             known = ", ".join(OUTSIDE_LEMMATIZERS)
             raise InputError(f"--lemmas {row}={path}: give one of {known}, and a file that exists.")
-    corpus, cells = load_corpus("sts.news.sr"), {}
+    corpus, cells = sts.load_corpus("sts.news.sr"), {}
     with Checkpoints(None) as checkpoints:
         for number in sorted(set(tables or range(2, 7))):
             with progress(f"Table {number}, steps of one row") as update:
@@ -156,7 +155,7 @@ def reproduce(
                 cells[number] = list(cells_of(number, corpus, runner, lemmatizer, files))
         rows = [asdict(c) | {"difference": c.difference} for part in cells.values() for c in part]
         show(format, {"cells": rows}, *(paper_table(*table) for table in cells.items()))
-    for row in {str(cell["row"]) for cell in rows if cell["not_run"]} & {*OUTSIDE_LEMMATIZERS}:
+    for row in sorted({str(c["row"]) for c in rows if c["not_run"]} & {*OUTSIDE_LEMMATIZERS}):
         note(f"Note: an outside tool's output can fill the row {row}, with --lemmas {row}=FILE.")
 
 
@@ -172,9 +171,7 @@ def compare(files: tuple[Path, ...], format: str, **given: Any) -> None:
     FILES are JSON files or output folders from `evaluate` or `benchmark`. Every two of their
     results from the same corpus and folds are compared.
     """
-    from stsfinegrain.experiments import compare, load_results
-
-    comparison = compare([result for path in files for result in load_results(path)], **given)
+    comparison = sts.compare([r for path in files for r in sts.load_results(path)], **given)
     show(format, comparison.document(), comparison.table())
 
 
@@ -182,15 +179,13 @@ def _take_inputs(given: dict[str, Any], *more_outputs: Path | None) -> dict[str,
     """Open the preprocessors in `given`, and take out the options for a corpus."""
     from stsfinegrain.experiments.grid import listed
     from stsfinegrain.experiments.results import FILES
-    from stsfinegrain.io.atomic import refuse_overwriting
-    from stsfinegrain.preprocessing.preprocessor import Preprocessor
 
     outputs = [given["output"] and given["output"] / name for name in FILES]
     inputs = (path for name in given.keys() - {"output"} for path in listed(given[name]))
     refuse_overwriting([*outputs, *more_outputs], inputs)
-    taken = {name: given.pop(name) for name in Preprocessor().get_params() if name in given}
+    taken = {name: given.pop(name) for name in sts.Preprocessor().get_params() if name in given}
     normalizers = dict.fromkeys(taken.pop("normalizer") or [None])
-    given["preprocessors"] = [Preprocessor(name, **taken) for name in normalizers]
+    given["preprocessors"] = [sts.Preprocessor(name, **taken) for name in normalizers]
     return {name: given.pop(name) for name in options.READING if name in given}
 
 

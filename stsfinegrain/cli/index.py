@@ -6,10 +6,12 @@ from typing import Any
 
 import click
 
-from stsfinegrain.cli import tables
-from stsfinegrain.cli.output import column_option, format_option, note, progress, show
-from stsfinegrain.cli.scorers import open_scorer, scorer_options
+import stsfinegrain as sts
+from stsfinegrain.cli.inputs import check_one_pipe, load_index, open_index, open_scorer
+from stsfinegrain.cli.options import column_option, scorer_options, table_options, take
+from stsfinegrain.cli.output import format_option, note, progress, show
 from stsfinegrain.errors import InputError
+from stsfinegrain.io.atomic import refuse_overwriting
 from stsfinegrain.io.rendering import PrintedTable
 
 
@@ -18,7 +20,7 @@ from stsfinegrain.io.rendering import PrintedTable
 @click.option("--output", type=Path, required=True, metavar="INDEX", help="The file to write.")
 @column_option
 @click.option("--key", metavar="NAME", help="The column that tells the rows apart, such as an id.")
-@tables.table_options
+@table_options
 @click.option(
     "--add", is_flag=True, help="Add the rows to that index, and update those of known keys."
 )
@@ -41,11 +43,9 @@ def command(
     interrupted resumes. If FILE is itself an index, it is brought up to date with this release's
     scorer, or with --model.
     """
-    from stsfinegrain.io.atomic import refuse_overwriting
-    from stsfinegrain.search.index import Index
     from stsfinegrain.search.index_files import is_index, working_on
 
-    file, reading = inputs[0], tables.take(chosen)
+    file, reading = inputs[0], take(chosen)
     if add + replace + remove > 1 or (len(inputs) > 1 and not remove):
         raise click.UsageError("Give one FILE, with --add or --replace; or else --remove KEY...")
     is_update = not remove and is_index(file)
@@ -58,9 +58,9 @@ def command(
         if any(checkpoints.glob("*.npz")):
             note(f"Note: resuming from {checkpoints}.")
         if add or remove or is_update:
-            index = tables.load_index(file if is_update else output, chosen, reindex=is_update)
+            index = load_index(file if is_update else output, chosen, reindex=is_update)
         else:
-            index = Index(scorer=open_scorer(**chosen))
+            index = sts.Index(scorer=open_scorer(**chosen))
         before = len(index) * add
         if remove:
             if not (key or index.rows.key):
@@ -91,7 +91,7 @@ def command(
 @click.option(
     "--key", metavar="NAME", help="The column of --in by which FILE names the right rows."
 )
-@tables.table_options
+@table_options
 @scorer_options
 @format_option
 def threshold(
@@ -110,17 +110,16 @@ def threshold(
     with its right row by key, text or number, or with a blank if it has none.
     """
     from stsfinegrain.data.texts import open_table
-    from stsfinegrain.search.thresholds import choose_threshold
 
-    tables.check_one_pipe(file, source)
-    reading, index, scorer = tables.take(chosen), None, None
+    check_one_pipe(file, source)
+    reading, index, scorer = take(chosen), None, None
     if source:
         header = reading["header"]
-        index = tables.open_index(source, chosen, lambda: open_table(source, column, header=header))
+        index = open_index(source, chosen, lambda: open_table(source, column, header=header))
         index.add([], key=key)
     else:
         scorer = open_scorer(**chosen)
-    found = choose_threshold(
+    found = sts.choose_threshold(
         file, precision, index=index, scorer=scorer, columns=columns, **reading
     )
     flag, kinds = ("--min-relevance", "queries") if source else ("--threshold", "pairs")
@@ -129,8 +128,5 @@ def threshold(
         f"{found.n_positive:,} have a match. They hold for {kinds} like these."
     )
     rows = [[f"{flag} {found.value}", found.precision, found.recall]]
-    show(
-        format,
-        asdict(found),
-        PrintedTable(["option", "precision", "recall"], rows, "", [remark], 2),
-    )
+    table = PrintedTable(["option", "precision", "recall"], rows, notes=[remark], digits=2)
+    show(format, asdict(found), table)

@@ -1,6 +1,7 @@
 """The `stsfinegrain` command: finds a subcommand, and turns errors into exit statuses.
 
-Command files import the library inside their functions, which keeps `--help` quick.
+To keep `--help` quick, command files take the library's public names from the package, which loads
+each on first use, and import its other parts inside their functions.
 """
 
 import atexit
@@ -13,7 +14,7 @@ import signal
 import sys
 import warnings
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from typing import Any, NoReturn
 
 import click
@@ -25,8 +26,7 @@ from stsfinegrain.io.atomic import withheld, withholding
 
 # Each command, with the module of this package that has it.
 COMMANDS = {
-    "score": "score",
-    "explain": "scorers",
+    **dict.fromkeys(["score", "explain"], "score"),
     "search": "search",
     **dict.fromkeys(["index", "threshold"], "index"),
     "dedupe": "dedupe",
@@ -146,12 +146,8 @@ def _drop_unwritten_output() -> None:
 
 
 def _once_each(name_flags: Callable[[object], str]) -> Any:
-    seen = set()
+    @cache
+    def show(message: str, is_ours: bool) -> None:
+        note(f"Note: {name_flags(message)}" if is_ours else f"Warning: {message}")
 
-    def show(message: Warning, category: type[Warning], *_: Any, **__: Any) -> None:
-        if str(message) not in seen:
-            seen.add(str(message))
-            is_ours = issubclass(category, StsWarning)
-            note(f"Note: {name_flags(message)}" if is_ours else f"Warning: {message}")
-
-    return show
+    return lambda message, category, *_, **__: show(str(message), issubclass(category, StsWarning))

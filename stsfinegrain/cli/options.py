@@ -1,14 +1,16 @@
 """Options that several commands share."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 from stsfinegrain.cli.output import note
+from stsfinegrain.data.bundled_resources import DEFAULT_SCORER
 from stsfinegrain.plugins import load_plugin
 
 Decorator = Callable[[Any], Any]
@@ -26,6 +28,18 @@ def together(*options: Decorator) -> Decorator:
         return function
 
     return decorator
+
+
+def take(given: dict[str, Any], *names: str) -> dict[str, Any]:
+    """Remove `table_options`, and options of these other names, from `given` and return them."""
+    return {name: given.pop(name) for name in ("sheet", "header", *names)}
+
+
+def typed(names: Iterable[str]) -> list[str]:
+    """Return the flags of those of the running command's options that the user has typed."""
+    source = click.get_current_context().get_parameter_source
+    given = (name for name in names if source(name) is ParameterSource.COMMANDLINE)
+    return [f"--{name.replace('_', '-')}" for name in given]
 
 
 def _load_plugins(context: click.Context, option: click.Parameter, paths: list[Path]) -> None:
@@ -67,6 +81,26 @@ plugin_option = click.option(
     expose_value=False,
     callback=_load_plugins,
     help="A Python file that registers models, normalizers or taggers.",
+)
+scorer_options = together(
+    click.option(
+        "--model",
+        metavar="NAME|FILE",
+        default=DEFAULT_SCORER,
+        help="A bundled scorer, which `stsfinegrain list` names, or a file from `train`.",
+    ),
+    click.option("--vectors", type=FILE, help="The model's vectors, if they have moved."),
+    click.option("--frequencies", type=FILE, help="Its frequencies, if they have moved."),
+    plugin_option,
+)
+table_options = together(
+    click.option("--sheet", metavar="NAME|N", help="A workbook's sheet, if it has several."),
+    click.option(
+        "--header/--no-header", default=None, help="Whether the first row names the columns."
+    ),
+)
+column_option = click.option(
+    "--column", metavar="NAME|N", help="A table's column of texts, by name or by number from 1."
 )
 columns_option = click.option(
     "--columns", metavar="A,B[,SCORE]", help="The file's columns, by name or by number from 1."

@@ -19,9 +19,6 @@ format_option = click.option(
     default="table",
     help="How to print the result.",
 )
-column_option = click.option(
-    "--column", metavar="NAME|N", help="A table's column of texts, by name or by number from 1."
-)
 
 
 def show(format: str, document: Any, *tables: PrintedTable) -> None:

@@ -1,14 +1,13 @@
 """`stsfinegrain annotate` and `stsfinegrain senses crowd`: the commands that serve a page."""
 
 import signal
-from collections.abc import Iterable
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
 import click
-from click.core import ParameterSource
 
+from stsfinegrain.cli.options import typed
 from stsfinegrain.cli.output import format_option, note, show
 from stsfinegrain.io.atomic import refuse_overwriting
 
@@ -174,10 +173,3 @@ def _serve(
         link = web.page_link(host or web.LOOPBACK, listener.getsockname()[1], secret)
         click.echo(f"{name}\t{link}" if name else link)
     web.serve(app, listener, link, folder)
-
-
-def typed(names: Iterable[str]) -> list[str]:
-    """Return the flags of those of the running command's options that the user has typed."""
-    source = click.get_current_context().get_parameter_source
-    given = (name for name in names if source(name) is ParameterSource.COMMANDLINE)
-    return [f"--{name.replace('_', '-')}" for name in given]

@@ -9,21 +9,16 @@ from typing import Any
 
 import click
 
-from stsfinegrain.cli.options import SEED, text_options, together
-from stsfinegrain.cli.output import (
-    column_option,
-    format_option,
-    progress,
-    show,
-    stdout,
-    stream_json,
-)
-from stsfinegrain.cli.tables import table_options, take
+import stsfinegrain as sts
+from stsfinegrain.cli import options
+from stsfinegrain.cli.options import take
+from stsfinegrain.cli.output import format_option, progress, show, stdout, stream_json
 from stsfinegrain.errors import InputError, ResourceError
+from stsfinegrain.io.atomic import refuse_overwriting
 from stsfinegrain.io.rendering import PrintedTable, to_json
 
 _POSITIVE = click.IntRange(min=1)
-_building_options = together(
+_building_options = options.together(
     click.argument(
         "files",
         type=click.Path(exists=True, dir_okay=False, allow_dash=True),
@@ -37,34 +32,32 @@ _building_options = together(
         metavar="FILE",
         help="Compressed under .gz, .bz2 or .xz.",
     ),
-    column_option,
-    table_options,
+    options.column_option,
+    options.table_options,
     click.option("--normalizer", default="none", help="The stemmer or lemmatizer, by name."),
-    text_options,
+    options.text_options,
     format_option,
 )
 
 
 @click.command()
 @click.argument("file", default="-")
-@column_option
-@table_options
+@options.column_option
+@options.table_options
 @click.option(
     "--output", type=Path, metavar="FILE", help="Write the rows here, with a column of tokens."
 )
 @click.option("--normalizer", show_default="snowball", help="The stemmer or lemmatizer, by name.")
-@text_options
+@options.text_options
 @click.option(
     "--format", type=click.Choice(["text", "json"]), default="text", help="How to print the tokens."
 )
 def normalize(file: str, output: Path | None, format: str, **text: Any) -> None:
     """Print a line of tokens for each line or row of FILE, or of standard input."""
     from stsfinegrain.data.texts import open_table, within_limits
-    from stsfinegrain.io.atomic import refuse_overwriting
     from stsfinegrain.io.cells import sampled
     from stsfinegrain.io.files import writing_text
     from stsfinegrain.io.tables import output_format, write_table
-    from stsfinegrain.preprocessing.preprocessor import Preprocessor
 
     if output and format == "json":
         raise click.UsageError("--output takes its format from its name. Leave out --format.")
@@ -74,7 +67,7 @@ def normalize(file: str, output: Path | None, format: str, **text: Any) -> None:
     is_table = output is not None and (output_format(table, output) != "lines" or table.header)
     if is_table:
         rows, kept = tee(rows)
-    lines = Preprocessor(**text).tokenize(row.text for row in rows)
+    lines = sts.Preprocessor(**text).tokenize(row.text for row in rows)
     if output or not sys.stdout.isatty():  # on a terminal, the lines themselves show the progress
         lines = _with_progress(lines)
     if output and is_table:
@@ -103,12 +96,11 @@ def frequencies() -> None:
 @_building_options
 def count(files: tuple[str, ...], output: Path, format: str, **text: Any) -> None:
     """Count the words in FILES of text, or in a column of tables; - is standard input."""
-    from stsfinegrain.preprocessing.preprocessor import Preprocessor
     from stsfinegrain.preprocessing.resource_building import count_frequencies
 
-    reading = take(text, "column")
+    reading, preprocessor = take(text, "column"), sts.Preprocessor(**text)
     with progress("Tokens counted") as report:
-        size = count_frequencies(files, output, Preprocessor(**text), progress=report, **reading)
+        size = count_frequencies(files, output, preprocessor, progress=report, **reading)
     _show_built(format, "frequencies", output, size, text)
 
 
@@ -123,7 +115,7 @@ def vectors() -> None:
 @click.option("--window", type=_POSITIVE, default=10, help="Context words on each side.")
 @click.option("--min-count", type=_POSITIVE, default=5, help="Rarer words get no vector.")
 @click.option("--epochs", type=_POSITIVE, default=5, help="Passes over the text.")
-@click.option("--seed", type=SEED, default=1, help="The random seed.")
+@click.option("--seed", type=options.SEED, default=1, help="The random seed.")
 @click.option("--jobs", default=-1, help="Threads; -1 is one on each core. Only 1 is repeatable.")
 def train(files: tuple[str, ...], output: Path, format: str, **text: Any) -> None:
     """Train skip-gram vectors on FILES of text, or on a column of tables; - is standard input.
@@ -131,12 +123,11 @@ def train(files: tuple[str, ...], output: Path, format: str, **text: Any) -> Non
     The defaults are the paper's. The output is in word2vec's text format, or in its binary one
     if the name has .bin.
     """
-    from stsfinegrain.preprocessing.preprocessor import Preprocessor
     from stsfinegrain.preprocessing.resource_building import train_vectors
 
     settings = take(text, "column", "dimensions", "window", "min_count", "epochs", "seed", "jobs")
     with progress("Tokens, over all passes") as report:
-        size = train_vectors(files, output, Preprocessor(**text), progress=report, **settings)
+        size = train_vectors(files, output, sts.Preprocessor(**text), progress=report, **settings)
     _show_built(format, "vectors", output, size, text)
 
 

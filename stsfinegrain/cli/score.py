@@ -1,4 +1,4 @@
-"""`stsfinegrain score`."""
+"""`stsfinegrain score` and `explain`."""
 
 import os
 from array import array
@@ -9,10 +9,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from stsfinegrain.cli.options import columns_option
-from stsfinegrain.cli.output import note, progress, stdout
-from stsfinegrain.cli.scorers import check_texts, open_scorer, scorer_options
-from stsfinegrain.cli.tables import table_options, take
+import stsfinegrain as sts
+from stsfinegrain.cli.inputs import check_decoded, open_scorer
+from stsfinegrain.cli.options import columns_option, scorer_options, table_options, take
+from stsfinegrain.cli.output import format_option, note, progress, show, stdout
+from stsfinegrain.errors import InputError
+from stsfinegrain.io.atomic import refuse_overwriting
 from stsfinegrain.io.rendering import to_json
 
 if TYPE_CHECKING:
@@ -57,7 +59,6 @@ def command(
     """
     from stsfinegrain.data.pairs import PairRow, read_pairs
     from stsfinegrain.data.texts import read_aligned
-    from stsfinegrain.io.atomic import refuse_overwriting
     from stsfinegrain.io.cells import number_cell
     from stsfinegrain.io.files import writing_text
     from stsfinegrain.io.tables import named_format, object_table, write_table
@@ -76,7 +77,7 @@ def command(
     elif source:
         table, pairs = read_pairs(source, **reading)
     else:  # a table with no columns, so that the score alone is written
-        check_texts(*texts)
+        _check_texts(*texts)
         table, pairs = object_table([()]), iter([PairRow(1, texts[0], texts[1])])
         if all(map(os.path.isfile, texts)):  # unlike Path, it takes a text of any length
             note(
@@ -97,6 +98,29 @@ def command(
         write_table(table, edits, output or stdout(), ["similarity"], format=format)
     if aligned and (output or not is_json):
         (click.echo if output else note)(_describe(**_mean(scores, scorer.scale)))
+
+
+@click.command("explain")
+@click.argument("texts", nargs=2, metavar="TEXT TEXT")
+@scorer_options
+@format_option
+def explain(texts: tuple[str, str], format: str, **chosen: Any) -> None:
+    """Show which words of two texts are matched, which are left over, and what conflicts."""
+    _check_texts(*texts)
+    found = sts.explain(*texts, scorer=open_scorer(**chosen))
+    document = vars(found) | {
+        "matches": [match._asdict() for match in found.matches],
+        "conflicts": [conflict._asdict() for conflict in found.conflicts],
+    }
+    show(format, document, found.table())
+
+
+def _check_texts(*texts: str) -> None:
+    """Refuse an argument that is garbled, or empty, as an unset shell variable is."""
+    for which, text in zip(("first", "second"), texts, strict=True):
+        if not text.strip():
+            raise InputError(f"The {which} text is empty. Give two texts, each in quotes.")
+        check_decoded(text, f"The {which} text")
 
 
 def _scored(

@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from stsfinegrain.cli import tables
-from stsfinegrain.cli.output import column_option, format_option, note, progress, show, stream_json
-from stsfinegrain.cli.scorers import check_decoded, scorer_options
+from stsfinegrain.cli import inputs
+from stsfinegrain.cli.options import column_option, scorer_options, table_options, take
+from stsfinegrain.cli.output import format_option, note, progress, show, stream_json
 from stsfinegrain.errors import InputError
+from stsfinegrain.io.atomic import refuse_overwriting
 from stsfinegrain.io.rendering import PrintedTable, to_json
 
 if TYPE_CHECKING:
@@ -29,7 +30,7 @@ _NO_HIT: Record = {"row": None, "text": None, "score": None, "relevance": None, 
 @click.option("--queries", metavar="FILE", help="A table of queries, or - for standard input.")
 @click.option("--in", "source", required=True, metavar="FILE|INDEX", help="The texts to search.")
 @column_option
-@tables.table_options
+@table_options
 @click.option("--query-column", metavar="NAME|N", help="The column of queries, if it is another.")
 @click.option("--top", type=click.IntRange(1), default=5, help="The most hits for a query.")
 @click.option("--threshold", type=float, help="The least score of a hit.")
@@ -61,7 +62,6 @@ def command(
 ) -> None:
     """Find the texts of a table or an index that best answer a QUERY, or each of many."""
     from stsfinegrain.data.texts import open_table
-    from stsfinegrain.io.atomic import refuse_overwriting
     from stsfinegrain.io.tables import named_format
     from stsfinegrain.search.index_files import is_index
 
@@ -74,16 +74,16 @@ def command(
         )
     if queries and is_index(queries):
         raise click.UsageError(f"{queries} is an index. Give a table, and the index to --in.")
-    tables.check_one_pipe(queries, source)
-    reading = tables.take(chosen)
+    inputs.check_one_pipe(queries, source)
+    reading = take(chosen)
     refuse_overwriting([output], [queries, source, *chosen.values()])
     if queries is None:
         asked = open_table([_checked(query or "")])
     else:
-        asked = tables.second_table(
+        asked = inputs.second_table(
             queries, query_column, "query_column", column, header=reading["header"]
         )
-    index = tables.open_index(source, chosen, lambda: open_table(source, column, **reading))
+    index = inputs.open_index(source, chosen, lambda: open_table(source, column, **reading))
 
     results = _results(index, asked, top=top, threshold=threshold, min_relevance=min_relevance)
     if output:
@@ -100,7 +100,7 @@ def _checked(query: str) -> str:
 
     if is_blank(query):
         raise InputError("The query is empty. Give a text, in quotes.")
-    check_decoded(query, "The query")
+    inputs.check_decoded(query, "The query")
     if os.path.isfile(query):  # noqa: PTH113 (unlike Path, it takes a text of any length)
         note(f"Note: it is the name that is sought. For the file's texts, give --queries {query}.")
     return query
@@ -152,7 +152,7 @@ def _write(results: Results, asked: "TextTable", fields: list[str], output: Path
     from stsfinegrain.io.tables import write_table
 
     added = ["similarity", *(f"match_{name}" for name in ("row", "text", *fields))]
-    table, matched = tables.with_header(asked), []
+    table, matched = inputs.with_header(asked), []
     if table.format == "xlsx" and top > 1:  # a row may be repeated, so this is a new workbook
         table.saved = None
 

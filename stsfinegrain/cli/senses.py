@@ -3,17 +3,16 @@
 from collections.abc import Collection, Iterable
 from dataclasses import asdict
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from stsfinegrain.cli.options import SEED, plugin_option, together
+import stsfinegrain as sts
+from stsfinegrain import senses
+from stsfinegrain.cli.options import SEED, plugin_option, together, typed
 from stsfinegrain.cli.output import format_option, note, progress, show
-from stsfinegrain.cli.pages import crowd, typed
+from stsfinegrain.cli.pages import crowd
 from stsfinegrain.io.rendering import PrintedTable
-
-if TYPE_CHECKING:
-    from stsfinegrain.senses.lexicon import Lexicon
 
 _BENCHMARKS = {"wordnet+": "en", "crowdclusters": "en", "wordnet-hr": "sr"}
 _METHODS = ("hgfc", "spectral", "agglomerative")
@@ -86,38 +85,35 @@ def cluster(
     if (file or settings["wiktionary"]) and typed(["neighbours"]):
         raise click.UsageError("FILE or --wiktionary gives the candidates. Leave out --neighbours.")
 
-    from stsfinegrain.data.vectors import Vectors
-    from stsfinegrain.senses.clustering import SenseClusterer
-    from stsfinegrain.senses.lexicon import Lexicon
     from stsfinegrain.senses.wiktionary import THESAURUS, synonyms_of
     from stsfinegrain.senses.wordsets import paraphrases_of, read_paraphrase_sets, select_targets
 
     resources = {name: settings.pop(name) for name in ("language", "normalizer", *_RESOURCES)}
-    clusterer = SenseClusterer(**settings)
+    clusterer = senses.SenseClusterer(**settings)
     if file:
         sets = select_targets(read_paraphrase_sets(file), words)
     elif resources["wiktionary"]:
         sets = {word: synonyms_of(word) for word in words}
     else:
         if resources["vectors"]:  # any word can be a neighbour, so all are read, and only once
-            resources["vectors"] = Vectors.load(resources["vectors"])
+            resources["vectors"] = sts.Vectors.load(resources["vectors"])
         elif not (resources["ppdb"] or resources["links"]):
             resources["links"] = THESAURUS
-        source = Lexicon(**{key: resources[key] for key in ("language", "normalizer", "vectors")})
+        source = senses.Lexicon(**{k: resources[k] for k in ("language", "normalizer", "vectors")})
         sets = {word: source.neighbours(word, neighbours) for word in words}
     lexicon = _load_lexicon((paraphrases_of(*entry) for entry in sets.items()), resources)
     clusterer = clusterer.settle(lexicon)
     _refuse_unused_options([str(clusterer.method)])
 
-    senses, rows = {}, []
+    clusters, rows = {}, []
     with progress("Clustering targets") as report:
         for target, paraphrases in sets.items():
-            senses[target] = clusterer.cluster(target, paraphrases, lexicon)
-            found: list[list[Any]] = [[n, " ".join(s)] for n, s in enumerate(senses[target], 1)]
+            clusters[target] = clusterer.cluster(target, paraphrases, lexicon)
+            found: list[list[Any]] = [[n, " ".join(s)] for n, s in enumerate(clusters[target], 1)]
             rows += [[target, *row] for row in found or [[None, None]]]
-            report(len(senses), len(sets))
+            report(len(clusters), len(sets))
     table = PrintedTable(["target", "sense", "paraphrases"], rows, title=clusterer.describe())
-    show(format, senses, table)
+    show(format, clusters, table)
 
 
 @command.command()
@@ -155,7 +151,6 @@ def evaluate(
     if others:
         raise click.UsageError("wordnet-hr and the English benchmarks need a run each.")
 
-    from stsfinegrain.senses.benchmarks import Benchmark, load_benchmark
     from stsfinegrain.senses.clustering import METHODS, SenseClusterer
     from stsfinegrain.senses.evaluation import evaluate_senses, measure_grid, score_table
 
@@ -170,8 +165,8 @@ def evaluate(
     clusterers = [
         SenseClusterer(m, **{k: settings[k] for k in (*METHODS[m], _SEED)}) for m in methods
     ]
-    own = [Benchmark.load(sets, reference)] if sets and reference else []
-    benchmarks = own or list(map(load_benchmark, names))
+    own = [senses.Benchmark.load(sets, reference)] if sets and reference else []
+    benchmarks = own or list(map(senses.load_benchmark, names))
     lexicon = _load_lexicon((each.words for each in benchmarks), resources) if methods else None
     if grid and lexicon:
         clusterers = [cell for each in clusterers for cell in measure_grid(each, lexicon)]
@@ -196,8 +191,6 @@ def _refuse_unused_options(methods: Collection[str]) -> None:
         )
 
 
-def _load_lexicon(word_sets: Iterable[Iterable[str]], resources: dict[str, Any]) -> "Lexicon":
-    from stsfinegrain.senses.lexicon import Lexicon
-
+def _load_lexicon(word_sets: Iterable[Iterable[str]], resources: dict) -> "senses.Lexicon":
     with progress("Encoding words" if resources["encoder"] else "Reading lines") as report:
-        return Lexicon.load(set().union(*word_sets), **resources, progress=report)
+        return senses.Lexicon.load(set().union(*word_sets), **resources, progress=report)

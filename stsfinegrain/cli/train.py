@@ -3,11 +3,11 @@
 from typing import Any
 
 import click
-from click.core import ParameterSource
 
+import stsfinegrain as sts
 from stsfinegrain.cli import options
 from stsfinegrain.cli.output import format_option, note, progress, show
-from stsfinegrain.cli.tables import table_options
+from stsfinegrain.io.atomic import refuse_overwriting, replacing
 from stsfinegrain.io.rendering import PrintedTable
 
 _FOLDED = {"fold_diacritics": True, "folding": "full"}
@@ -36,7 +36,7 @@ _AS_THEY_STAND = {"fold_diacritics": False, "folding": "basic"}
     help="Keep a hash of each sentence, which tells a test, and anyone else, what it has seen.",
 )
 @options.scores_option
-@table_options
+@options.table_options
 @options.fitting_options
 @format_option
 def command(model: str, corpus: str, output: str, format: str, **given: Any) -> None:
@@ -45,27 +45,22 @@ def command(model: str, corpus: str, output: str, format: str, **given: Any) -> 
     Diacritics are folded and the folding is full, unless you say otherwise or the tokens must meet
     your own files as they stand (--pretokenized, --keyed-by normalized).
     """
-    from stsfinegrain.data.corpus import load_corpus
     from stsfinegrain.experiments.grid import with_params
     from stsfinegrain.experiments.training import describe_validation, train_and_validate
-    from stsfinegrain.io.atomic import refuse_overwriting, replacing
-    from stsfinegrain.preprocessing.preprocessor import Preprocessor
 
-    source = click.get_current_context().get_parameter_source
     if given["pretokenized"] or given["keyed_by"] == "normalized":
-        given |= {
-            k: v for k, v in _AS_THEY_STAND.items() if source(k) is ParameterSource.DEFAULT_MAP
-        }
+        given |= {k: v for k, v in _AS_THEY_STAND.items() if not options.typed([k])}
     refuse_overwriting(output, [corpus, given["scores"], given["vectors"], given["frequencies"]])
     params = given.pop("params")
     for name in (name for name, values in params.items() if len(values) > 1):
         note(f"Note: train fits one model, so it takes the last {name}. `evaluate` tries them all.")
     unfitted = with_params(model, {name: values[-1] for name, values in params.items()})
-    loaded = load_corpus(corpus, **{name: given.pop(name) for name in options.READING})
+    loaded = sts.load_corpus(corpus, **{name: given.pop(name) for name in options.READING})
     how = given.pop("scale"), given.pop("folds"), given.pop("store_hashes")
+    preprocessor = sts.Preprocessor(**given)
     # Opened first, so that an unwritable place shows before hours of training.
     with replacing(output) as path, progress(f"Training {model}") as update:
-        scorer, found = train_and_validate(unfitted, loaded, Preprocessor(**given), *how, update)
+        scorer, found = train_and_validate(unfitted, loaded, preprocessor, *how, update)
         scorer.save(path)
     scorer.with_licence_noted()
 

@@ -18,7 +18,6 @@ from stsfinegrain.errors import InputError
 from stsfinegrain.models.correlation import pearson, varies
 from stsfinegrain.preprocessing.preprocessor import Preprocessor
 
-_ROUNDING = 1e-9  # means that should be equal can differ in their last bits
 _WIDEST_FULL_SCALE = 10
 
 
@@ -27,6 +26,7 @@ class CorpusStatistics:
     """Tokens are words and numbers, without punctuation; types ignore case and script.
 
     `score_counts` maps each whole score to the number of pairs that round to it, halves upward.
+    `score_percentages` has those as percentages of all pairs.
     """
 
     corpus: str
@@ -37,11 +37,7 @@ class CorpusStatistics:
     tokens_per_text: float
     mean_score: float
     score_counts: dict[int, int]
-
-    @property
-    def score_percentages(self) -> dict[int, float]:
-        """`score_counts` as percentages of all pairs."""
-        return {score: 100 * count / self.n_pairs for score, count in self.score_counts.items()}
+    score_percentages: dict[int, float]
 
 
 def describe_corpus(corpus: Corpus) -> CorpusStatistics:
@@ -60,6 +56,7 @@ def describe_corpus(corpus: Corpus) -> CorpusStatistics:
         tokens_per_text=words.total() / (2 * len(corpus)),
         mean_score=float(corpus.scores.mean()),
         score_counts={score: rounded[score] for score in listed},
+        score_percentages={score: 100 * rounded[score] / len(corpus) for score in listed},
     )
 
 
@@ -161,7 +158,7 @@ def _interval_alpha(table: np.ndarray, reasons: list[str]) -> float:
     if not len(values):
         reasons.append("Alpha is undefined: no pair has two ratings.")
         return math.nan
-    if np.ptp(values) < _ROUNDING:
+    if not varies(values):
         reasons.append(f"Alpha is undefined: every compared rating is {values[0]:g}.")
         return math.nan
     within = np.average(np.nanvar(table, axis=1, ddof=1), weights=np.isfinite(table).sum(axis=1))

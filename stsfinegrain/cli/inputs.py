@@ -1,53 +1,51 @@
-"""What the commands that read tables share: the options, and opening a table or an index."""
+"""Checking and opening what a command is given: a text, a scorer, a table or an index."""
 
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
-from click.core import ParameterSource
 
-from stsfinegrain.cli.options import together
+import stsfinegrain as sts
+from stsfinegrain.cli.options import typed
 from stsfinegrain.cli.output import progress
-from stsfinegrain.cli.scorers import open_scorer
 from stsfinegrain.errors import InputError
 
 if TYPE_CHECKING:
     from stsfinegrain.data.texts import TextTable
     from stsfinegrain.io.tables import Table
-    from stsfinegrain.search.index import Index
-
-table_options = together(
-    click.option("--sheet", metavar="NAME|N", help="A workbook's sheet, if it has several."),
-    click.option(
-        "--header/--no-header", default=None, help="Whether the first row names the columns."
-    ),
-)
 
 
-def take(given: dict[str, Any], *names: str) -> dict[str, Any]:
-    """Remove `table_options`, and options of these other names, from `given` and return them."""
-    return {name: given.pop(name) for name in ("sheet", "header", *names)}
+def check_decoded(argument: str, name: str) -> None:
+    # Python turns an argument's bytes that do not fit the locale into lone surrogates.
+    if any("\udc80" <= character <= "\udcff" for character in argument):
+        raise InputError(
+            f"{name} is not in the encoding of your locale, so its letters would be misread. "
+            "Set both the terminal and the locale to UTF-8, as with LC_ALL=C.UTF-8."
+        )
 
 
-def load_index(path: str | Path, chosen: dict[str, Any], reindex: bool = False) -> "Index":
+def open_scorer(model: str, **moved: Any) -> Any:
+    """Return the scorer that `scorer_options` name."""
+    from stsfinegrain.scoring.scorer import find_scorer
+
+    return find_scorer(model, **moved)
+
+
+def load_index(path: str | Path, chosen: dict[str, Any], reindex: bool = False) -> "sts.Index":
     """Open an index file with its own scorer, unless the options name one."""
-    from stsfinegrain.search.index import Index
-
-    is_named = click.get_current_context().get_parameter_source("model") != ParameterSource.DEFAULT
-    scorer = open_scorer(**chosen) if is_named else None
+    scorer = open_scorer(**chosen) if typed(["model"]) else None
     with progress("Texts indexed") as update:
-        return Index.load(path, scorer=scorer, reindex=reindex, progress=update)
+        return sts.Index.load(path, scorer=scorer, reindex=reindex, progress=update)
 
 
-def open_index(path: str, chosen: dict[str, Any], open_table: Any) -> "Index":
+def open_index(path: str, chosen: dict[str, Any], open_table: Any) -> "sts.Index":
     """Open an index file, or else index in memory the table that the function opens."""
-    from stsfinegrain.search.index import Index
     from stsfinegrain.search.index_files import is_index
 
     if is_index(path):
         return load_index(path, chosen)
-    table, index = open_table(), Index(scorer=open_scorer(**chosen))
+    table, index = open_table(), sts.Index(scorer=open_scorer(**chosen))
     with progress("Texts indexed") as update:
         index.add(table, progress=update)
     return index
