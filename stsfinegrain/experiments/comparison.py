@@ -4,9 +4,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from itertools import combinations
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+import pandas
 
 from stsfinegrain.errors import InputError
 from stsfinegrain.experiments.metrics import METRICS, ROUNDING, interval
@@ -22,9 +23,6 @@ from stsfinegrain.experiments.result import (
 )
 from stsfinegrain.io.rendering import Marked, PrintedTable
 from stsfinegrain.models.checks import check_range, check_seed
-
-if TYPE_CHECKING:
-    import pandas
 
 RESAMPLES = 10_000
 LEVEL = 0.05
@@ -85,10 +83,8 @@ class Comparison:
         notes += [SEEN_NOTE] * any(d.seen_a or d.seen_b for d in found)
         return PrintedTable([*where, *columns, "p", "p (Holm)"], rows, notes=notes)
 
-    def to_frame(self) -> "pandas.DataFrame":
+    def to_frame(self) -> pandas.DataFrame:
         """Return a row for each difference, with the interval in two columns."""
-        import pandas
-
         records = [asdict(difference) for difference in self.differences]
         for record in records:
             record["interval_low"], record["interval_high"] = record.pop("interval")

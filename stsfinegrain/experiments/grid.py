@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from itertools import chain, product
 from numbers import Number
 from typing import Any
@@ -105,20 +105,15 @@ def scorer_systems(scorers: Any) -> list[ScorerSystem]:
 
 def preparers(given: Any, n_corpora: int) -> list[Callable[[Corpus], Prepared]]:
     """Return for each preprocessor, or normalizer, a function that prepares a corpus once."""
+    chosen = [Preprocessor(p) if isinstance(p, str) else p for p in listed(given)]
+    if n_corpora > 1 and any(p.tags or p.conllu for p in chosen):
+        raise InputError("A file of tags or lemmas covers one corpus. Run each on its own.")
 
-    def preparer(preprocessor: Preprocessor) -> Callable[[Corpus], Prepared]:
-        if n_corpora > 1 and (preprocessor.tags or preprocessor.conllu):
-            raise InputError("A file of tags or lemmas covers one corpus. Run each on its own.")
+    def prepare(preprocessor: Preprocessor, corpus: Corpus) -> Prepared:
+        open_resources(pairs := preprocessor.transform(corpus.texts))
+        return Prepared(pairs)
 
-        @cache
-        def prepare(corpus: Corpus) -> Prepared:
-            open_resources(pairs := preprocessor.transform(corpus.texts))
-            return Prepared(pairs)
-
-        return prepare
-
-    chosen = listed(given) or [Preprocessor()]
-    return [preparer(Preprocessor(p) if isinstance(p, str) else p) for p in chosen]
+    return [cache(partial(prepare, p)) for p in chosen or [Preprocessor()]]
 
 
 def load_corpora(*lists: Any, **reading: Any) -> list[list[Corpus]]:

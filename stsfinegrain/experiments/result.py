@@ -102,7 +102,8 @@ class Result:
         """The headline figure, in `metric`."""
         if self.undefined:
             return np.nan
-        return getattr(self, self.metric) if self.kind == "graded" else self._mean_credit()
+        is_graded = self.kind == "graded"
+        return getattr(self, self.metric) if is_graded else float(self._credits()[1].mean())
 
     @cached_property
     def interval(self) -> tuple[float, float]:
@@ -113,7 +114,7 @@ class Result:
     def chance(self) -> float:
         """The `value` of a system that does not read the texts."""
         if self.kind == "choice":
-            return self._mean_credit(np.ones_like)
+            return float(self._credits(np.ones_like)[1].mean())
         share = float(self.gold[self.pooled()[0]].mean())
         rows = int(self.record.get("rows", 1))
         return {"graded": 0.0, "binary": max(share, 1 - share), "search": 1 / rows}[self.kind]
@@ -223,9 +224,6 @@ class Result:
                 each.append((test, 1.0 * ((found >= threshold) == gold[test])))
         indices, credits = map(np.concatenate, zip(*each, strict=True))
         return indices, credits
-
-    def _mean_credit(self, changed: Callable = np.asarray) -> float:
-        return float(self._credits(changed)[1].mean())
 
 
 def resample(results: Sequence[Result], resamples: int, seed: int = 0) -> np.ndarray:

@@ -9,9 +9,10 @@ from dataclasses import fields
 from functools import lru_cache, reduce
 from operator import or_
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+import pandas
 
 from stsfinegrain._typing import PathLike
 from stsfinegrain.data.bundled_resources import SCORERS
@@ -26,9 +27,6 @@ from stsfinegrain.experiments.result import Result, figures_of
 from stsfinegrain.io.atomic import replacing, withheld, write_text
 from stsfinegrain.io.files import check_version, open_bytes
 from stsfinegrain.io.rendering import PrintedTable, to_json
-
-if TYPE_CHECKING:
-    import pandas
 
 FORMAT = "stsfinegrain-results"
 VERSION = 3
@@ -61,10 +59,8 @@ class Results(list[Result]):
     def _standings(self) -> Standings:
         return _standings_of(tuple(self), self.baseline)
 
-    def to_frame(self) -> "pandas.DataFrame":
+    def to_frame(self) -> pandas.DataFrame:
         """Return a row for each result, with a column for each hyperparameter too."""
-        import pandas
-
         rows = tables.data_rows(self._standings)
         for row, result in zip(rows, self, strict=True):
             row |= {f"param_{name}": value for name, value in result.hyperparameters.items()}

@@ -10,11 +10,7 @@ import numba
 from stsfinegrain.io.downloads import cache_dir, cache_root
 
 _jit = partial(numba.njit, nogil=True, error_model="numpy")
-
-
-def inlined(function: Callable[..., Any]) -> Any:
-    """Compile a function into each kernel that calls it."""
-    return _jit(inline="always")(function)
+inlined: Any = partial(_jit, inline="always")  # compiles a function into each kernel that calls it
 
 
 def kernel(**options: Any) -> Callable[[Callable[..., Any]], Any]:

@@ -70,8 +70,8 @@ class HillClimbing(MetaEstimatorMixin, BaseEstimator):
             tried["params"].append(params := params_at(point))
             found = []
             for train, test in folds:
-                with nullcontext() if groups is None else nested_in(groups[train]):
-                    fitted = self._fitted(params, _safe_indexing(X, train), y[train])
+                inner = None if groups is None else groups[train]
+                fitted = self._fitted(params, _safe_indexing(X, train), y[train], inner)
                 found.append(self._score(fitted, _safe_indexing(X, test), y[test]))
             tried["mean_test_score"].append(mean := float(np.mean(found)))
             return mean if np.isfinite(mean) else -np.inf
@@ -95,13 +95,9 @@ class HillClimbing(MetaEstimatorMixin, BaseEstimator):
         for move in hill_climb(point, score(point), moves, keep_climbing=True):
             point = move.setting
 
-        self.best_params_, self.best_score_, self.cv_results_ = (
-            params_at(point),
-            score(point),
-            tried,
-        )
-        with nullcontext() if groups is None else nested_in(groups):
-            self.best_estimator_ = self._fitted(self.best_params_, X, y)
+        self.best_params_, self.best_score_ = params_at(point), score(point)
+        self.cv_results_ = tried
+        self.best_estimator_ = self._fitted(self.best_params_, X, y, groups)
         return self
 
     def predict(self, X: Any) -> np.ndarray:
@@ -114,9 +110,10 @@ class HillClimbing(MetaEstimatorMixin, BaseEstimator):
         check_is_fitted(self)
         return self._score(self.best_estimator_, X, y)
 
-    def _fitted(self, params: dict[str, Any], X: Any, y: np.ndarray) -> Any:
+    def _fitted(self, params: dict[str, Any], X: Any, y: np.ndarray, groups: Any) -> Any:
         estimator = clone(self.estimator).set_params(**clone(params, safe=False))
-        estimator.fit(X, y)
+        with nullcontext() if groups is None else nested_in(groups):
+            estimator.fit(X, y)
         return estimator
 
     def _score(self, fitted: Any, X: Any, y: Any) -> float:
