@@ -92,22 +92,26 @@ def read_scored(
     return _labelled(pairs, table, skip)
 
 
-def text_pairs(data: Any, columns: Columns | None = None) -> Iterator[tuple[str | None, ...]]:
-    """Stream the two texts of each row of a Python object as they are, with None for a missing one.
+def text_pairs(
+    data: Any, columns: Columns | None = None, *, may_lack: bool = True
+) -> Iterator[tuple[Any, ...]]:
+    """Stream the two texts of each row of a Python object as they are.
+
+    A missing text is None if pairs `may_lack` one, and otherwise an error.
 
     >>> list(text_pairs([{"id": 7, "text2": "Sneg", "text1": "Kiša"}, {"text1": "Led"}]))
     [('Kiša', 'Sneg'), ('Led', None)]
     """
     table, wanted = object_table(data), column_list(columns)
     has_two = not table.header or (table.width == 2 and not columns_for("id", table.header))
-    is_plain = not table.sample or (has_two and not wanted)
-    layout, width = (
-        (Layout(0, 1), 2) if is_plain else (layouts.find_layout(table, wanted), table.width)
-    )
+    layout, width = Layout(0, 1), 2
+    if table.sample and (wanted or not has_two):
+        layout, width = layouts.find_layout(table, wanted), table.width
+    allowed = str | None if may_lack else str
     for number, cells, *_ in table.rows:
         where = f"Pair {number}"
         texts = tuple(map(value_of, layout.texts(cells, where))) if len(cells) == width else ()
-        if not texts or not all(isinstance(text, str | None) for text in texts):
+        if not texts or not all(isinstance(text, allowed) for text in texts):
             shown = value_of(cells[0]) if len(cells) == 1 else tuple(map(value_of, cells))
             raise InputError(
                 f"{where} is {shown!r:.80}, not two texts. Give a list such as [('a', 'b')]."

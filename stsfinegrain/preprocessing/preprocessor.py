@@ -3,14 +3,15 @@
 import copy
 from collections.abc import Iterable, Iterator
 from dataclasses import KW_ONLY, dataclass, fields
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from stsfinegrain._typing import PathLike
 from stsfinegrain.data.frequencies import Frequencies
+from stsfinegrain.data.pairs import text_pairs
 from stsfinegrain.data.vectors import Vectors
 from stsfinegrain.errors import InputError
-from stsfinegrain.io.cells import check_text
 from stsfinegrain.normalizers.base import TAGGERS
 from stsfinegrain.preprocessing.analysis import stream_tokens
 from stsfinegrain.preprocessing.outside_tools import with_conllu, with_tag_file
@@ -74,12 +75,14 @@ class Preprocessor:
         """Prepare pairs. Tags, vectors and frequencies wait until a model reads them.
 
         Args:
-            texts: Pairs of texts, or a data frame with two columns.
+            texts: Pairs of texts, dict rows, or a data frame with two columns.
 
         Returns:
             A `Pair` for each.
         """
-        sentences = self.sentences(text for pair in checked_pairs(texts) for text in pair)
+        if hasattr(texts, "to_numpy"):  # in a `Pipeline`, the columns' names play no part
+            texts = texts.to_numpy()
+        sentences = self.sentences(chain.from_iterable(text_pairs(texts, may_lack=False)))
         return Pairs(map(Pair, sentences[::2], sentences[1::2]))
 
     def sentences(self, texts: Iterable[str]) -> list[Sentence]:
@@ -157,21 +160,6 @@ class Preprocessor:
         from sklearn.utils import Tags, TargetTags, TransformerTags
 
         return Tags(None, TargetTags(required=False), TransformerTags(), requires_fit=False)
-
-
-def checked_pairs(texts: Iterable[Any]) -> Iterator[list[str]]:
-    """Yield each pair's two texts, refusing anything else and texts beyond the limits."""
-    if hasattr(texts, "to_numpy"):  # a data frame would yield its column names
-        texts = texts.to_numpy()
-    for number, pair in enumerate(texts, 1):
-        both = list(pair) if isinstance(pair, Iterable) and not isinstance(pair, str) else []
-        if len(both) != 2 or not all(isinstance(text, str) for text in both):
-            raise InputError(
-                f"Pair {number} is {pair!r:.80}, not two texts. Give a list such as [('a', 'b')]."
-            )
-        for text in both:
-            check_text(text, f"Pair {number}")
-        yield both
 
 
 def _several(texts: Iterable[str]) -> Iterable[str]:

@@ -187,6 +187,11 @@ def test_what_is_not_pairs_of_texts_is_refused(texts):
         Preprocessor().transform(texts)
 
 
+def test_a_dict_row_gives_its_values_and_not_its_keys():
+    (pair,) = Preprocessor().transform([{"sentence1": "Kiša", "sentence2": "Sneg"}])
+    assert (pair.a.given, pair.b.given) == ("Kiša", "Sneg")
+
+
 @pytest.mark.parametrize("method", [Preprocessor.sentences, Preprocessor.tokenize])
 def test_one_string_is_not_read_as_a_text_for_each_letter(method):
     with pytest.raises(InputError, match="as a list"):
