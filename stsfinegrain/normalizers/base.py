@@ -111,20 +111,15 @@ register_normalizer = NORMALIZERS.register
 register_tagger = TAGGERS.register
 
 
-class _WordFunction(WordNormalizer):
-    def __init__(self, function: Callable[[str], str], language: str) -> None:
-        super().__init__(language)
-        self.function = function
+class _Function(WordNormalizer, Tagger):
+    """A function that is registered as a normalizer or as a tagger."""
+
+    def __init__(self, function: Callable[[Any], Any], language: str) -> None:
+        self.function, self.language = function, language
 
     def words(self, words: Sequence[str]) -> list[str]:
         with blaming(self.function):
             return [form_or_word(self.function(word), word) for word in map(str.lower, words)]
-
-
-class _TagFunction(Tagger):
-    def __init__(self, function: Callable[[list[str]], list[str]], language: str) -> None:
-        super().__init__(language)
-        self.function = function
 
     def tag(self, sentences: list[list[str]]) -> list[list[str]]:
         with blaming(self.function):
@@ -141,7 +136,7 @@ def make_normalizer(name: str, language: str = "sr") -> Normalizer:
     Returns:
         The normalizer.
     """
-    return _build(NORMALIZERS, name, language, Normalizer, _WordFunction)
+    return _build(NORMALIZERS, name, language, Normalizer)
 
 
 def make_tagger(name: str, language: str = "sr") -> Tagger:
@@ -154,13 +149,13 @@ def make_tagger(name: str, language: str = "sr") -> Tagger:
     Returns:
         The tagger.
     """
-    return _build(TAGGERS, name, language, Tagger, _TagFunction)
+    return _build(TAGGERS, name, language, Tagger)
 
 
-def _build(registry: Registry[Any], name: str, language: str, base: Any, wrapper: type) -> Any:
+def _build(registry: Registry[Any], name: str, language: str, base: Any) -> Any:
     part = registry.get(name)
     if not isinstance(part, type):
-        return wrapper(part, language)
+        return _Function(part, language)
     if not issubclass(part, base):
         raise InputError(
             f"The {registry.kind} '{name}' must be a function or a subclass of {base.__name__}."

@@ -143,9 +143,11 @@ class EditClassifier:
         return edit.apply(word)
 
 
-class _EditLemmatizer(Normalizer):
+class SuffixLemmatizer(Normalizer):
+    """BTagger's method, trained on SETimes.SR: it picks an edit of each word's suffix."""
+
     serbian_only = True
-    _model: Path
+    _model = SUFFIX_MODEL
 
     def normalize(self, sentences: list[list[str]]) -> list[list[str]]:
         lemma, tagged = _classifier(self._model).lemma, CrfTagger().tag(sentences)
@@ -155,13 +157,7 @@ class _EditLemmatizer(Normalizer):
         ]
 
 
-class SuffixLemmatizer(_EditLemmatizer):
-    """BTagger's method, trained on SETimes.SR: it picks an edit of each word's suffix."""
-
-    _model = SUFFIX_MODEL
-
-
-class SuffixPrefixLemmatizer(_EditLemmatizer):
+class SuffixPrefixLemmatizer(SuffixLemmatizer):
     """BTagger's method, trained on SETimes.SR: it edits each word's suffix and prefix."""
 
     _model = SUFFIX_PREFIX_MODEL

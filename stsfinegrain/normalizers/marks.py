@@ -16,7 +16,7 @@ from stsfinegrain.normalizers.dialects import as_ekavian
 from stsfinegrain.normalizers.folding import bare_spelling, fold
 from stsfinegrain.normalizers.quantities import value_of
 from stsfinegrain.normalizers.tokenizers import NEGATIONS
-from stsfinegrain.normalizers.wordlist import is_function_word, is_typo, is_word_of_its_own
+from stsfinegrain.normalizers.wordlist import is_typo, is_word_of_its_own, plain_function_words
 
 # A link's hash, a number, a word with any signs after it, or one symbol.
 _ATOM = re.compile(
@@ -51,9 +51,8 @@ class Marks(NamedTuple):
     """What one text has. `asks` is None where it may be a question that lacks its mark."""
 
     atoms: list[Atom]
-    links: frozenset[str]
-    tags: frozenset[str]
-    lone_tags: frozenset[str]
+    links: set[str]
+    lone_tags: set[str]
     asks: bool | None
 
 
@@ -76,13 +75,7 @@ def read_marks(text: str) -> Marks:
     asks: bool | None = (final and final[1] == "?") or any(atom.key == "li" for atom in atoms)
     if not asks and (not final or _QUESTION_WORD.search(bare_spelling(text))):
         asks = None
-    return Marks(
-        atoms,
-        frozenset(targets),
-        frozenset(name for _, name in tags),
-        frozenset(lone),
-        asks,
-    )
+    return Marks(atoms, targets, lone, asks)
 
 
 def differences(a: str, b: str) -> list[Difference]:
@@ -126,7 +119,7 @@ def _atoms(text: str) -> Iterator[Atom]:
         is_attached = any(c.isdigit() for c in text[max(0, start - 1) : start] + text[end:][:1])
         # A preposition or a conjunction is never the last word of its clause.
         is_last = len(typed) == 1 and _ENDS_CLAUSE.match(text, end) is not None
-        is_grammar = is_function_word(key) and not is_attached and not is_last
+        is_grammar = key in plain_function_words() and not is_attached and not is_last
         is_unit = not (is_number[at] or is_grammar) and (
             is_number[at - 1] or (is_number[at + 1] and not typed.isalpha())
         )
@@ -145,11 +138,7 @@ def _exchanged_codes(first: list[Atom], second: list[Atom]) -> Iterator[Differen
     own, other = _unshared(first, second), _unshared(second, first)
     for x, before, after in own:
         for y, other_before, other_after in other:
-            if (
-                _is_number(x)
-                or _is_number(y)
-                or not (before == other_before or after == other_after)
-            ):
+            if _is_number(x) or _is_number(y) or (before != other_before and after != other_after):
                 continue
             if x.is_unit and y.is_unit and not _is_same_unit(x.key, y.key):
                 is_all = len(own) == len(other) == 1 and before == other_before

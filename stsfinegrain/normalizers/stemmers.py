@@ -38,9 +38,11 @@ def _stemmer(language: str) -> Any:
     return lru_cache(1 << 16)(Stemmer.Stemmer(language, 0).stemWord)
 
 
-class _KeseljSipka(WordNormalizer):
+class KeseljSipkaGreedy(WordNormalizer):
+    """Kešelj and Šipka's stemmer, with its 1,000 greedily chosen rules."""
+
     serbian_only = True
-    _name: str
+    _name = "keselj-sipka-greedy"
 
     def __init__(self, language: str = "sr") -> None:
         super().__init__(language)
@@ -53,13 +55,7 @@ class _KeseljSipka(WordNormalizer):
         return _decode(coded)
 
 
-class KeseljSipkaGreedy(_KeseljSipka):
-    """Kešelj and Šipka's stemmer, with its 1,000 greedily chosen rules."""
-
-    _name = "keselj-sipka-greedy"
-
-
-class KeseljSipkaOptimal(_KeseljSipka):
+class KeseljSipkaOptimal(KeseljSipkaGreedy):
     """Kešelj and Šipka's stemmer, with its full set of rules."""
 
     _name = "keselj-sipka-optimal"

@@ -96,11 +96,6 @@ def is_typo(typed: str, word: str) -> bool:
     return (typed + word).isalpha() and is_likelier and not (is_ending or is_prefix)
 
 
-def is_function_word(word: str) -> bool:
-    """Tell a pronoun, preposition, conjunction, particle or auxiliary, without diacritics."""
-    return word in _plain_function_words()
-
-
 def is_word_of_its_own(bare: str, marked: str) -> bool:
     """Tell a real word (koza) from another typed without its diacritics (zena), which is rare."""
     import wordfreq
@@ -116,7 +111,8 @@ def function_words() -> frozenset[str]:
 
 
 @cache
-def _plain_function_words() -> frozenset[str]:
+def plain_function_words() -> frozenset[str]:
+    """Return the pronouns, prepositions, conjunctions, particles and auxiliaries, in ASCII."""
     return frozenset(map(strip_diacritics, function_words()))
 
 
