@@ -55,7 +55,6 @@ class Layout(NamedTuple):
     b: int
     score: int | None = None
     ratings: tuple[int, ...] = ()
-    name: str = ""
 
     def texts(self, cells: Sequence[str], where: str) -> list[str]:
         """Return a row's two texts."""
@@ -66,8 +65,8 @@ class Layout(NamedTuple):
         return texts
 
 
-STS_BENCHMARK = Layout(5, 6, 4, name="STS Benchmark")  # some rows have two more cells, of credits
-STSANNO = Layout(1, 2, 0, name="STSAnno")  # a row has its first cell once it is scored or skipped
+STS_BENCHMARK = Layout(5, 6, 4)  # some rows have two more cells, of credits
+STSANNO = Layout(1, 2, 0)  # a row has its first cell once it is scored or skipped
 
 
 def columns_for(role: str, header: Sequence[str]) -> list[int]:

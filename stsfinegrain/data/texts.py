@@ -69,14 +69,25 @@ def open_table(
     lines = True if column == WHOLE_LINES else None
     table = read_table(source, wanted, known=TEXT_TABLE_NAMES, lines=lines, **reading)
     preferred = [at for at, name in enumerate(table.header or [], 1) if prefer and prefer(name)]
-    return _text_table(
-        table, preferred[0] if column is None and len(preferred) == 1 else column, guess
-    )
+    if column is None and len(preferred) == 1:
+        column = preferred[0]
+    if column is None or (lines and table.width == 1) or not (table.sample or table.header):
+        chosen = _choose(table, guess)
+    else:
+        chosen = table.column(str(column).strip(), _CHOOSE)
+
+    def rows() -> Iterator[TextRow]:
+        for count, row in enumerate(table.rows, 1):
+            number, where = count if table.header else row.line, table.where(row.line)
+            label, cells = row.label if table.format == "python" else number, table.cells(row)
+            yield TextRow(number, label, text_of(cells[chosen], where), cells, where, row)
+
+    return TextTable(table, chosen, rows())
 
 
 def single_texts(data: Any, column: str | int | None = None) -> Iterator[str]:
     """Stream the texts of a Python object, with "" for a blank or missing one."""
-    return (row.text for row in within_limits(_text_table(object_table(data), column, True).rows))
+    return (row.text for row in within_limits(open_table(object_table(data), column).rows))
 
 
 def within_limits(rows: Iterable[TextRow]) -> Iterator[TextRow]:
@@ -108,25 +119,6 @@ def read_aligned(first: PathLike, second: PathLike, columns: str | None, **readi
     if not any(longer):
         raise InputError(f"{first if longer is a else second} is empty. Give a text on each line.")
     return {"text1": a[: len(shorter)], "text2": b[: len(shorter)]}
-
-
-def _text_table(table: Table, column: str | int | None, guess: bool) -> TextTable:
-    if (
-        column is None
-        or (column == WHOLE_LINES and table.width == 1)
-        or not (table.sample or table.header)
-    ):
-        chosen = _choose(table, guess)
-    else:
-        chosen = table.column(str(column).strip(), _CHOOSE)
-
-    def rows() -> Iterator[TextRow]:
-        for count, row in enumerate(table.rows, 1):
-            number, where = count if table.header else row.line, table.where(row.line)
-            label, cells = row.label if table.format == "python" else number, table.cells(row)
-            yield TextRow(number, label, text_of(cells[chosen], where), cells, where, row)
-
-    return TextTable(table, chosen, rows())
 
 
 def _choose(table: Table, guess: bool) -> int:

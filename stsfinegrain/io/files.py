@@ -115,10 +115,10 @@ def has_broken_bytes(text: str) -> bool:
 
 
 @contextmanager
-def writing_text(path: PathLike, withhold: int = 0) -> Iterator[IO[str]]:
+def writing_text(path: PathLike) -> Iterator[IO[str]]:
     """Write UTF-8 that replaces the file once it is whole, compressed if its name says so."""
     with (
-        replacing(path, withhold) as temporary,
+        replacing(path) as temporary,
         xopen(temporary, "wt", threads=0, errors="backslashreplace", newline="") as file,
     ):
         yield file

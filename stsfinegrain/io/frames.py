@@ -28,15 +28,8 @@ _MOST_PACKING = 15  # ordinary text packs to a third or so
 _Frame = tuple[Sequence[Any], Iterable[tuple[Any, Iterable[Any]]]]  # names; each label and row
 
 
-def read_object(data: Any) -> tuple[list[str] | None, Iterator[Row]]:
+def read_object(data: Any) -> _Frame:
     """Return the columns' names and the rows. Without an index or keys, labels count from 0."""
-    names, rows = _frame(data)
-    header = None if list(names) == list(range(len(names))) else [str(name) for name in names]
-    numbered = enumerate(rows, 1)
-    return header, (Row(n, list(map(as_cell, row)), label=label) for n, (label, row) in numbered)
-
-
-def _frame(data: Any) -> _Frame:
     if hasattr(data, "to_pylist"):  # Arrow
         data = data.to_pylist()
     if _is_value(data):

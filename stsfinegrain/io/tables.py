@@ -15,7 +15,7 @@ from stsfinegrain._typing import PathLike
 from stsfinegrain.errors import InputError, ResourceError, warn
 from stsfinegrain.io import columns
 from stsfinegrain.io.atomic import refuse_overwriting, replacing, withheld
-from stsfinegrain.io.cells import ABSENT, Edits, Placed, Row, sampled
+from stsfinegrain.io.cells import ABSENT, Edits, Placed, Row, as_cell, sampled
 from stsfinegrain.io.delimited import (
     Dialect,
     Expected,
@@ -106,10 +106,10 @@ def read_table(
 
     `wanted` are the columns that the user chose, and `known` is a pattern for usual plain names:
     both help to find the header and the sheet, unless `header` or `sheet` says. `lines` tells
-    whether a text file is plain lines, and with None the file decides.
+    whether a text file is plain lines, and with None the file decides. A `Table` is passed on.
     """
     if not isinstance(source, str | os.PathLike):
-        return object_table(source)
+        return source if isinstance(source, Table) else object_table(source)
     stream = _saved_and_rows(source, wanted, known, sheet, lines)
     format, saved = next(stream)
     if sheet is not None and format != "xlsx":
@@ -132,11 +132,13 @@ def read_table(
 
 def object_table(data: Any) -> Table:
     """Open a Python object. Here a string is no path, and is refused."""
-    names, rows = read_object(data)
-    sample, rows = sampled(rows)
+    names, labelled = read_object(data)
+    header = None if list(names) == list(range(len(names))) else [str(name) for name in names]
+    numbered = enumerate(labelled, 1)
+    sample, rows = sampled(Row(n, list(map(as_cell, row)), label=key) for n, (key, row) in numbered)
     cells = [row.cells for row in sample]
-    width = len(names) if names else max(map(len, cells), default=1)
-    return Table("The table", "python", names, width, width, cells, rows)
+    width = len(header) if header else max(map(len, cells), default=1)
+    return Table("The table", "python", header, width, width, cells, rows)
 
 
 def _saved_and_rows(

@@ -32,16 +32,12 @@ class Size(NamedTuple):
     tokens: int
 
 
-def _silent(done: int, total: int | None) -> None:
-    """Report no progress."""
-
-
 def count_frequencies(
     paths: Sequence[PathLike],
     output: PathLike,
     preprocessor: Preprocessor,
     *,
-    progress: Progress = _silent,
+    progress: Progress = lambda done, total: None,
     **reading: Any,
 ) -> Size:
     """Write how often each token occurs. Memory follows the vocabulary, not the text.
@@ -67,7 +63,7 @@ def train_vectors(
     epochs: int = 5,
     seed: int = 1,
     jobs: int = -1,
-    progress: Progress = _silent,
+    progress: Progress = lambda done, total: None,
     **reading: Any,
 ) -> Size:
     """Write skip-gram vectors in word2vec's format, which is binary for a name with `.bin`.

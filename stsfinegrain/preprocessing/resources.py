@@ -18,7 +18,7 @@ from stsfinegrain.data.bundled_resources import bundled_vectors
 from stsfinegrain.data.frequencies import Frequencies
 from stsfinegrain.data.vectors import Vectors, load_on_disk
 from stsfinegrain.errors import InputError, warn
-from stsfinegrain.normalizers.base import Normalizer, Tagger, make_normalizer, make_tagger
+from stsfinegrain.normalizers.base import Tagger, make_normalizer, make_tagger
 from stsfinegrain.normalizers.folding import fold
 from stsfinegrain.normalizers.stemmers import Snowball
 from stsfinegrain.plugins import blaming
@@ -80,8 +80,10 @@ class Resources:
     @cached_property
     def analyzer(self) -> Analyzer:
         """What turns texts into tokens."""
+        is_skipped = self.normalizer_name == "none" or self.uses_conllu_lemmas
+        normalizer = None if is_skipped else make_normalizer(self.normalizer_name, self.language)
         names = ("tokenizer", "pretokenized", "negation", "language", "fold_diacritics", "folding")
-        return Analyzer(self._normalizer, **{name: self.options[name] for name in names})
+        return Analyzer(normalizer, **{name: self.options[name] for name in names})
 
     def tag(self, texts: Sequence[Analysis]) -> list[tuple[str, ...]]:
         """Return the tags of each text's words."""
@@ -103,7 +105,7 @@ class Resources:
     def _is_keyed_by_token(self, resource: str) -> bool:
         """Tell whether the `vectors` or `frequencies` list tokens, and not surface words."""
         # Tokens that are taken as they stand meet the user's counts as those stand.
-        as_given = resource == "frequencies" and self._is_verbatim and self._normalizer is None
+        as_given = resource == "frequencies" and self._is_verbatim and not self.analyzer.normalizer
         is_own = self.options[resource] is not None
         return is_own and (self.options["keyed_by"] == "normalized" or as_given)
 
@@ -138,7 +140,7 @@ class Resources:
 
     def _rarities(self, words: list[str]) -> Found:
         """Look up rarities, with the words of one stem or lemma counted together."""
-        keys = words if self._is_keyed_by_token("frequencies") else _forms(words, self._normalizer)
+        keys = words if self._is_keyed_by_token("frequencies") else self._forms(words)
         if self.options["frequencies"] is not None:  # where an unseen word has the greatest, 1
             listed = np.array([key in self._own_rarities for key in keys], bool)
             return np.array([self._own_rarities.get(key, 1.0) for key in keys]), listed
@@ -160,23 +162,27 @@ class Resources:
         import wordfreq
 
         listed = wordfreq.get_frequency_dict(_WORDFREQ_LANGUAGES[self.language], "small")
-        return _summed(listed, self._normalizer)
+        return self._summed(listed)
 
     @cached_property
     def _own_rarities(self) -> dict[str, float]:
         given, by_token = self.options["frequencies"], self._is_keyed_by_token("frequencies")
         frequencies = given if isinstance(given, Frequencies) else Frequencies.load(given)
-        if frequencies.rarities and (by_token or self._normalizer is None):
+        if frequencies.rarities and (by_token or not self.analyzer.normalizer):
             return frequencies.rarities
-        counts = frequencies.counts if by_token else _summed(frequencies.counts, self._normalizer)
+        counts = frequencies.counts if by_token else self._summed(frequencies.counts)
         scale = math.log(frequencies.total)
         return {word: 1 - math.log(count) / scale for word, count in counts.items()}
 
-    @cached_property
-    def _normalizer(self) -> Normalizer | None:
-        if self.normalizer_name == "none" or self.uses_conllu_lemmas:
-            return None
-        return make_normalizer(self.normalizer_name, self.language)
+    def _forms(self, words: Iterable[str]) -> list[str]:
+        plain = [_plain(word) or word for word in words]
+        return self.analyzer.normalizer.words(plain) if self.analyzer.normalizer else plain
+
+    def _summed(self, counts: Mapping[str, float]) -> dict[str, float]:
+        totals: dict[str, float] = defaultdict(float)
+        for form, count in zip(self._forms(counts), counts.values(), strict=True):
+            totals[form] += count
+        return totals
 
     @property
     def uses_conllu_lemmas(self) -> bool:
@@ -235,18 +241,6 @@ def _with_longest_prefix(word: str, words: list[str]) -> list[str]:
 @lru_cache(maxsize=1 << 14)
 def _plain(word: str) -> str:
     return (word if word.isascii() else fold(word)).lower()
-
-
-def _forms(words: Iterable[str], normalizer: Normalizer | None) -> list[str]:
-    plain = [_plain(word) or word for word in words]
-    return normalizer.words(plain) if normalizer else plain
-
-
-def _summed(counts: Mapping[str, float], normalizer: Normalizer | None) -> dict[str, float]:
-    totals: dict[str, float] = defaultdict(float)
-    for form, count in zip(_forms(counts, normalizer), counts.values(), strict=True):
-        totals[form] += count
-    return totals
 
 
 def _indexed(vectors: Vectors) -> tuple[Vectors, dict[str, int]]:
