@@ -15,7 +15,7 @@ from tempfile import TemporaryDirectory
 from typing import Annotated
 
 import msgspec
-from flask import Flask, Response, abort, g, request, send_from_directory
+from flask import Blueprint, Flask, Response, abort, g, request
 from werkzeug.exceptions import HTTPException
 from werkzeug.serving import make_server, select_address_family
 
@@ -67,6 +67,7 @@ def page_app(module: str, secrets: Mapping[str, str], *, max_request_bytes: int)
     """
     mimetypes.add_type("text/javascript", ".js")  # Windows may say text/plain, which is not run
     app = Flask(module)
+    app.register_blueprint(Blueprint("shared", __name__, "static", "/static/shared"))
     app.config["MAX_CONTENT_LENGTH"] = max_request_bytes
     app.register_error_handler(InputError, lambda error: ({"error": str(error)}, 400))
     app.register_error_handler(ResourceError, lambda error: ({"error": str(error)}, 503))
@@ -75,7 +76,7 @@ def page_app(module: str, secrets: Mapping[str, str], *, max_request_bytes: int)
     @app.before_request
     def authenticate() -> None:
         """A browser never adds this header by itself, so it keeps out other web sites too."""
-        if request.endpoint in ("page", "static", "shared_file"):
+        if request.endpoint in ("page", "static", "shared.static"):
             return
         given = request.headers.get("Authorization", "").encode()
         for name, secret in secrets.items():
@@ -92,10 +93,6 @@ def page_app(module: str, secrets: Mapping[str, str], *, max_request_bytes: int)
     @app.get("/")
     def page() -> Response:
         return app.send_static_file("index.html")
-
-    @app.get("/static/shared/<name>")
-    def shared_file(name: str) -> Response:
-        return send_from_directory(Path(__file__).with_name("static"), name)
 
     return app
 

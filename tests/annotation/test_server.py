@@ -88,6 +88,8 @@ def test_without_the_secret_nothing_is_read_or_written(app, change, path, marks_
     assert marks_in(path) == ".."
     with stranger.get("/", headers=headers) as page:
         assert (page.status_code, "secret" in page.text) == (200, False)
+    with stranger.get("/static/shared/common.js", headers=headers) as script:
+        assert (script.status_code, script.mimetype) == (200, "text/javascript")
 
 
 def test_no_other_site_is_allowed_to_send_the_secret_or_read_an_answer(client):
