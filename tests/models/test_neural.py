@@ -49,6 +49,18 @@ def test_the_sentence_encoder_gives_the_librarys_cosine(quick_model, tiny_encode
     np.testing.assert_allclose(quick_model("sentence-encoder").predict(pairs), expected, atol=1e-5)
 
 
+def test_only_a_spooling_copy_keeps_the_vectors_of_a_matrix(quick_model, pairs):
+    model, sides = quick_model("sentence-encoder"), ([p.a for p in pairs], [p.b for p in pairs])
+    before, spooling = model.matrix(*sides), model.spooling()
+    np.testing.assert_array_equal(spooling.matrix(*sides), before)
+    assert vars(model) == model.get_params()  # or a model file would hold the texts
+
+    found = model.set_params(prefix="query: ").matrix(*sides)
+    np.testing.assert_allclose(found.diagonal(), model.predict(pairs), rtol=0, atol=1e-6)
+    assert not np.allclose(found, before, rtol=0, atol=1e-6)
+    np.testing.assert_array_equal(spooling.set_params(encoder="absent").matrix(*sides), before)
+
+
 def test_a_word_gets_the_mean_of_its_own_pieces(tiny_encoder):
     network, tokenizer = pretrained.load_network(tiny_encoder)
     sentences = Preprocessor().sentences(["Da, sad!", "Mnogo duža rečenica od prve."])

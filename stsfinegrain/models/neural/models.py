@@ -1,6 +1,7 @@
 """The five models on pretrained networks."""
 
 from collections.abc import Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any
@@ -107,12 +108,16 @@ class SentenceEncoder(SimilarityModel):
         return np.array(_cosines(pairs, encoder, self.prefix), dtype=float)
 
     def matrix(self, queries: Sequence[Sentence], rows: Sequence[Sentence]) -> np.ndarray:
-        """Return the cosine of each query with each row. It keeps their vectors for later calls."""
-        known = vars(self).setdefault("_known", {})
+        """Return the cosine of each query with each row. A spooling copy keeps their vectors."""
+        known = vars(self).get("_known", {})
         if new := {sentence.text for sentence in (*queries, *rows)} - known.keys():
             known |= _vectors(new, getattr(self, "snapshot_", self.encoder), self.prefix)
         a, b = (np.array([known[sentence.text] for sentence in side]) for side in (queries, rows))
         return a @ b.T
+
+    def spooling(self) -> "SentenceEncoder":
+        vars(keeping := copy(self))["_known"] = {}
+        return keeping
 
 
 @per_pair_in_batches
@@ -133,9 +138,8 @@ def _vectors(texts: set[str], encoder: str | Snapshot, prefix: str) -> dict[str,
 
     windows = {text: [part for (part,) in split_texts((text,), fits)] for text in sorted(texts)}
     flat = [prefix + part for parts in windows.values() for part in parts]
-    found = iter(
-        unit_rows(model.encode(flat, batch_size=_TEXTS_PER_BATCH, show_progress_bar=False))
-    )
+    encoded = model.encode(flat, batch_size=_TEXTS_PER_BATCH, show_progress_bar=False)
+    found = iter(unit_rows(encoded))
     sums: Any = {t: sum((len(part) or 1) * next(found) for part in windows[t]) for t in windows}
     return {text: unit_rows(vector) for text, vector in sums.items()}
 
