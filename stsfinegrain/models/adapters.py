@@ -2,7 +2,7 @@
 
 import functools
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -214,17 +214,14 @@ def _winner(fitted: Any, choices: dict[str, Any], prefix: str = "") -> Any:
     return _winner(fitted.best_estimator_, choices, prefix) if is_search else fitted
 
 
-class _TextPair(Pair):
+class _TextPair(Pair, Sequence):
     """A prepared pair that also unpacks into its two texts, since a pipeline may expect either."""
 
     def __len__(self) -> int:
         return 2
 
-    def __getitem__(self, index: int) -> str:
+    def __getitem__(self, index: Any) -> Any:
         return (self.a.given, self.b.given)[index]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter((self.a.given, self.b.given))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _TextPair, super().__reduce__()[1]

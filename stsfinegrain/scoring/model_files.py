@@ -28,11 +28,7 @@ from stsfinegrain.models.neural import hub, pretrained
 from stsfinegrain.normalizers.lemmatizers import SUFFIX_MODEL, SUFFIX_PREFIX_MODEL
 from stsfinegrain.preprocessing.preprocessor import Preprocessor
 from stsfinegrain.preprocessing.resources import checksum
-from stsfinegrain.scoring.stored_values import (
-    decode,
-    encode,
-    require,
-)
+from stsfinegrain.scoring.stored_values import decode, encode, require
 
 FORMAT = "stsfinegrain-model"
 VERSION = 3

@@ -43,6 +43,7 @@ _REPORTING_VERB = re.compile(
     r"|(saopšte|reče|najavlje|objavlje|potvrđe|ocenje)no|kaže|tvrdi|smatra|piše|pišu"
     r"|navod[ie]|prenos[ie]|javlja(ju)?|saznaje|said|says|told|announced|reported"
 )
+_reports = lru_cache(maxsize=1 << 15)(_REPORTING_VERB.fullmatch)
 _THAT = ("da", "that")
 _TITLE_TOKENS = 3
 
@@ -211,11 +212,6 @@ def _statement(words: tuple[str, ...]) -> tuple[int, int]:
             if 3 * at > len(words):
                 return 0, at
     return 0, len(words)
-
-
-@lru_cache(maxsize=1 << 15)
-def _reports(word: str) -> bool:
-    return _REPORTING_VERB.fullmatch(word) is not None
 
 
 def _amounts(tokens: Tokens, best: np.ndarray) -> Iterator[np.ndarray]:

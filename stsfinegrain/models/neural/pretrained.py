@@ -19,8 +19,7 @@ def load_sentence_transformer(encoder: PathLike | Snapshot) -> Any:
     _transformers()
     folder = pin_sentence_transformer(encoder).folder()
     kind = import_extra("sentence_transformers", "neural").SentenceTransformer
-    precision = {"dtype": import_extra("torch", "neural").float32}
-    model = _load(kind, folder, model_kwargs=precision).float()  # its other modules too
+    model = _load(kind, folder, model_kwargs={"dtype": "float32"}).float()  # its other modules too
     if network := getattr(model[0], "auto_model", None):
         if (modules := folder / "modules.json").is_file():
             folder /= json.loads(modules.read_bytes())[0]["path"]
@@ -82,8 +81,7 @@ def _load(loader: Callable[..., Any], folder: Path, **options: Any) -> Any:
 def _load_weights(kind: Any, folder: Path, **options: Any) -> tuple[Any, set[str]]:
     """Return the network, and the weights that start at random: only a head's or a pooler's."""
     options |= {"ignore_mismatched_sizes": True, "output_loading_info": True}
-    dtype = import_extra("torch", "neural").float32
-    network, report = _load(kind.from_pretrained, folder, dtype=dtype, **options)
+    network, report = _load(kind.from_pretrained, folder, dtype="float32", **options)
     misshapen = (key if isinstance(key, str) else key[0] for key in report["mismatched_keys"])
     absent = {*report["missing_keys"], *misshapen}
     body = "" if network.base_model is network else f"{network.base_model_prefix}."

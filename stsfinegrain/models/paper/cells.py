@@ -142,14 +142,16 @@ class Pack:
     def grid(self, kind: LabelKind, string_weight: float, uses_frequencies: bool) -> Grid:
         """Return the cells under a string weight, given in tenths."""
         cells = self._sorted(string_weight, uses_frequencies)
-        return Grid(self._starts, self._scales, *cells, *self._labels(kind))
+        return Grid(self._starts, self._scales, *cells, *self._picked(kind))
 
     @_remembered
-    def _labels(self, kind: LabelKind) -> list[np.ndarray]:
+    def _picked(self, kind: LabelKind | Literal["rarities"]) -> list[np.ndarray]:
+        if kind == "none":
+            return self._filled(np.uint8(0))
         if kind == "groups":
             groups = np.array(self.cells[0].short.batch.tag_set.group_indices(), np.uint8)
-            return [groups[classes] for classes in self._labels("classes")]
-        return self._picked("classes") if kind == "classes" else self._filled(np.uint8(0))
+            return [groups[classes] for classes in self._picked("classes")]
+        return _joined(pair.pick(kind) for pair in self.cells)
 
     @_remembered
     def _sorted(self, string_weight: float, uses_frequencies: bool) -> tuple[np.ndarray, ...]:
@@ -160,10 +162,6 @@ class Pack:
     @_remembered
     def _similarities(self) -> list[np.ndarray]:
         return _joined(pair.similarities() for pair in self.cells)
-
-    @_remembered
-    def _picked(self, attribute: str) -> list[np.ndarray]:
-        return _joined(pair.pick(attribute) for pair in self.cells)
 
     def _filled(self, value: Any) -> list[np.ndarray]:
         """Give each token one value, which needs no tagger and no frequencies."""

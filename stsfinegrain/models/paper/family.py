@@ -169,10 +169,8 @@ class PostStss(IslamInkpen):
             parameter, change = f"pairing {names}", "allow" if after.allowed[at] else "forbid"
         else:
             old, new = (s.weights[at[0]] if at else s.string_weight for s in (before, after))
-            parameter, change = (
-                f"weight {names}" if at else "string weight",
-                f"{(new - old) / 10:+.1f}",
-            )
+            parameter = f"weight {names}" if at else "string weight"
+            change = f"{(new - old) / 10:+.1f}"
         return {"parameter": parameter, "change": change, "train_r": float(r)}
 
     def _check_params(self) -> None:
