@@ -3,7 +3,8 @@
 Usage: python benchmarks/write_docs.py, with the `plot` extra and STS.news.sr at hand.
 
 It fills each block from `<!-- NAME -->` to `<!-- end -->`. NAME is a function of this file, or a
-table that a benchmark printed into results/NAME.md.
+table that a benchmark printed into results/NAME.md. results/reproduce.json is the output of
+`stsfinegrain reproduce --format json`.
 """
 
 import json
@@ -116,6 +117,26 @@ def leaderboard(names=(), with_intervals=True):
 
 def records():
     return leaderboard(("frozen-ensemble", "general-ensemble", "pos-tf-stss"), False)
+
+
+def reproduced(tables, down, across):
+    """Lay out the paper's cells, with one of their fields as rows and another as columns."""
+    rows = {}
+    for cell in json.loads((RESULTS / "reproduce.json").read_bytes())["cells"]:
+        if cell["table"] in tables:
+            both = f"{cell['ours']:.4f} ({cell['published']:.4f})"
+            rows.setdefault(cell[down], {})[cell[across]] = both
+    columns = next(reversed(rows.values()))
+    cells = [[name, *(row.get(column, "") for column in columns)] for name, row in rows.items()]
+    return table(["", *columns], cells)
+
+
+def whole_corpus():
+    return reproduced((4, 5), "row", "model")
+
+
+def paper_folds():
+    return reproduced((6,), "model", "row")
 
 
 def commands(command=root, name="stsfinegrain"):

@@ -1,7 +1,8 @@
-import re
+import json
 import runpy
 import sys
 from importlib.util import find_spec
+from operator import itemgetter
 from pathlib import Path
 
 import pytest
@@ -13,11 +14,11 @@ ROOT = Path(__file__).parents[2]
 
 
 def assert_as_documented(cells):
-    page = (ROOT / "docs" / "reproduction.md").read_text("utf-8")
+    stored = json.loads((ROOT / "benchmarks" / "results" / "reproduce.json").read_bytes())
+    place = itemgetter("table", "row", "model")
+    documented = {place(cell): cell["ours"] for cell in stored["cells"]}
     for cell in cells:
-        table = page.split(f"### Table {cell['table']}")[1]
-        row = rf"\| {cell['row']} +\| {cell['model']} +\| +[\d.]+ \| +([\d.]+) "
-        assert cell["ours"] == pytest.approx(float(re.search(row, table)[1]), abs=0.002), cell
+        assert cell["ours"] == pytest.approx(documented[place(cell)], abs=0.002), cell
 
 
 def test_ours_stand_beside_the_papers_with_their_stand_ins(cli, data_dir):
