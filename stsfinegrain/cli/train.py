@@ -40,7 +40,7 @@ _AS_THEY_STAND = {"fold_diacritics": False, "folding": "basic"}
 @options.fitting_options
 @format_option
 def command(model: str, corpus: str, output: str, format: str, **given: Any) -> None:
-    """Fit a model to a whole corpus, and save it for `score`, `explain` and `dedupe`.
+    """Fit a model to a whole corpus, and save it for `score`, `search` and `dedupe`.
 
     Diacritics are folded and the folding is full, unless you say otherwise or the tokens must meet
     your own files as they stand (--pretokenized, --keyed-by normalized).

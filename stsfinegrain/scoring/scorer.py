@@ -119,7 +119,7 @@ class Scorer:
 
     @staticmethod
     def default() -> "Scorer":
-        """Return the bundled `general`. To pin a scorer for later releases, use `bundled`."""
+        """Return the bundled `general`. To pin it for later releases, `save` it."""
         return Scorer.bundled(DEFAULT_SCORER)
 
     def with_licence_noted(self) -> "Scorer":
