@@ -3,11 +3,9 @@
 Usage: python scripts/build_general.py FOLDER [general|accurate], with the `neural` extra, onnx and
 STSFINEGRAIN_DATA.
 
-The networks go on from those of version 1.1's `general`, which the tests keep as a sample. That
-version's script distilled them from MiniLM and LaBSE.
-
-Training resumes from FOLDER. It takes under an hour of one core, and `accurate` two more. The
-steps are seeded, but another processor rounds differently.
+Each step resumes from FOLDER. On two cores with bfloat16, `general` takes an hour and a half and
+3 GB of disk, and `accurate` half an hour. The steps are seeded, but another processor rounds
+differently.
 """
 
 import sys
@@ -19,7 +17,10 @@ import numpy as np
 
 from stsfinegrain import Scorer  # isort: skip (first, since it turns ONNX Runtime's telemetry off)
 
-from scorers import batches, export, heads, material, networks, overlap, prune, tune
+from scorers import batches, distil, export, heads, material, overlap, prune, tune
+from scorers.plain_texts import Plain, plain_texts
+from scorers.student import new_student
+from scorers.teachers import stored_targets
 
 from stsfinegrain.data.bundled_resources import scorer_file
 from stsfinegrain.models.ensemble.feature_sets import FeatureSet
@@ -30,23 +31,28 @@ from stsfinegrain.models.neural import hub
 from stsfinegrain.models.neural.features import ContextualFeatures, EntailmentFeatures
 from stsfinegrain.optimization.copies import text_hashes
 
-START = Path(__file__).parents[1] / "tests" / "formats" / "model-v2.general.sts"
+# At one cost, 10 layers of 768 units came nearer the teachers than 8 of 1,152, or 12 of 512.
+LAYERS, INNER_UNITS = (0, 1, 2, 3, 4, 6, 7, 8, 10, 11), 768
 
 
-def train_networks(folder: Path, start: General) -> General:
-    encoder, comparer = networks.from_release(start.encoder.graph, start.comparer.graph)
-    sample = [pair.a for pair in material.found("train")[::10] if 10 < len(pair.a) < 200]
-    prune.prune(encoder, [t for t in batches.prepare(sample, start.encoder).values() if t.words])
-    tune.tune(encoder, comparer, start.encoder, folder / "tuned.pt")
-    reader = OnnxEncoder(start.encoder.tokenizer, export.encoder_graph(encoder))
-    return General(reader, Comparer(export.comparer_graph(comparer)), start.head)
+def train_networks(folder: Path, lines: list[Plain]) -> tuple[OnnxEncoder, Comparer]:
+    reader, encoder = new_student([line.text for line in lines], LAYERS)
+    texts = list(batches.prepare((line.text for line in lines), reader).values())
+    lessons = distil.Lessons(texts, stored_targets(folder, lines))
+    sample = [text for text in texts[:3000] if text.fits]
+    prune.prune(encoder, sample, INNER_UNITS)
+    passes = [[text] * line.passes(len(text.ids)) for line, text in zip(lines, texts, strict=True)]
+    distil.distil(encoder, [t for t in chain(*passes) if t.fits], lessons, folder / "distilled.pt")
+    comparer = tune.tune(encoder, reader, lessons, folder / "tuned.pt")
+    graph = export.encoder_graph(encoder, sample[:300])
+    return replace(reader, graph=graph), Comparer(export.comparer_graph(comparer))
 
 
 def with_head(general: General, feature_sets: tuple[FeatureSet, ...], step: int = 1) -> General:
     """Fit a head, and print its figures on held-out ones."""
     width = len(NAMES) + sum(len(more.names) for more in feature_sets)
     unfitted = replace(general, head=Head(np.empty(width), *[0] * 6, feature_sets))
-    rows, held_out = (heads.examples(part, step) for part in ("head", "dev"))
+    rows, held_out = heads.examples("head", step), heads.examples("dev", step**2)
     features, held_out_features = (
         unfitted.features(PREPROCESSOR.transform([row[:2] for row in part]))
         for part in (rows, held_out)
@@ -56,15 +62,15 @@ def with_head(general: General, feature_sets: tuple[FeatureSet, ...], step: int 
     return replace(general, head=head)
 
 
-def build_general(folder: Path, start: Scorer) -> None:
-    parts = ("train", "head")
-    groups = chain(*map(material.written, parts))
-    pairs = [*chain(*map(material.found, parts)), *(pair for g in groups for pair in g.pairs)]
-    pairs += chain(*map(material.translations, parts))
-    texts = {text for pair in pairs for text in pair[:2]}
-    overlap.refuse_tested(texts)
-    general = with_head(train_networks(folder, start.predictor), ())
-    save_bundled(general, np.union1d(start.seen, text_hashes(texts)))
+def build_general(folder: Path) -> None:
+    lines, of_head = plain_texts(), {text for row in heads.examples("head") for text in row[:2]}
+    tuned = {text for bundle in chain(*tune.bundles()) for pair in bundle for text in pair[:2]}
+    overlap.refuse_tested(chain((line.text for line in lines), tuned, of_head))
+    general = with_head(General(*train_networks(folder, lines), None), ())
+    found = (line.text for line in lines if line.source != "varied")
+    save_bundled(
+        general, text_hashes(chain(found, material.texts("train"), material.texts("head")))
+    )
 
 
 def build_accurate() -> None:
@@ -81,6 +87,6 @@ def build_accurate() -> None:
 if __name__ == "__main__":
     wanted = sys.argv[2:] or ["general", "accurate"]
     if "general" in wanted:
-        build_general(Path(sys.argv[1]), Scorer.load(START))
+        build_general(Path(sys.argv[1]))
     if "accurate" in wanted:
         build_accurate()

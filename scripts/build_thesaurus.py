@@ -18,9 +18,9 @@ from stsfinegrain.data.conllu import read_conllu
 from stsfinegrain.io.atomic import write_text
 from stsfinegrain.normalizers.dialects import as_ekavian
 from stsfinegrain.normalizers.folding import strip_diacritics
-from stsfinegrain.normalizers.wordlist import respell
+from stsfinegrain.normalizers.wordlist import THESAURUS, respell
 from stsfinegrain.senses.benchmarks import CROATIAN_WORDNET, read_synsets
-from stsfinegrain.senses.wiktionary import THESAURUS, WIKTIONARY, read_synonyms
+from stsfinegrain.senses.wiktionary import WIKTIONARY, read_synonyms
 
 CONTENT_TAGS = ("Nc", "Vm", "Ag")
 LEMMAS = 1000

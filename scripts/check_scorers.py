@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+from scorers.material import is_for_training
 from scorers.references import line_at, part_of, source_lines
 
 from stsfinegrain import Scorer, load_corpus
@@ -56,7 +57,8 @@ def kinds() -> Iterator[tuple[str, str, list[tuple[str, str]]]]:
         yield f"two translations, {size} sentence{'s' * (size > 1)}", "5", list(both)
     dialects = (held_out(f"comtext-legal.sr-{name}") for name in ("ekavian", "ijekavian"))
     yield "ekavian and ijekavian", "5", list(zip(*dialects, strict=True))
-    short = [text for text in held_out("tatoeba") if len(max(text.split(), key=len)) > 6]
+    unseen = (text for text in held_out("tatoeba") if not is_for_training(text))
+    short = [text for text in unseen if len(max(text.split(), key=len)) > 6]
     yield (
         "one typo in a short text",
         "5",

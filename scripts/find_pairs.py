@@ -20,6 +20,7 @@ import numpy as np
 from scorers import open_sources
 from scorers.found_pairs import read_found, store_labels
 from scorers.overlap import is_tested, letters
+from scorers.own_pairs import Labelled
 from scorers.references import line_at, resolve, source_lines
 from scorers.substitutes import Substitutes
 from sklearn.feature_extraction.text import TfidfVectorizer
@@ -314,7 +315,7 @@ def new_pairs(method: Callable[[], Found], known: set[frozenset[str]]) -> Iterat
 
 def main(folder: Path, seed: int) -> None:
     _chance.seed(seed)
-    substitutes = Substitutes(open_sources.wiktionary()[1], [])
+    substitutes = Substitutes([Labelled(*p, 5, "para") for p in open_sources.wiktionary()[1]])
     known = {frozenset(map(letters, pair[:2])) for pair in read_found()}
     rows = []
     for kind, (sources, plan) in KINDS.items():

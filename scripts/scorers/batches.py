@@ -9,7 +9,7 @@ from torch import Tensor
 from torch.nn.functional import cosine_similarity
 from torch.nn.utils.rnn import pad_sequence
 
-from scorers.networks import Comparer, Encoder
+from scorers.networks import Comparer, Encoder, spread
 from stsfinegrain.models.general.networks import (
     FIRST,
     LAST,
@@ -20,6 +20,7 @@ from stsfinegrain.models.general.networks import (
 )
 
 _BATCHES_PER_SORT = 4
+_MOST_PIECES = 130
 
 
 class Text(NamedTuple):
@@ -30,6 +31,11 @@ class Text(NamedTuple):
     rarities: np.ndarray
     ids: list[int]
     sizes: list[int]
+
+    @property
+    def fits(self) -> bool:
+        """Whether it has a word, and fits one of the encoder's windows."""
+        return 2 < len(self.ids) <= _MOST_PIECES
 
 
 def prepare(texts: Iterable[str], reader: OnnxEncoder) -> dict[str, Text]:
@@ -44,23 +50,18 @@ def prepare(texts: Iterable[str], reader: OnnxEncoder) -> dict[str, Text]:
     return prepared
 
 
-def encode(encoder: Encoder, texts: Sequence[Text]) -> tuple[Tensor, Sequence[Tensor]]:
-    """Return the texts' vectors, and for each text those of its words."""
+def encode(encoder: Encoder, texts: Sequence[Text]) -> tuple[Tensor, Tensor]:
+    """Return the mean last state of each text, and of all their words in one run."""
     lengths = torch.tensor([len(text.ids) for text in texts])
     mask = torch.arange(int(lengths.max())) < lengths[:, None]
     sizes = np.array([size for text in texts for size in (1, *text.sizes, 1)])
     is_word = np.array([bool(w) for text in texts for w in ("", *text.words, "")])
     owners = torch.tensor(np.repeat(is_word.cumsum() * is_word, sizes))
-    sentences, words = encoder(torch.tensor([i for text in texts for i in text.ids]), mask, owners)
-    return sentences, words.split([len(text.words) for text in texts])
+    return encoder(torch.tensor([i for text in texts for i in text.ids]), mask, owners)
 
 
 def compare(
-    comparer: Comparer,
-    texts: Sequence[Text],
-    sentences: Tensor,
-    words: Sequence[Tensor],
-    links: np.ndarray,
+    comparer: Comparer, texts: Sequence[Text], sentences: Tensor, words: Tensor, links: np.ndarray
 ) -> tuple[Tensor, Tensor]:
     """Return the score and the conflicts' logits, and the cosine, for each two encoded texts."""
 
@@ -68,19 +69,16 @@ def compare(
         return torch.tensor([hash(item) or 1 for item in items])
 
     parts = [(torch.tensor(t.rarities), hashed(t.keys), hashed(t.words)) for t in texts]
-    a, b = (
-        [
-            pad_sequence(list(x), True)
-            for x in zip(*((words[i], *parts[i]) for i in side), strict=True)
-        ]
-        for side in links.T
-    )
+    lengths = torch.tensor([len(text.words) for text in texts])
+    mask = torch.arange(int(lengths.max())) < lengths[:, None]
+    rows = [spread(words, mask), *(pad_sequence(list(x), True) for x in zip(*parts, strict=True))]
+    a, b = ([x[at, : lengths[at].max()] for x in rows] for at in torch.tensor(links.T))
     spelling = np.zeros((len(links), a[1].shape[1], b[1].shape[1]), np.float32)
     for grid, (i, j) in zip(spelling, links, strict=True):
         grid[: len(texts[i].keys), : len(texts[j].keys)] = spelling_grid(
             texts[i].keys, texts[j].keys
         )
-    cosines = cosine_similarity(*sentences[torch.tensor(links.T)])
+    cosines = cosine_similarity(*sentences.float()[torch.tensor(links.T)])
     score, *evidence, _, _ = comparer(a, b, cosines, torch.tensor(spelling))
     return torch.cat([score[:, None], torch.cat(evidence, dim=1).amax(dim=1)], 1), cosines
 

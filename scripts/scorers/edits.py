@@ -37,12 +37,13 @@ class Editor:
         self._words, self._chance = substitutes, chance
         # The edit, how often it is tried, its kind, and its score in a short text and a long one.
         self._edits: list[tuple[Callable[[Text], Text | None], float, str, float, float]] = [
-            (self._synonyms, 5, "para", 4.3, 4.6),
+            (self._synonyms, 6, "para", 4.5, 4.7),
             (self._move, 2, "same", 4.7, 4.7),
             (self._typo, 0.5, "same", 4.7, 4.9),
             (self._cut, 2, "part", 4.4, 4.8),
-            (self._similar, 2, "x", 2.6, 4.0),
-            (self._any_word, 1.5, "thing", 2.2, 3.9),
+            (self._similar, 1, "x", 2.6, 4.0),
+            (self._other_thing, 2, "thing", 2.2, 3.8),
+            (self._any_word, 1, "thing", 2.2, 3.9),
             (self._number, 3, "num", 2.6, 3.5),
             (self._swap, 5, "role", 2.0, 3.4),
             (self._opposite, 5, "opp", 1.9, 3.3),
@@ -89,6 +90,9 @@ class Editor:
 
     def _opposite(self, text: Text) -> Text | None:
         return self._replace(text, self._words.opposites.get)
+
+    def _other_thing(self, text: Text) -> Text | None:
+        return self._replace(text, self._words.others.get)
 
     def _any_word(self, text: Text) -> Text | None:
         return self._replace(

@@ -1,6 +1,10 @@
 """Writing the networks as two ONNX graphs, the encoder with 8-bit weights."""
 
 import tempfile
+from collections import defaultdict
+from collections.abc import Sequence
+from copy import deepcopy
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -10,10 +14,12 @@ from onnxruntime.quantization import QuantType, quantize_dynamic
 from torch import Tensor, nn
 from torch.nn.functional import normalize
 
+from scorers.batches import Text, encode
 from scorers.networks import Comparer, Encoder
 from stsfinegrain.models.general.networks import INPUTS, WIDTH
 
 _OPSET = 17
+_SMOOTHED, _SMOOTHING = ("projection", "up", "down"), 0.8
 
 
 class OneText(nn.Module):
@@ -49,8 +55,48 @@ class OnePair(nn.Module):
         return score, cosine, *rest
 
 
-def encoder_graph(encoder: Encoder) -> np.ndarray:
-    return _graph(OneText(encoder), {"ids": torch.arange(9), "sizes": torch.tensor([3, 4])}, True)
+class Scaled(nn.Module):
+    """A linear layer whose inputs are first brought to one size (Xiao and others, SmoothQuant).
+
+    Inputs are rounded to 8 bits of their whole range. A few large ones would leave the others so
+    coarse that a processor's last digit could move a score by a tenth.
+    """
+
+    def __init__(self, layer: nn.Linear, sizes: Tensor) -> None:
+        super().__init__()
+        scales = (sizes.clamp(min=0.05 * sizes.median()) / sizes.median()) ** _SMOOTHING
+        self.factors, self.layer = nn.Buffer(1 / scales), layer
+        layer.weight.data *= scales
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        return self.layer(inputs * self.factors)
+
+
+@torch.no_grad()
+def _smoothed(encoder: Encoder, texts: Sequence[Text]) -> Encoder:
+    """Return a copy with `Scaled` layers, for inputs of the sizes that these texts give."""
+    encoder, peaks = deepcopy(encoder), defaultdict(list)
+    places = list(product(encoder.layers, _SMOOTHED))
+
+    def note(linear: nn.Module, inputs: tuple[Tensor]) -> None:
+        peaks[linear].append(inputs[0].abs().amax(dim=0))
+
+    hooks = [getattr(*place).register_forward_pre_hook(note) for place in places]
+    for text in texts:
+        encode(encoder, [text])
+    for (layer, name), hook in zip(places, hooks, strict=True):
+        hook.remove()
+        linear = getattr(layer, name)
+        setattr(layer, name, Scaled(linear, torch.stack(peaks[linear]).square().mean(0).sqrt()))
+    return encoder
+
+
+def encoder_graph(encoder: Encoder, texts: Sequence[Text]) -> np.ndarray:
+    return _graph(
+        OneText(_smoothed(encoder, texts)),
+        {"ids": torch.arange(9), "sizes": torch.tensor([3, 4])},
+        True,
+    )
 
 
 def comparer_graph(comparer: Comparer) -> np.ndarray:

@@ -1,6 +1,7 @@
 """Fitting a head to pairs that no network has learned from, and its figures on others."""
 
 import random
+from collections import Counter
 from functools import cache
 from typing import NamedTuple
 
@@ -9,22 +10,28 @@ import torch
 from torch import nn
 from torch.nn.functional import softplus
 
-from scorers import material
+from scorers import choices, material
 from scorers.overlap import is_tested
 from scorers.own_pairs import CONFLICTS
 from stsfinegrain.models.general.model import Head
 
-_WEIGHTS = {"found": 1, "written": 0.15, "natural": 2, "unrelated": 0.5, "long": 2, "copies": 2}
+_WEIGHTS = {"found": 1, "written": 0.15, "natural": 2, "unrelated": 0.5, "copies": 2}
+_WEIGHTS["long"] = 15  # they are few, and have lengths that no other pair has
 _WEIGHTS["translated"] = 3  # of the found pairs, few say the same in other words
+_WEIGHTS |= {"everyday": 1, "reworded": 1, "intents": 0}  # of the right answers
 _NATURAL = ("wire-news", "translated-reviews", "requests", "short-sentences")
 _LONG_SIZES = [60, 100, 150, 250] * 30 + [500, 900, 1500] * 10  # words
 _HIDDEN, _NETWORKS, _STEPS = 32, 3, 500
-_PENALTY = 0.005
-_RANKING = 0.4  # the weight of pushing a conflict under a paraphrase, which it does not lift
+_PENALTY = 0.01
+# The weights of putting a right answer above each wrong one, and a paraphrase above a conflict.
+_RANKING = {"everyday": 0.1, "reworded": 0.03, "intents": 0.1, "written": 0.03, "natural": 0.03}
 
 
 class Example(NamedTuple):
-    """`source` is a key of `_WEIGHTS`, and `group` numbers the written pairs of one anchor."""
+    """`source` is a key of `_WEIGHTS`, and `group` numbers the pairs of one anchor or question.
+
+    A wrong answer's `score` is NaN.
+    """
 
     a: str
     b: str
@@ -47,6 +54,11 @@ def examples(part: str, step: int = 1) -> list[Example]:
     for number, group in enumerate(material.written(part)[::step]):
         source = "natural" if group.file in _NATURAL + material.USUAL else "written"
         rows += [Example(*pair, source, group.file, number) for pair in group.variants]
+    for ask in (choices.everyday, choices.reworded, choices.intents):
+        for number, (question, answer, wrong) in enumerate(ask(part)[::step], len(rows) * 10):
+            own = ask.__name__, ask.__name__, number
+            rows.append(Example(question, answer, material.SAME, "answer", *own))
+            rows += [Example(question, text, np.nan, "wrong", *own) for text in wrong]
     unrelated = [
         *material.unrelated(found, 400 // step, chance),
         *material.short_words(150 // step, chance),
@@ -84,20 +96,24 @@ def fit_head(features: np.ndarray, rows: list[Example]) -> Head:
 def _fit_network(inputs: np.ndarray, rows: list[Example], seed: int) -> list[np.ndarray]:
     torch.manual_seed(seed)
     better, worse = _rivals(rows)
-    importance = np.array([_WEIGHTS.get(row.method, _WEIGHTS[row.source]) for row in rows])
-    gold = [row.score for row in rows]
+    sources = [rows[at].source for at in worse]
+    counts = Counter(sources)
+    ranking = torch.tensor([_RANKING[source] / counts[source] for source in sources])
+    gold = np.array([row.score for row in rows])
+    importance = np.isfinite(gold) * [_WEIGHTS.get(r.method, _WEIGHTS[r.source]) for r in rows]
     x, y, weights = (
-        torch.tensor(v).float() for v in (inputs, gold, importance / importance.mean())
+        torch.tensor(v).float()
+        for v in (inputs, np.nan_to_num(gold), importance / importance.sum())
     )
     first, last = nn.Linear(x.shape[1], _HIDDEN), nn.Linear(_HIDDEN, 1)
-    last.bias.data += y.mean()
+    last.bias.data += weights @ y
     optimizer = torch.optim.Adam([*first.parameters(), *last.parameters()], 0.02)
     schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimizer, _STEPS)
     for _ in range(_STEPS):
         scores = last(first(x).tanh())[:, 0]
         loss = (
-            (weights * (scores - y).square()).mean()
-            + _RANKING * softplus(scores[worse] - scores[better].detach(), beta=3).mean()
+            weights @ (scores - y).square()
+            + ranking @ softplus(3 * (scores[worse] - scores[better]))
             + _PENALTY * (first.weight.square().sum() + last.weight.square().sum())
         )
         optimizer.zero_grad()
@@ -108,12 +124,22 @@ def _fit_network(inputs: np.ndarray, rows: list[Example], seed: int) -> list[np.
     return [part.detach().double().numpy() for part in parts]
 
 
-def _rivals(rows: list[Example]) -> tuple[np.ndarray, ...]:
-    """Return the numbers of each paraphrase and each conflict that have one anchor."""
-    _, _, gold, kinds, _, _, groups, _ = map(np.array, zip(*rows, strict=True))
-    is_paraphrase = (kinds == "para") & (gold >= 4.5) & (groups >= 0)
-    return np.nonzero(
-        (groups[:, None] == groups) & is_paraphrase[:, None] & np.isin(kinds, CONFLICTS)
+def _rivals(rows: list[Example]) -> np.ndarray:
+    """Return the numbers of each right answer, paraphrase or inference, and of each wrong one."""
+    groups: dict[int, list[int]] = {}
+    for at, row in enumerate(rows):
+        groups.setdefault(row.group, []).append(at)
+    del groups[-1]
+    return np.transpose(
+        [
+            (better, worse)
+            for group in groups.values()
+            for better in group
+            if rows[better].kind in ("para", "answer") or rows[better].name == "inferences"
+            if rows[better].kind not in CONFLICTS and rows[better].score >= 3
+            for worse in group
+            if rows[worse].kind in (*CONFLICTS, "wrong")
+        ]
     )
 
 
@@ -129,6 +155,11 @@ def figures(scores: np.ndarray, rows: list[Example]) -> dict[str, float]:
         at = (sources == "found") & (names == name)
         found[f"r, {name}"] = np.corrcoef(scores[at], gold[at])[0, 1]
     better, worse = _rivals(rows)
+    for source in ("everyday", "reworded", "intents"):
+        at = sources[better] == source
+        beaten = np.unique(better[at & (scores[better] <= scores[worse])])
+        found[f"top-1, {source}"] = 1 - len(beaten) / len(np.unique(better[at]))
+    better, worse = (side[sources[worse] == "written"] for side in (better, worse))
     is_conflict = np.isin(kinds, CONFLICTS) & (sources == "written")
     found |= {
         "paraphrases above conflicts": np.mean(scores[better] > scores[worse]),

@@ -4,30 +4,44 @@ import random
 import string
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
-from itertools import combinations
+from itertools import chain, combinations, groupby
 
 import numpy as np
 
-from scorers import open_sources
+from scorers import choices, open_sources
 from scorers.edits import Editor, Text
 from scorers.found_pairs import Found, read_found
-from scorers.overlap import is_tested
-from scorers.own_pairs import FOLDER, Group, Labelled, natural_groups, read_groups
+from scorers.overlap import is_tested, letters
+from scorers.own_pairs import (
+    FOLDER,
+    Group,
+    Labelled,
+    natural_groups,
+    read_groups,
+    rewordings,
+    word_pairs,
+)
 from scorers.references import line_at, part_of, source_lines
 from scorers.substitutes import Substitutes
 from stsfinegrain.normalizers.cleaning import clean
 from stsfinegrain.normalizers.tokenizers import tokenize
+from stsfinegrain.normalizers.wordlist import rank
 
 SAME = 4.8  # the least score of two texts that say the same
 USUAL = ("summaries", "reports", "inferences", "lookalikes", "intents")
-_NEWEST = ("roles-by-case", "amounts-in-words", "rare-words", *USUAL)  # unseen at the start
-_OLDER_SHARE = 0.3  # of the other written groups, in an epoch
-_EDITED_SHARE = 0.3  # of the found pairs that say the same
+_NEAR_SYNONYM = 4.1  # the lexicons' synonyms are loose
+# Alone, these files would teach that shared words mean little, so an epoch has only some of them.
+_AGAINST_OVERLAP = ("everyday", "law-medicine-and-trade", "news-and-headlines", "news-leads")
+_AGAINST_OVERLAP += ("retellings", "statements-and-requests", "support-and-reviews")
+_THEIR_SHARE = 0.6
+_EDITED_SHARE = 0.6  # of the other pairs that say the same
 _LONGEST_EDITED = 130
 _LONGEST_OF_A_KIND = 150  # words; one kind's pairs that say the same fill no longer text
 _EMOJI = ("👍😀😊🙂😍❤👏🎉✅😂", "👎😞😡🙁😢💔😠😭❌🤮")
 
-Bundle = list[Labelled]  # pairs that share their texts, and so are encoded together
+# Pairs that share their texts, and so are encoded together. One whose score is NaN is only known to
+# be less alike than the first.
+Bundle = list[Labelled]
 
 
 @cache
@@ -56,6 +70,27 @@ def translations(part: str) -> list[Found]:
     return [Found(*texts, SAME, None, "", "news", "translated", part) for texts in kept]
 
 
+def texts(part: str) -> list[str]:
+    """Return the distinct texts of a part's pairs, and its questions with their answers."""
+    pairs = chain(found(part), translations(part), *(group.pairs for group in written(part)))
+    return list(dict.fromkeys(t for p in chain(pairs, choices.everyday(part)) for t in p[:2]))
+
+
+def is_for_training(text: str) -> bool:
+    """Tell a text that is neither in a benchmark nor held out from the networks."""
+    return not is_tested(text) and letters(text) not in _held_out()
+
+
+@cache
+def _held_out() -> frozenset[str]:
+    # A held-out pair may have a line of `train` as its other text.
+    parts = "head", "dev"
+    paired = {letters(t) for part in parts for t in texts(part)} - set(map(letters, texts("train")))
+    asked = {letters(t) for part in parts for choice in choices.everyday(part) for t in choice[:2]}
+    asked |= {letters(pair.b) for part in parts for pair in rewordings(part)}
+    return frozenset(paired | asked)
+
+
 def labelled(pair: Found) -> Labelled:
     """Labellers named a conflict only in texts that are otherwise alike."""
     is_known = pair.score >= 4.3 or pair.score < 1
@@ -63,22 +98,36 @@ def labelled(pair: Found) -> Labelled:
 
 
 def epoch(chance: random.Random) -> list[Bundle]:
-    """Return every found pair, some written ones and translations, and new edits."""
-    editor, groups = Editor(_substitutes(), chance), written("train")
-    chosen = [g for g in groups if g.file in _NEWEST or chance.random() < _OLDER_SHARE]
-    bundles = [[*g.pairs, *g.implied(), *_edited(g.paraphrases, editor, chance)] for g in chosen]
+    """Return every labelled pair of `train`, with new edits and lookalikes."""
+    editor, groups = Editor(substitutes(), chance), written("train")
+
+    def edits(same: Sequence[str], share: float = 1) -> list[Labelled]:
+        is_edited = len(same[0]) < _LONGEST_EDITED and chance.random() < share
+        return list(_edited(same, editor, chance)) if is_edited else []
+
+    chosen = [g for g in groups if g.file not in _AGAINST_OVERLAP or chance.random() < _THEIR_SHARE]
+    bundles = [[*g.pairs, *g.implied(), *edits(g.paraphrases)] for g in chosen]
     for pair in found("train"):
-        is_edited = pair.score >= SAME and len(pair.a) < _LONGEST_EDITED
-        edits = (
-            _edited(pair[:2], editor, chance) if chance.random() < _EDITED_SHARE * is_edited else ()
-        )
-        bundles.append([labelled(pair), *edits])
+        bundles.append([labelled(pair), *edits(pair[:2], _EDITED_SHARE * (pair.score >= SAME))])
+    for choice in choices.everyday("train") + choices.reworded("train"):
+        lookalike = Labelled(choice.question, chance.choice(choice.wrong), np.nan, "real")
+        same = Labelled(*choice[:2], SAME, "para")
+        bundles.append([same, lookalike, *edits(choice[:2], _EDITED_SHARE)])
+    for group in open_sources.tatoeba().values():
+        if len(group) > 1:
+            two = chance.sample(group, 2)
+            bundles.append([Labelled(*two, SAME, "para"), *edits(two)])
     # Every short translation is taken, and fewer of those that cost more.
     lines = (pair for pair in translations("train") if len(pair.a) * chance.random() < 50)
     bundles += [[labelled(pair)] for pair in lines]
+    bundles += [list(own) for _, own in groupby(word_pairs(), lambda pair: pair.a)]
+    bundles += [
+        [Labelled(*pair, _NEAR_SYNONYM, "real")] for pair in chance.sample(synonyms(), 3000)
+    ]
     bundles += [[pair] for pair in random_words(found("train"), 500, chance)]
     bundles += [[pair] for pair in (*with_emoji(groups, 150, chance), *short_words(500, chance))]
-    return [bundle for bundle in bundles if not is_tested(*(t for p in bundle for t in p[:2]))]
+    kept = ([p for p in bundle if all(map(is_for_training, p[:2]))] for bundle in bundles)
+    return [bundle for bundle in kept if bundle and bundle[0].score >= 0]
 
 
 def _edited(same: Sequence[str], editor: Editor, chance: random.Random) -> Iterator[Labelled]:
@@ -166,17 +215,24 @@ def _tokens(text: str) -> Text:
 
 
 @cache
-def _substitutes() -> Substitutes:
-    groups = written("train")
+def synonyms() -> list[tuple[str, str]]:
+    """Return the lexicons' pairs of synonyms that are both in today's word list."""
     synsets = (pair for synset in open_sources.wordnet() for pair in combinations(synset[:4], 2))
-    synonyms = [*open_sources.wiktionary()[1], *synsets, *_changed_words(groups, "same")]
-    return Substitutes(synonyms, _changed_words(groups, "opp"))
+    pairs = dict.fromkeys([*open_sources.wiktionary()[1], *synsets])
+    return [pair for pair in pairs if max(map(rank, pair)) < np.inf]
 
 
-def _changed_words(groups: list[Group], kind: str) -> Iterator[tuple[str, str]]:
-    """Yield the one word that differs in each near copy of that kind."""
-    for a, b, _, its_kind in (pair for group in groups for pair in group.pairs):
-        if its_kind == kind:
+@cache
+def substitutes() -> Substitutes:
+    return Substitutes([*word_pairs(), *_changed_words(written("train"))])
+
+
+def _changed_words(groups: list[Group]) -> Iterator[Labelled]:
+    """Yield the one word that differs in each near copy with a synonym or an opposite."""
+    for a, b, score, kind in (pair for group in groups for pair in group.pairs):
+        if kind in ("same", "opp"):
             first, second = (set(map(str.lower, _tokens(text))) for text in (a, b))
             if len(first - second) == len(second - first) == 1:
-                yield (first - second).pop(), (second - first).pop()
+                yield Labelled(
+                    *first - second, *second - first, score, kind.replace("same", "para")
+                )

@@ -1,15 +1,13 @@
 """The networks: one that encodes a text's words, and one that compares two such."""
 
-import numpy as np
-import onnx
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import gelu, normalize, pad, scaled_dot_product_attention, softplus
+from torch.nn.functional import gelu, normalize, pad, softplus
 
 from stsfinegrain.models.general.networks import WIDTH
 
 OUTPUTS = 6  # the score, and a logit for each kind of conflict
-_HIDDEN, _INNER, _HEADS = 384, 1536, 12
+HIDDEN, _INNER, HEADS = 384, 1536, 12
 _MATCH_WIDTH = 128
 _MASKED = -1e4
 _SIGNS = 5
@@ -20,24 +18,24 @@ class Layer(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.projection, self.mixed = nn.Linear(_HIDDEN, 3 * _HIDDEN), nn.Linear(_HIDDEN, _HIDDEN)
-        self.up, self.down = nn.Linear(_HIDDEN, _INNER), nn.Linear(_INNER, _HIDDEN)
-        self.first_norm, self.last_norm = (nn.LayerNorm(_HIDDEN, eps=1e-12) for _ in range(2))
+        self.projection, self.mixed = nn.Linear(HIDDEN, 3 * HIDDEN), nn.Linear(HIDDEN, HIDDEN)
+        self.up, self.down = nn.Linear(HIDDEN, _INNER), nn.Linear(_INNER, HIDDEN)
+        self.first_norm, self.last_norm = (nn.LayerNorm(HIDDEN, eps=1e-12) for _ in range(2))
 
     def forward(self, states: Tensor, mask: Tensor | None = None) -> Tensor:
         """`states` are the pieces of one text, or of many if `mask` has a row for each text."""
         projected = self.projection(states)
         if mask is None:
-            split = projected.view(-1, 3 * _HEADS, _HIDDEN // _HEADS).transpose(0, 1)
-            queries, keys, values = split.split(_HEADS)
+            split = projected.view(-1, 3 * HEADS, HIDDEN // HEADS).transpose(0, 1)
+            queries, keys, values = split.split(HEADS)
             mixed = (queries @ keys.transpose(1, 2)).softmax(dim=-1) @ values
-            mixed = mixed.transpose(0, 1).reshape(-1, _HIDDEN)
+            mixed = mixed.transpose(0, 1).reshape(-1, HIDDEN)
         else:  # only attention is padded
-            split = spread(projected, mask).view(*mask.shape, 3 * _HEADS, -1).transpose(1, 2)
-            mixed = scaled_dot_product_attention(
-                *split.split(_HEADS, dim=1), mask[:, None, None], scale=1
-            )
-            mixed = mixed.transpose(1, 2).flatten(2)[mask]
+            split = spread(projected, mask).view(*mask.shape, 3 * HEADS, -1).transpose(1, 2)
+            queries, keys, values = split.split(HEADS, dim=1)
+            # The fused attention's backward pass is many times slower in bfloat16.
+            logits = queries @ keys.mT + _MASKED * ~mask[:, None, None]
+            mixed = (logits.softmax(dim=-1) @ values).transpose(1, 2).flatten(2)[mask]
         states = self.first_norm(states + self.mixed(mixed))
         return self.last_norm(states + self.down(gelu(self.up(states))))
 
@@ -47,13 +45,14 @@ class Encoder(nn.Module):
 
     def __init__(self, n_pieces: int, n_places: int, n_layers: int) -> None:
         super().__init__()
-        self.pieces, self.places = nn.Embedding(n_pieces, _HIDDEN), nn.Embedding(n_places, _HIDDEN)
-        self.norm = nn.LayerNorm(_HIDDEN, eps=1e-12)
+        self.pieces, self.places = nn.Embedding(n_pieces, HIDDEN), nn.Embedding(n_places, HIDDEN)
+        self.norm = nn.LayerNorm(HIDDEN, eps=1e-12)
         self.layers = nn.ModuleList(Layer() for _ in range(n_layers))
-        self.to_words, self.to_sentence = nn.Linear(_HIDDEN, WIDTH), nn.Linear(_HIDDEN, WIDTH)
+        self.to_words, self.to_sentence = nn.Linear(HIDDEN, WIDTH), nn.Linear(HIDDEN, WIDTH)
+        self.to_teachers = nn.Linear(HIDDEN, HIDDEN)  # for the words, and only in training
 
     def forward(self, ids: Tensor, mask: Tensor, owners: Tensor) -> tuple[Tensor, Tensor]:
-        """Return the vectors of the texts, and of all their words in one run.
+        """Return the mean last state of each text, and of all their words in one run.
 
         `ids` are all the pieces in one run, and `owners` each one's word from 1, or 0 for none.
         """
@@ -61,7 +60,7 @@ class Encoder(nn.Module):
         states = self.norm(self.pieces(ids) + self.places(places))
         for layer in self.layers:
             states = layer(states, mask)
-        return self.to_sentence(_means(states, texts)), self.to_words(_means(states, owners)[1:])
+        return _means(states, texts), _means(states, owners)[1:]
 
 
 class Comparer(nn.Module):
@@ -84,8 +83,6 @@ class Comparer(nn.Module):
             nn.Linear(4 * WIDTH + 2 * (OUTPUTS + 1) + 1, WIDTH), nn.GELU(), nn.Linear(WIDTH, 1)
         )
         self.direct = nn.Parameter(torch.tensor([2.5, 1.5, -0.5]))
-        for added in (self.more_signs, self.context):  # so that it starts as the one it grew from
-            nn.init.zeros_(added.weight)
 
     def forward(self, a: tuple, b: tuple, cosine: Tensor, spelling: Tensor) -> tuple[Tensor, ...]:
         """Return the score, the words' evidence of conflicts and cosines, and the last layer."""
@@ -146,52 +143,4 @@ def _shifted(rows: Tensor, step: int) -> Tensor:
 
 def _means(states: Tensor, owners: Tensor) -> Tensor:
     counts = owners.bincount()
-    return states.new_zeros((len(counts), _HIDDEN)).index_add(0, owners, states) / counts[:, None]
-
-
-def from_release(encoder_graph: np.ndarray, comparer_graph: np.ndarray) -> tuple[Encoder, Comparer]:
-    """Read the networks of version 1.1's `general` back from their ONNX graphs."""
-    old = _weights(encoder_graph) | _weights(comparer_graph)
-
-    def linear(name: str) -> dict[str, Tensor]:
-        codes, steps = (old[f"{name}.weight_Transposed_{n}"] for n in ("quantized", "scale"))
-        return {"weight": (codes * steps).T, "bias": old[f"{name}.bias"]}
-
-    def plain(name: str) -> dict[str, Tensor]:
-        return {part: old[f"{name}.{part}"] for part in ("weight", "bias")}
-
-    encoder, comparer = Encoder(len(old["rows"]), len(old["places"]), 8), Comparer()
-    parts = {
-        encoder.pieces: {"weight": old["rows"] * old["steps"]},
-        encoder.places: {"weight": old["places"]},
-        encoder.norm: plain("student.body.embeddings.LayerNorm"),
-        encoder.to_words: linear("student.to_words"),
-        encoder.to_sentence: linear("student.to_sentence"),
-        comparer.combine[0]: plain("comparer.combine.0"),
-        comparer.combine[2]: plain("comparer.combine.2"),
-    }
-    for n, layer in enumerate(encoder.layers):
-        name = f"student.body.encoder.layer.{n}"
-        parts |= {
-            layer.projection: linear(f"projections.{n}"),
-            layer.mixed: linear(f"{name}.attention.output.dense"),
-            layer.first_norm: plain(f"{name}.attention.output.LayerNorm"),
-            layer.up: linear(f"{name}.intermediate.dense"),
-            layer.down: linear(f"{name}.output.dense"),
-            layer.last_norm: plain(f"{name}.output.LayerNorm"),
-        }
-    unnamed = [value for name, value in old.items() if name.startswith("onnx::")]
-    layers = comparer.first, comparer.second, comparer.per_word
-    for layer, matrix, name in zip(
-        layers, unnamed[2:5], ("judge.0", "judge.2", "per_word"), strict=True
-    ):
-        parts[layer] = {"weight": matrix.T, "bias": old[f"comparer.{name}.bias"]}
-    for part, state in parts.items():
-        part.load_state_dict(state)
-    comparer.sharpness.data[:2], comparer.direct.data = map(torch.stack, (unnamed[:2], unnamed[5:]))
-    return encoder, comparer
-
-
-def _weights(graph: np.ndarray) -> dict[str, Tensor]:
-    stored = onnx.load_from_string(graph.tobytes()).graph.initializer
-    return {part.name: torch.tensor(onnx.numpy_helper.to_array(part)) for part in stored}
+    return states.new_zeros((len(counts), HIDDEN)).index_add(0, owners, states) / counts[:, None]

@@ -16,10 +16,6 @@ _NAMED_BY_LINE = {
     "ntrex": "training/ntrex/newstest2019-ref.srp-Latn.txt",
     "setimes": "setimes-sr/train.conllu",
 }
-_TRANSLATIONS = [
-    [f"training/flores/{name}.devtest" for name in ("srp_Cyrl", "bos_Latn", "hrv_Latn")],
-    [f"training/ntrex/newstest2019-ref.{n}.txt" for n in ("srp-Latn", "srp-Cyrl", "bos", "hrv")],
-]
 _SENTENCE_MARK = "# text = "
 _SENTENCE_END = re.compile(r"(?<=[.!?…])\s+(?=[A-ZČĆŠŽĐ—„])")
 _SYNONYMS_PER_SENSE = 4  # the later ones are loose
@@ -46,16 +42,7 @@ def setimes(part: str = "train") -> list[str]:
     return [fold(line.removeprefix(_SENTENCE_MARK)) for line in marked]
 
 
-def translations() -> list[list[str]]:
-    """Return each FLORES and NTREX sentence as its translators wrote it, the Serbian first."""
-    return [
-        list(dict.fromkeys(map(fold, versions)))
-        for names in _TRANSLATIONS
-        for versions in zip(*map(lines, names), strict=True)
-    ]
-
-
-def tatoeba() -> list[list[str]]:
+def tatoeba() -> dict[str, list[str]]:
     """Return the translations of each English sentence that the benchmark's file lacks."""
     tested = set(map(str.strip, lines("tatoeba/tatoeba-test-v2021-08-07.eng")))
     groups = defaultdict(dict)
@@ -63,7 +50,7 @@ def tatoeba() -> list[list[str]]:
         english, serbian, _ = line.split("\t")
         if english not in tested:
             groups[english][fold(serbian)] = None
-    return [list(group) for group in groups.values()]
+    return {english: list(group) for english, group in groups.items()}
 
 
 def novels() -> list[str]:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from scorers import open_sources
+from scorers.references import resolve
 
 FOLDER = Path(__file__).with_name("pairs")
 CONFLICTS = ("neg", "opp", "role", "num", "thing")
@@ -57,26 +58,52 @@ class Group(NamedTuple):
                     yield Labelled(same.b, other.b, min(other.score, same.score), other.kind)
 
 
+def rewordings(part: str) -> list[Labelled]:
+    """Return open sentences, each with the same in other words."""
+    rows = zip(_table("rewordings.tsv"), cycle(_PARTS))
+    return [Labelled(resolve(a), b, 4.8, "para") for (a, b), its in rows if its == part]
+
+
+def word_pairs() -> list[Labelled]:
+    """Return common words with their synonyms, their opposites and other things of their kind."""
+    labels = (4.7, "para"), (1.7, "opp"), (1.3, "thing")
+    return [
+        Labelled(word, other, *label)
+        for word, *columns in _table("words.tsv")
+        for column, label in zip(columns, labels, strict=True)
+        for other in column.split()
+    ]
+
+
+def _table(name: str) -> list[list[str]]:
+    return [line.split("\t") for line in (FOLDER / name).read_text("utf-8").splitlines()]
+
+
+def requests(part: str) -> list[list[str]]:
+    """Return a domain, an intent and a text for each request. Whole domains go to a part."""
+    rows = _table("natural/requests.tsv")
+    domains = list(dict.fromkeys(domain for domain, _, _ in rows))
+    return [row for row in rows if ("head", "dev")[domains.index(row[0]) % 2] == part]
+
+
 def natural_groups() -> list[Group]:
     """Return the pairs that no network learns from. Requests are paired by their intents."""
     groups = read_groups(FOLDER / "natural", ("head", "dev"))
-    lines = (FOLDER / "natural" / "requests.tsv").read_text("utf-8").splitlines()
-    rows, chance = [line.split("\t") for line in lines], random.Random(0)
-    domains = list(dict.fromkeys(domain for domain, _, _ in rows))
-    for domain, intent, text in rows:
-        half = domains.index(domain) % 2
-        others = [row for row in rows if domains.index(row[0]) % 2 == half and row[2] != text]
-        kinds = {
-            ("rel", 2.6, 2): [b for _, its, b in others if its == intent],
-            ("topic", 1.3, 2): [b for of, its, b in others if of == domain and its != intent],
-            ("none", 0.3, 3): [b for of, _, b in others if of != domain],
-        }
-        pairs = [
-            Labelled(text, other, score, kind)
-            for (kind, score, count), texts in kinds.items()
-            for other in chance.sample(texts, count)
-        ]
-        groups.append(Group("requests", intent, ("head", "dev")[half], pairs))
+    chance = random.Random(0)
+    for part in ("head", "dev"):
+        for domain, intent, text in (rows := requests(part)):
+            others = [row for row in rows if row[2] != text]
+            kinds = {
+                ("rel", 2.6): [b for *its, b in others if its == [domain, intent]],
+                ("topic", 1.3): [b for of, its, b in others if of == domain and its != intent],
+                ("none", 0.3): [b for of, _, b in others if of != domain],
+            }
+            pairs = [
+                Labelled(text, other, score, kind)
+                for (kind, score), texts in kinds.items()
+                for other in chance.sample(texts, 1 + (kind == "none"))
+            ]
+            groups.append(Group("requests", intent, part, pairs))
     return groups
 
 

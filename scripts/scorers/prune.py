@@ -9,12 +9,12 @@ from torch.nn.functional import pad
 from scorers.batches import Text, encode
 from scorers.networks import Encoder, Layer
 
-_KEPT, _DROPPED_AT_ONCE = 1152, 128  # of a layer's 1,536 inner units
+_DROPPED_AT_ONCE = 128
 _TEXTS_PER_BATCH = 50
 
 
 @torch.no_grad()
-def prune(encoder: Encoder, texts: Sequence[Text]) -> None:
+def prune(encoder: Encoder, texts: Sequence[Text], width: int) -> None:
     """Narrow each layer, and refit its output by least squares to what it gave for the texts."""
     grams = dict.fromkeys((layer.down for layer in encoder.layers), 0.0)
 
@@ -23,14 +23,15 @@ def prune(encoder: Encoder, texts: Sequence[Text]) -> None:
         grams[down] += (units.T @ units).double()
 
     hooks = [down.register_forward_pre_hook(note) for down in grams]
+    texts = sorted(texts, key=lambda text: len(text.ids))
     for start in range(0, len(texts), _TEXTS_PER_BATCH):
         encode(encoder, texts[start : start + _TEXTS_PER_BATCH])
     for layer, hook in zip(encoder.layers, hooks, strict=True):
         hook.remove()
-        _narrow(layer, grams[layer.down])
+        _narrow(layer, grams[layer.down], width)
 
 
-def _narrow(layer: Layer, gram: Tensor) -> None:
+def _narrow(layer: Layer, gram: Tensor, width: int) -> None:
     """The last row of the `gram` matrix is the bias's."""
     whole = torch.cat([layer.down.weight, layer.down.bias[:, None]], dim=1).double()
     gram = gram + 1e-3 * gram.diagonal().mean() * torch.eye(len(gram))
@@ -38,7 +39,7 @@ def _narrow(layer: Layer, gram: Tensor) -> None:
     while True:
         inverse = torch.linalg.inv(gram[kept][:, kept])
         weights = whole @ gram[:, kept] @ inverse
-        if len(kept) <= _KEPT + 1:
+        if len(kept) <= width + 1:
             break
         losses = (weights.square().sum(dim=0) / inverse.diagonal())[:-1]
         kept = torch.cat([kept[losses.topk(len(losses) - _DROPPED_AT_ONCE).indices], kept[-1:]])

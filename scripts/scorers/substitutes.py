@@ -1,12 +1,13 @@
 """Words that can take another's place in a sentence: like ones, synonyms and opposites."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache
 
 import numpy as np
 import wordfreq
 
+from scorers.own_pairs import Labelled
 from stsfinegrain.data.bundled_resources import bundled_vectors
 from stsfinegrain.normalizers.base import make_normalizer
 
@@ -17,7 +18,7 @@ _FUNCTION_WORDS = 120
 class Substitutes:
     """Each table maps a listed word to others that have its ending, and so mostly its form."""
 
-    def __init__(self, synonyms: Iterable[tuple[str, str]], opposites: Iterable[tuple[str, str]]):
+    def __init__(self, pairs: Sequence[Labelled]) -> None:
         listed = [word for word in wordfreq.iter_wordlist("sh") if word.isalpha()]
         self.words = [word for word in listed[_FUNCTION_WORDS:] if len(word) > 3]
         self._lemmatizer = make_normalizer("lemmagen", "sr")
@@ -27,7 +28,10 @@ class Substitutes:
             self.forms[self.lemma(word)].append(word)
             self.by_ending[word[-2:]].append(word)
         self.similar = self._similar()
-        self.synonyms, self.opposites = self._inflected(synonyms), self._inflected(opposites)
+        self.synonyms, self.opposites, self.others = (
+            self._inflected(pair[:2] for pair in pairs if pair.kind == kind)
+            for kind in ("para", "opp", "thing")
+        )
 
     def in_form_of(self, word: str, slot: str) -> str | None:
         """Return the form of a word that ends most like the slot, if any shares its last letter."""

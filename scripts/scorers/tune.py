@@ -1,77 +1,83 @@
-"""Teaching the networks to score pairs."""
+"""Teaching the networks to score pairs, while the encoder keeps to its teachers."""
 
 import random
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 import torch
-from torch import Tensor, nn
-from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy, normalize
+from torch import Tensor
+from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy, normalize, softplus
 
 from scorers import material
-from scorers.batches import Text, by_length, compare, encode, prepare, within
+from scorers.batches import Text, by_length, compare, encode, prepare
+from scorers.distil import Lessons
+from scorers.fitting import optimize
 from scorers.material import Bundle
 from scorers.networks import OUTPUTS, Comparer, Encoder
 from scorers.own_pairs import CONFLICTS, Labelled
-from stsfinegrain.io.atomic import replacing
 from stsfinegrain.models.general.networks import OnnxEncoder
 
-# Of the encoder and the comparer. More passes, or higher rates, make them forget what they knew.
-_RATES = 6e-5, 6e-4
-_PIECES_PER_BATCH, _MOST_PIECES = 1600, 130
-_COSINE = 0.15  # how strongly the cosine of two texts' vectors must follow their score
+_EPOCHS = 3
+_RATES = 1.6e-4, 1.5e-3  # of the encoder and the comparer
+_PIECES_PER_BATCH = 1600
+_TEACHERS = 0.7  # how strongly the encoder keeps to them, or it would forget what no pair shows
+_COSINE = 0.1  # how strongly the cosine of two texts' vectors must follow their score
 _RETRIEVAL, _TEMPERATURE = 0.3, 0.07  # how strongly a text must find its like among the batch's
+_LOOKALIKE, _MARGIN = 1.0, 1.5  # how strongly, and how far, it must be under the right answer
 _RANDOM_SHARE = 0.08
-_WARM_UP = 0.04
-_STEPS_PER_CHECKPOINT = 100
 
 
-def tune(encoder: Encoder, comparer: Comparer, reader: OnnxEncoder, checkpoint: Path) -> None:
-    """Train both networks in one pass over the texts that fit one window."""
-    every, shuffler = material.epoch(random.Random(0)), np.random.default_rng(0)
-    dev = list(map(material.labelled, material.found("dev")))
-    texts = prepare((t for b in [*every, dev] for p in b for t in p[:2]), reader)
+def tune(encoder: Encoder, reader: OnnxEncoder, lessons: Lessons, checkpoint: Path) -> Comparer:
+    """Train the encoder and a new comparer, on the texts that fit one window."""
+    torch.manual_seed(0)
+    comparer, shuffler, batches = Comparer(), np.random.default_rng(0), []
+    epochs = bundles()
+    texts = prepare((t for epoch in epochs for b in epoch for p in b for t in p[:2]), reader)
+    for epoch in epochs:
+        kept = [b for b in epoch if all(texts[t].fits for t in _texts(b))]
+        sizes = [[len(texts[t].ids) for t in _texts(bundle)] for bundle in kept]
+        lengths, costs = (np.array(list(map(measure, sizes))) for measure in (max, sum))
+        numbers = by_length(lengths, costs, _PIECES_PER_BATCH, shuffler)
+        batches += [[kept[at] for at in batch] for batch in numbers]
 
-    def fitting(pairs: Bundle) -> Bundle:
-        return [p for p in pairs if all(2 < len(texts[t].ids) <= _MOST_PIECES for t in p[:2])]
-
-    kept = list(filter(None, map(fitting, every)))
-    sizes = [[len(texts[t].ids) for t in {t for p in b for t in p[:2]}] for b in kept]
-    lengths, costs = (np.array(list(map(measure, sizes))) for measure in (max, sum))
-    numbers = by_length(lengths, costs, _PIECES_PER_BATCH, shuffler)
-    batches = [[kept[at] for at in batch] for batch in numbers]
-
-    def loss_of(bundles: list[Bundle]) -> Tensor:
-        pairs = [pair for bundle in bundles for pair in bundle]
+    def loss_of(batch: list[Bundle]) -> Tensor:
+        pairs = [pair for bundle in batch for pair in bundle]
         own, links = numbered(pairs, texts)
-        sentences, words = encode(encoder, own)
-        firsts = links[np.cumsum([0, *map(len, bundles)])[:-1]]
-        far = _far_apart(firsts, sentences.detach(), int(_RANDOM_SHARE * len(pairs)) + 1, shuffler)
+        states = encode(encoder, own)
+        sentences, words = encoder.to_sentence(states[0]).float(), encoder.to_words(states[1])
+        firsts = np.cumsum([0, *map(len, batch)])[:-1]
+        count = int(_RANDOM_SHARE * len(pairs)) + 1
+        far = _far_apart(links[firsts], sentences.detach(), count, shuffler)
         wanted = torch.cat([targets(pairs), torch.zeros(len(far), OUTPUTS)])
         wanted[len(pairs) :, 0] = 0.15
         outputs, cosines = compare(comparer, own, sentences, words, np.vstack([links, far]))
-        alike = np.array([b[0].score >= 2.8 and b[0].kind not in CONFLICTS for b in bundles])
+        known, scores = wanted[:, 0].isfinite(), outputs[:, 0].float()
+        lookalikes = np.flatnonzero(~known)
+        answers = np.repeat(firsts, list(map(len, batch)))[lookalikes]
+        leads = scores[answers].detach() - scores[lookalikes]
+        alike = np.array([b[0].score >= 2.8 and b[0].kind not in CONFLICTS for b in batch])
         return (
-            pair_loss(outputs, wanted)
-            + _COSINE * (5 * cosines - wanted[:, 0]).square().mean()
-            + _RETRIEVAL * _retrieval_loss(sentences, firsts, alike)
+            pair_loss(outputs[known].float(), wanted[known])
+            + _LOOKALIKE * softplus(_MARGIN - leads, beta=2).sum() / len(pairs)
+            + _COSINE * (5 * cosines[known] - wanted[known, 0]).square().mean()
+            + _RETRIEVAL * _retrieval_loss(sentences, links[firsts], links[lookalikes, 1], alike)
+            + _TEACHERS * lessons.loss(encoder, own, *states)
         )
 
-    @torch.no_grad()
-    def report() -> None:
-        pairs = sorted(fitting(dev), key=lambda pair: len(pair.a + pair.b))
-        costs, found = np.array([len(pair.a + pair.b) for pair in pairs]), []
-        for rows in within(np.arange(len(pairs)), costs, 6000):
-            own, links = numbered([pairs[at] for at in rows], texts)
-            outputs, cosines = compare(comparer, own, *encode(encoder, own), links)
-            found.append(torch.stack([outputs[:, 0], cosines]))
-        r = np.corrcoef([pair.score for pair in pairs], torch.cat(found, dim=1))[0]
-        print(f"held-out found pairs: r = {r[1]:.4f}, and {r[2]:.4f} by the cosine", flush=True)
-
     optimize([encoder, comparer], _RATES, batches, loss_of, checkpoint)
-    report()
+    return comparer
+
+
+@cache
+def bundles() -> list[list[Bundle]]:
+    """Return the labelled pairs of each epoch."""
+    return [material.epoch(random.Random(seed)) for seed in range(_EPOCHS)]
+
+
+def _texts(bundle: Bundle) -> set[str]:
+    return {text for pair in bundle for text in pair[:2]}
 
 
 def numbered(pairs: Sequence[Labelled], texts: dict[str, Text]) -> tuple[list[Text], np.ndarray]:
@@ -109,43 +115,13 @@ def _far_apart(
     return found[((units[found[:, 0]] * units[found[:, 1]]).sum(dim=1) < 0.35).numpy()]
 
 
-def _retrieval_loss(sentences: Tensor, links: np.ndarray, alike: np.ndarray) -> Tensor:
+def _retrieval_loss(
+    sentences: Tensor, links: np.ndarray, lookalikes: np.ndarray, alike: np.ndarray
+) -> Tensor:
     if not alike.any():
         return torch.zeros(())
-    units = normalize(sentences)
-    logits, rows = units[links[:, 0]] @ units[links[:, 1]].T / _TEMPERATURE, np.flatnonzero(alike)
-    return sum(cross_entropy(grid[rows], torch.tensor(rows)) for grid in (logits, logits.T)) / 2
-
-
-def optimize(
-    networks: Sequence[nn.Module],
-    rates: Sequence[float],
-    batches: Sequence,
-    loss_of: Callable[..., Tensor],
-    checkpoint: Path,
-) -> None:
-    """Take a step for each batch, resuming from the checkpoint, which ends with the result."""
-    groups = [{"params": list(n.parameters())} for n in networks]
-    optimizer = torch.optim.AdamW(groups, weight_decay=0.01, betas=(0.9, 0.98), fused=True)
-    parts, done, losses, started = [*networks, optimizer], 0, [], time.monotonic()
-    if checkpoint.exists():
-        done, *states = torch.load(checkpoint, weights_only=True)
-        for part, state in zip(parts, states, strict=True):
-            part.load_state_dict(state)
-    for step, batch in enumerate(batches[done:], done + 1):
-        share = step / len(batches)
-        for group, rate in zip(optimizer.param_groups, rates, strict=True):
-            group["lr"] = rate * min(share / _WARM_UP, 1.001 - share)
-        loss = loss_of(batch)
-        loss.backward()
-        nn.utils.clip_grad_norm_(
-            [w for g in groups for w in g["params"]], 1.0, error_if_nonfinite=True
-        )
-        optimizer.step()
-        optimizer.zero_grad()
-        losses.append(loss.item())
-        if step % _STEPS_PER_CHECKPOINT == 0 or step == len(batches):
-            with replacing(checkpoint) as temporary:
-                torch.save([step, *(part.state_dict() for part in parts)], temporary)
-            seconds, mean = time.monotonic() - started, np.mean(losses[-_STEPS_PER_CHECKPOINT:])
-            print(f"{step} of {len(batches)} in {seconds:.0f} s, loss {mean:.4f}", flush=True)
+    units, rows, losses = normalize(sentences), np.flatnonzero(alike), []
+    for asked, answers in (links.T, links.T[::-1]):
+        logits = units[asked[rows]] @ units[np.concatenate([answers, lookalikes])].T
+        losses.append(cross_entropy(logits.float() / _TEMPERATURE, torch.tensor(rows)))
+    return sum(losses) / 2

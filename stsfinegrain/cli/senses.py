@@ -85,7 +85,8 @@ def cluster(
     if (file or settings["wiktionary"]) and typed(["neighbours"]):
         raise click.UsageError("FILE or --wiktionary gives the candidates. Leave out --neighbours.")
 
-    from stsfinegrain.senses.wiktionary import THESAURUS, synonyms_of
+    from stsfinegrain.normalizers.wordlist import THESAURUS
+    from stsfinegrain.senses.wiktionary import synonyms_of
     from stsfinegrain.senses.wordsets import paraphrases_of, read_paraphrase_sets, select_targets
 
     resources = {name: settings.pop(name) for name in ("language", "normalizer", *_RESOURCES)}

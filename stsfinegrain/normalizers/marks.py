@@ -138,7 +138,7 @@ def _exchanged_codes(first: list[Atom], second: list[Atom]) -> Iterator[Differen
     own, other = _unshared(first, second), _unshared(second, first)
     for x, before, after in own:
         for y, other_before, other_after in other:
-            if _is_number(x) or _is_number(y) or (before != other_before and after != other_after):
+            if (before != other_before and after != other_after) or _is_number(x) or _is_number(y):
                 continue
             if x.is_unit and y.is_unit and not _is_same_unit(x.key, y.key):
                 is_all = len(own) == len(other) == 1 and before == other_before

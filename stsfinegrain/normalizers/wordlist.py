@@ -16,6 +16,8 @@ _DIGRAPH_H = re.compile("(?<=[scz])(h)", re.IGNORECASE)
 _MAX_DIGRAPHS = 4
 _ONE_LETTER_PREFIXES = "aosuz"
 SHORTEST_TYPO = 5
+RARE_WORDS = TAGGER.with_name("rare-words.txt")
+THESAURUS = TAGGER.with_name("thesaurus.txt")  # each line: a word and its synonyms, the best first
 FUNCTION_WORDS = TAGGER.with_name("function-words.txt")
 
 
@@ -81,6 +83,15 @@ def rank(word: str) -> float:
     return _ranks().get(strip_diacritics(word), math.inf)
 
 
+def is_known(word: str) -> bool:
+    """Tell a listed word, or a rare one that only looks like a typo of one.
+
+    >>> is_known("pevao"), is_known("zevao"), is_known("pveao")
+    (True, True, False)
+    """
+    return rank(word) < math.inf or strip_diacritics(word) in _rare_words()
+
+
 def is_typo(typed: str, word: str) -> bool:
     """Tell an unlisted word that is one slip from a likelier one, and no ending or prefix of it.
 
@@ -113,7 +124,7 @@ def function_words() -> frozenset[str]:
 @cache
 def plain_function_words() -> frozenset[str]:
     """Return the pronouns, prepositions, conjunctions, particles and auxiliaries, in ASCII."""
-    return frozenset(map(strip_diacritics, function_words()))
+    return frozenset(map(strip_diacritics, function_words())) | {"si"}  # which news never says
 
 
 @cache
@@ -137,3 +148,8 @@ def _ranks() -> dict[str, int]:
 @cache
 def _sorted_words() -> list[str]:
     return sorted(commonest_spellings())
+
+
+@cache
+def _rare_words() -> frozenset[str]:
+    return frozenset(RARE_WORDS.read_text("utf-8").split())

@@ -8,18 +8,16 @@ from contextlib import suppress
 from pathlib import Path
 from xml.etree.ElementTree import iterparse
 
-from stsfinegrain.data.bundled_resources import TAGGER
 from stsfinegrain.errors import InputError, ResourceError, warn
 from stsfinegrain.io.atomic import replacing
 from stsfinegrain.io.downloads import Download, cache_dir
 from stsfinegrain.normalizers.base import make_normalizer
 from stsfinegrain.normalizers.dialects import as_ekavian
 from stsfinegrain.normalizers.folding import fold, strip_diacritics
-from stsfinegrain.normalizers.wordlist import respell
+from stsfinegrain.normalizers.wordlist import THESAURUS, respell
 from stsfinegrain.senses.links import Link, Links
 from stsfinegrain.senses.wordsets import headword
 
-THESAURUS = TAGGER.with_name("thesaurus.txt")  # a link list, the best first
 WIKTIONARY = Download(
     name="lexicons/SH-Wiktionary-Definitions.xml.bz2",
     address="putnich/sr-sh-nlp/a233645334143160d01cd5a0725dd22bcc85cb01/SH-Wiktionary/"

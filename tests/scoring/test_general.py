@@ -182,6 +182,10 @@ def test_ekavian_and_ijekavian_are_one_text(a, b):
     assert similarity(a, b) == 5
 
 
+def test_a_rare_word_is_not_taken_for_a_typo_of_a_common_one():
+    assert similarity("Deda je celo veče zevao", "Deda je celo veče pevao") < 4.8
+
+
 def test_one_typo_costs_little():
     text = "Molim vas da mi pošaljete račun za struju"
     typos = [text.replace("pošaljete", "pošaljtee"), text.replace("struju", "strju")]

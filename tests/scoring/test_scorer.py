@@ -209,7 +209,7 @@ def test_the_fingerprint_is_stored_and_a_private_model_stays_private(small_corpu
 
 @pytest.mark.parametrize(
     ("name", "signature"),
-    [("general", "76ff9b7c6b56"), ("accurate", "07ffb6f470bb"), ("ensemble", "b431a28d58bb")],
+    [("general", "12dffbef7c87"), ("accurate", "b5da18f93a3f"), ("ensemble", "b431a28d58bb")],
 )
 def test_a_bundled_scorer_has_the_signature_that_stored_indexes_name(name, signature):
     assert Scorer.bundled(name).signature == signature

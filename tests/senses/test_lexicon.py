@@ -7,8 +7,9 @@ import pytest
 from stsfinegrain.data.conllu import read_conllu
 from stsfinegrain.data.vectors import Vectors
 from stsfinegrain.errors import InputError, ResourceError, StsWarning
+from stsfinegrain.normalizers.wordlist import THESAURUS
 from stsfinegrain.senses import Lexicon
-from stsfinegrain.senses.wiktionary import THESAURUS, synonyms_of
+from stsfinegrain.senses.wiktionary import synonyms_of
 
 
 @pytest.mark.filterwarnings("ignore:.*no vector")

@@ -20,7 +20,7 @@ from stsfinegrain.models.general import networks
 from stsfinegrain.models.general.features import NAMES, pair_features
 from stsfinegrain.models.general.networks import Comparer, Comparison, OnnxEncoder, in_threads
 from stsfinegrain.normalizers.cleaning import is_link
-from stsfinegrain.normalizers.wordlist import is_typo, rank
+from stsfinegrain.normalizers.wordlist import is_known, is_typo
 from stsfinegrain.preprocessing.pairs import Pair, Sentence, per_pair
 
 _WORDS_PER_BATCH = 50_000
@@ -188,7 +188,7 @@ def _without_typos(pair: Pair) -> Pair:
 
     def corrected(own: Sentence, other: Sentence) -> Sentence:
         lacking, text = sorted(set(other.words) - set(own.words)), own.text
-        for typed in (word for word in set(own.words) - set(other.words) if rank(word) == np.inf):
+        for typed in (word for word in set(own.words) - set(other.words) if not is_known(word)):
             for word, _, _ in extract(typed, lacking, scorer=OSA.distance, score_cutoff=4):
                 if is_typo(typed, word):
                     text = re.sub(rf"\b{typed}\b", word, text, flags=re.IGNORECASE)

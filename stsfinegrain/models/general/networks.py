@@ -30,11 +30,11 @@ WIDTH = 256
 MAX_PIECES = 10  # of one word, as in training
 FIRST, LAST, UNKNOWN = 0, 2, 3
 _WINDOW = 128  # pieces
-_WINDOWS_KEPT = 3072
+_WINDOWS_KEPT = 2400
 _WORDS_KEPT = 1 << 15
 _BYTES_IN_MEMORY = 1 << 24
 _MAX_BYTES = 1 << 31  # about 180,000 news sentences; any more are encoded anew each time
-_ITEMS_PER_TASK = 8
+_ITEMS_PER_TASK, _FEWEST_TO_SHARE = 8, 4
 _CHANCE_SPELLING = 0.5  # unrelated words of one language often share this much
 
 Words = tuple[str, ...]
@@ -232,9 +232,10 @@ def open_graph(graph: np.ndarray) -> Any:
 
 def in_threads(function: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
     """Map over the items on all cores, or on as many threads as `OMP_NUM_THREADS` says."""
-    tasks = [items[at : at + _ITEMS_PER_TASK] for at in range(0, len(items), _ITEMS_PER_TASK)]
-    if len(tasks) < 2 or (threads := _thread_count()) < 2:
+    if len(items) < _FEWEST_TO_SHARE or (threads := _thread_count()) < 2:
         return list(map(function, items))
+    size = min(_ITEMS_PER_TASK, len(items) // (4 * threads) + 1)  # so that they finish together
+    tasks = [items[at : at + size] for at in range(0, len(items), size)]
     with ThreadPoolExecutor(threads) as pool:
         return [r for done in pool.map(lambda task: list(map(function, task)), tasks) for r in done]
 

@@ -89,7 +89,7 @@ class ContextualFeatures(NetworkFeatures):
 
     def encode(self, sentences: Sequence[Sentence]) -> list[inference.Arrays]:
         """Return each sentence's vector, and its words' in the shape (layers, words, width)."""
-        keys = [(self.prefix, self.truncate, s.text, _word_spans(s)) for s in sentences]
+        keys = [(self.prefix, self.truncate, s.text, word_spans(s)) for s in sentences]
         return inference.outputs_of(pin(self.encoder), keys, self._encode, cached=self.cached)
 
     def _encode(self, keys: list[Any]) -> Iterator[tuple[int, inference.Arrays]]:
@@ -162,7 +162,7 @@ def _layer(outputs: Any, depth: float) -> Any:
     return outputs.hidden_states[round(depth * (len(outputs.hidden_states) - 1))]
 
 
-def _word_spans(sentence: Sentence) -> tuple[tuple[int, int], ...]:
+def word_spans(sentence: Sentence) -> tuple[tuple[int, int], ...]:
     """Return where each word starts and ends in the sentence's `text`."""
     analysis = sentence.batch.analyses[sentence.index]
     spans, end = [], 0
