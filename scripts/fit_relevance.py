@@ -10,6 +10,7 @@ pairs. Those of the `head` part fit the weights, and those of `dev` give the fig
 """
 
 import random
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -17,6 +18,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import minimize
 from scipy.special import logsumexp
+from scorers import choices as questions
 from scorers import material
 from scorers.own_pairs import CONFLICTS
 
@@ -25,9 +27,9 @@ from stsfinegrain.search.relevance import WEIGHTS
 
 TABLES = Path(__file__).with_name("scorers") / "search-tables.txt"
 _CANDIDATES = 10
-_QUERIES = 150  # from one kind of found text, or of written pairs
+_QUERIES = 300  # from one kind of found text, or of written pairs
 _LEAST_SCORE = 2.8  # of a found pair whose shorter text is a query for the longer
-_PENALTY = 0.1  # on the weights of standardized features
+_PENALTY = 0.05  # on the weights of standardized features
 
 
 class Table(NamedTuple):
@@ -50,6 +52,15 @@ def tables(part: str) -> Iterator[Table]:
     for kind in ("news", "everyday", "encyclopedia", "help", "interface", "commands"):
         pairs = [(*sorted(p[:2], key=len), p.score) for p in found if p.kind == kind]
         yield _table(kind, pairs, _LEAST_SCORE if kind != "everyday" else 4, chance)
+    for ask in (questions.everyday, questions.reworded):
+        asked = [(c.question, t, 5 * (t == c.answer)) for c in ask(part) for t in (c[1], *c.wrong)]
+        yield _table(f"{ask.__name__} questions", asked, 4, chance)
+    for choice in chance.sample(questions.intents(part), _QUERIES):
+        yield Table("intents", [choice.answer, *choice.wrong], {choice.question: {choice.answer}})
+    summaries = [g for g in material.written(part) if g.file == "summaries"]
+    rows = [(p.b, p.a, p.score) for g in summaries for p in g.variants if p.kind == "part"]
+    rows += [("", pair.a, 0) for pair in found if pair.kind == "news"]
+    yield _table("summaries", rows, 2.5, chance)
     groups = [g for g in material.written(part) if any(p.kind in CONFLICTS for p in g.pairs)]
     yield _table(
         "written pairs", [p[:3] for g in groups for p in g.variants if p.kind != "same"], 4, chance
@@ -90,13 +101,17 @@ def fit(queries: list[tuple]) -> np.ndarray:
         is_present[n, : len(rows)] = is_present[n, -1] = True
         is_right[n, -1] = not right.any()
     spreads = features[:, :-1][is_present[:, :-1]].std(axis=0)
+    counts = Counter(kind for kind, *_ in queries)
+    shares = [1 / max(counts[kind], _QUERIES / 2) for kind, *_ in queries]  # no kind dominates
 
     def loss(weights: np.ndarray) -> float:
         logits = features @ weights
         misfit = logsumexp(logits, 1, is_present) - logsumexp(logits, 1, is_right)
-        return misfit.mean() + _PENALTY * np.square(weights * spreads).sum()
+        return np.average(misfit, weights=shares) + _PENALTY * np.square(weights * spreads).sum()
 
-    return minimize(loss, np.zeros(len(WEIGHTS))).x
+    # A better match must never lower a relevance, whatever else the tables reward.
+    bounds = [(None, 0) if name in ("intercept", "conflict") else (0, None) for name in WEIGHTS]
+    return minimize(loss, np.zeros(len(WEIGHTS)), bounds=bounds).x
 
 
 def report(queries: list[tuple], weights: np.ndarray) -> None:

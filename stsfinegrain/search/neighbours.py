@@ -177,7 +177,9 @@ class Neighbours:
         groups, per_step = min(max(256, 8 * count), size), max(1, _CELLS_PER_STEP // max(size, 1))
         for start in range(0, len(asked) if size else 0, per_step):
             step = asked[start : start + per_step]
-            cosines = queries.vectors[step] @ self.features.vectors.T
+            a, b = queries.vectors[step], self.features.vectors
+            # BLAS's threads go on spinning, which would slow the scoring of a single query's hits.
+            cosines = a @ b.T if len(queries) > 1 else np.einsum("ij,kj->ik", a, b)
             # The best of some groups bound the best of all from below, at a fraction of the cost.
             peaks = cosines[:, : size // groups * groups].reshape(len(step), -1, groups).max(axis=1)
             least = np.sort(peaks)[:, -min(2 * count, groups), None].clip(min=1e-6)

@@ -12,23 +12,19 @@ from rapidfuzz.distance import OSA
 from rapidfuzz.process import cdist, extract
 
 from stsfinegrain.normalizers.folding import strip_diacritics
-from stsfinegrain.normalizers.wordlist import SHORTEST_TYPO, commonest_spellings
+from stsfinegrain.normalizers.wordlist import SHORTEST_TYPO, commonest_spellings, is_known
 from stsfinegrain.preprocessing.pairs import Pair, Sentence
 from stsfinegrain.scoring.scorer import Scorer
 
 # A feature's weight for a scorer with an encoder, and for one without.
 WEIGHTS = {
-    "intercept": (-3.20, -3.85),
-    "cosine": (1.37, 0.00),
-    "score": (3.16, 1.53),
-    "conflict": (-0.30, -0.49),
-    "query spelled": (0.51, 1.18),
-    "query matched": (1.22, 1.79),
-    "keywords spelled": (2.63, 1.43),
-    "text matched": (-0.04, 0.84),
-    "rarity missed": (-0.65, 0.01),
-    "query length": (-0.06, -0.06),
-    "text length": (0.21, 0.24),
+    "intercept": (-4.02, -3.19),
+    "cosine": (1.06, 0.00),
+    "score": (4.75, 2.02),
+    "conflict": (-0.24, -0.49),
+    "query matched": (1.30, 2.67),
+    "keywords spelled": (0.26, 0.00),
+    "spelled, if longer": (1.63, 0.00),
 }
 CLOSE = 0.6  # as a share of the scale: the score of a hit that goes before one with a conflict
 _SPELLED_ALIKE = 0.5, 0.85  # the similarities of two words' letters that count for 0 and for 1
@@ -45,18 +41,16 @@ def features(
         cdist(a, b, scorer=OSA.normalized_similarity)
         for a, b in ((query.tokens, text.tokens), (query.words, text.words))
     )
-    spelled = np.interp(np.maximum(stems, words), _SPELLED_ALIKE, (0, 1))
-    matched = spelled.copy()
-    for i, j, strength in scorer.match_words(pair) if scorer.tags.explains else []:
-        matched[i, j] = max(matched[i, j], min(strength, 1))
-    asked, said = (sentence.rarities**2 + 1e-3 for sentence in (query, text))
-    share_spelled, best = spelled.max(axis=1) @ asked / asked.sum(), matched.max(axis=1)
+    spelled = np.interp(np.maximum(stems, words).max(axis=1), _SPELLED_ALIKE, (0, 1))
+    matched, weights = spelled.copy(), query.rarities**2 + 1e-3
+    for i, _, strength in scorer.match_words(pair) if scorer.tags.explains else []:
+        matched[i] = max(matched[i], min(strength, 1))
+    share_spelled, share_matched = np.average([spelled, matched], axis=1, weights=weights)
+    # A text as long as the query may be the query in other words. A longer one may hold it.
+    longer = max(1 - len(query) / len(text), 0)
     return [
         *(1.0, cosine, float(np.interp(score, scorer.scale, (0, 1))), conflicts),
-        *(share_spelled, best @ asked / asked.sum(), share_spelled / len(query)),
-        matched.max(axis=0) @ said / said.sum(),
-        float(((1 - best) * query.rarities).max()),
-        *np.log([min(len(query), 30), min(len(text), 60)]),
+        *(share_matched, share_spelled / len(query), share_spelled * longer),
     ]
 
 
@@ -74,7 +68,7 @@ def corrected(query: Sentence, scorer: Scorer, is_in_table: Callable[[str], bool
             continue
         bare = strip_diacritics(word)
         options = [bare[:i] + bare[i + 1] + bare[i] + bare[i + 2 :] for i in range(len(bare) - 1)]
-        if bare not in listed:
+        if not is_known(bare):
             near = extract(bare, listed.keys(), scorer=OSA.distance, score_cutoff=1, limit=20)
             options += [found for found, _, _ in near]
         for option in scorer.preprocessor.sentences(listed.get(o, o) for o in options):
