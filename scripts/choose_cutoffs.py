@@ -1,4 +1,4 @@
-"""Choose the cut-offs of `dedupe`'s default rule, on pairs that no network has learned from.
+"""Choose the cut-off of `dedupe`'s default rule, on pairs that no network has learned from.
 
 Usage: python scripts/choose_cutoffs.py, with STSFINEGRAIN_DATA.
 
@@ -6,43 +6,46 @@ Of the settings that remove few enough pairs that differ, the one that removes m
 say the same wins. Copy it into stsfinegrain/search/sameness.py.
 """
 
-from itertools import product
-
 import numpy as np
-from scorers import material
+from scorers import choices, material
 from scorers.own_pairs import CONFLICTS
 
 from stsfinegrain import Scorer
 from stsfinegrain.io.rendering import PrintedTable
-from stsfinegrain.search.sameness import could_say_the_same, weigh
+from stsfinegrain.search.sameness import weigh
 
 SAME, DIFFERENT = 4.8, 4.0  # the least label of the one, and the highest of the other
-MOST_WRONG = 0.08  # of the found pairs that are removed
+MOST_WRONG = 0.1  # of the found pairs that are removed, and of Tatoeba's
 MOST_CONFLICTS = 0.004  # of the written conflicts
 
 
 def evidence(pairs: list) -> np.ndarray:
     scorer = Scorer.default()
     prepared = scorer.preprocessor.transform([pair[:2] for pair in pairs])
-    found = (
-        could_say_the_same(pair) and weigh(pair, scorer.score_prepared([pair])[0], scorer)
-        for pair in prepared
-    )
-    return np.array([evidence or (0, 0) for evidence in found])
+    scores = scorer.score_prepared(prepared)
+    return np.array([weigh(*both, scorer) for both in zip(prepared, scores, strict=True)])
 
 
 def main() -> None:
-    found = [p for p in material.found("head") + material.found("dev") if p.method != "passages"]
-    groups = material.written("head") + material.written("dev")
+    parts = "head", "dev"
+    found = [p[:3] for part in parts for p in material.found(part) if p.method != "passages"]
+    asked = [
+        (question, text, SAME * (text == answer))
+        for part in parts
+        for question, answer, wrong in choices.everyday(part)
+        for text in (answer, *wrong)
+    ]
+    groups = [group for part in parts for group in material.written(part)]
     conflicts = [pair for group in groups for pair in group.pairs if pair.kind in CONFLICTS]
-    labels = np.array([pair.score for pair in found])
-    of_found, of_conflicts, rows = evidence(found), evidence(conflicts), []
-    for least in product(np.arange(0.86, 0.995, 0.01), np.arange(0, 0.99, 0.05)):
-        removed, slipped = ((rows_ >= least).all(axis=1) for rows_ in (of_found, of_conflicts))
-        wrong = (removed & (labels <= DIFFERENT)).sum() / max(removed.sum(), 1)
+    labels = np.array([label for *_, label in found + asked])
+    is_found = np.arange(len(labels)) < len(found)
+    of_labelled, of_conflicts, rows = evidence(found + asked), evidence(conflicts), []
+    for least in np.arange(0.86, 0.975, 0.01):
+        removed, slipped = of_labelled >= least, of_conflicts >= least
+        wrong = max(np.mean(labels[removed & at] <= DIFFERENT) for at in (is_found, ~is_found))
         if wrong <= MOST_WRONG and slipped.mean() <= MOST_CONFLICTS:
-            rows.append([*least, removed[labels >= SAME].mean(), wrong, slipped.mean()])
-    columns = ["LEAST_SCORE", "LEAST_MATCH", "recall", "wrong removals", "conflicts removed"]
+            rows.append([least, removed[labels >= SAME].mean(), wrong, slipped.mean()])
+    columns = ["LEAST_SCORE", "recall", "wrong removals", "conflicts removed"]
     print(PrintedTable(columns, sorted(rows, key=lambda row: -row[2])[:5], digits=3))
 
 

@@ -1,30 +1,33 @@
 """Whether two texts say the same, so that one of them can go. In doubt, they do not.
 
 A high score is not enough: it allows a minor difference, and a long shared text hides a large one.
-`scripts/choose_cutoffs.py` chose the cut-offs, on pairs that the scorer has not learned from.
+`scripts/choose_cutoffs.py` chose the cut-off, on pairs that the scorer has not learned from.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from itertools import accumulate, combinations, product
 from typing import NamedTuple
 
-from rapidfuzz.distance import Indel, Postfix
+from rapidfuzz.distance import Indel, Prefix
 
 from stsfinegrain.models.general.features import run_checks
 from stsfinegrain.models.general.networks import PREPROCESSOR
 from stsfinegrain.normalizers.marks import have_same_marks
 from stsfinegrain.normalizers.quantities import value_of
 from stsfinegrain.normalizers.tokenizers import NEGATIONS
-from stsfinegrain.normalizers.wordlist import is_typo, rank
+from stsfinegrain.normalizers.wordlist import THESAURUS, is_known, is_typo, rank
 from stsfinegrain.preprocessing.pairs import Pair, Sentence
 from stsfinegrain.scoring.scorer import Scorer
 
-LEAST_SCORE, LEAST_MATCH = 0.91, 0.1  # as shares of the scale
+LEAST_SCORE = 0.89  # as a share of the scale
 LONGEST_REWORDED = 10  # words; longer texts that say the same share most of theirs
 _LEAST_WEIGHED = 0.85
 _CONTENT_RARITY = 0.35
-_LONGEST_PREFIX, _SHORTEST_ROOT = 4, 5  # letters
+_COMMON = 5000  # the rank up to which the scorer knows words well
+_ENDING, _SHORTEST_ROOT = 3, 3  # letters
+_LEMMA_ENDING = re.compile(r"(?<=\w{3})([aeiu]?ti|ći|[aeio])\b")
 _CONTEXT = 5  # shared words on each side of a difference
 # A rewording may add or drop these.
 _CLITICS = frozenset("sam si je smo ste su jesam jesi jeste jesmo jesu se da li".split())  # noqa: SIM905
@@ -32,46 +35,38 @@ _SUBJECTS = frozenset(["ja", "ti", "on", "ona", "ono", "mi", "vi", "oni", "one"]
 _OPTIONAL = _CLITICS | _SUBJECTS
 _TENSES = {
     "past": re.compile("([aeiu]o|l[aeio])$"),
-    "future": re.compile("ć(u|eš|e|emo|ete)$"),
+    "future": re.compile("(?<!ho)ć(u|eš|e|emo|ete)$"),
     "conditional": re.compile("^bi(h|smo|ste)?$"),
 }
+_PERSONS = [re.compile(ending) for ending in ("m$", "mo$", "([eia][sš]|te)$")]
 _SAME_PREPOSITION = {"sa": "s", "ka": "k", "nakon": "posle", "prije": "pre", "poslije": "posle"}
-
-
-class Evidence(NamedTuple):
-    """The lowest score of any part in which two texts differ, and of any word and its stand-in."""
-
-    score: float
-    match: float
 
 
 def says_the_same(pair: Pair, score: float, scorer: Scorer) -> bool:
     """Judge a pair that the scorer has prepared and scored."""
-    found = weigh(pair, score, scorer)
-    return found is not None and found.score >= LEAST_SCORE and found.match >= LEAST_MATCH
+    return weigh(pair, score, scorer) >= LEAST_SCORE
 
 
-def weigh(pair: Pair, score: float, scorer: Scorer) -> Evidence | None:
-    """Return None where a rule finds a difference, or else what the scorer makes of the rest."""
+def weigh(pair: Pair, score: float, scorer: Scorer) -> float:
+    """Return 0 if a rule finds a difference, or else the lowest score of any part that differs.
+
+    That is a share of the scale.
+    """
     a, b, (low, high) = pair.a.given, pair.b.given, scorer.scale
     if score < (low + high) / 2 or not could_say_the_same(pair):
-        return None
+        return 0
     if scorer.preprocessor.get_params() != PREPROCESSOR.get_params():
         pair = PREPROCESSOR.transform([(a, b)])[0]
     if pair.a.words == pair.b.words:
-        return Evidence(1, 1)
+        return 1
     partners = _same_words(pair)
     is_reordered = len(partners) == len(pair.a) == len(pair.b)
     is_high = score >= low + _LEAST_WEIGHED * (high - low)
     if run_checks(pair) or not (is_reordered or (scorer.can_embed and is_high)):
-        return None
+        return 0
     if is_reordered:
-        return None if _has_other_roles(pair, partners) else Evidence(1, 1)
-    if _has_other_prefix(pair, partners):
-        return None
-    stand_ins = _stand_ins(pair, partners, scorer)
-    partners |= stand_ins
-    words = [(pair.a.words[i], pair.b.words[j]) for i, j in stand_ins.items()]
+        return float(not _has_other_roles(pair, partners))
+    partners = _extended(pair, partners, _can_stand_in)
     if (
         _says_more(pair, partners)
         or _tenses(pair.a) != _tenses(pair.b)
@@ -79,10 +74,8 @@ def weigh(pair: Pair, score: float, scorer: Scorer) -> Evidence | None:
         or _has_other_roles(pair, partners)
         or scorer.predictor.conflicts(pair)
     ):
-        return None
-    # In its context any word is much like the one whose place it took, so it is scored alone.
-    parts, alone = scorer.score(list(_differing_parts(pair))), scorer.score(words)
-    return Evidence(*((min(s) - low) / (high - low) for s in ([score, *parts], [high, *alone])))
+        return 0
+    return (min([score, *scorer.score(list(_differing_parts(pair)))]) - low) / (high - low)
 
 
 def could_say_the_same(pair: Pair) -> bool:
@@ -100,69 +93,64 @@ def _is_short(pair: Pair) -> bool:
 
 def _same_words(pair: Pair) -> dict[int, int]:
     """Pair the positions of equal words, or with two letters swapped, each with the first free."""
-    a, b = pair.a.words, pair.b.words
     partners: dict[int, int] = {}
     places: dict[str, list[int]] = {}
-    for j, word in enumerate(b):
+    for j, word in enumerate(pair.b.words):
         places.setdefault(word, []).append(j)
-    for i, word in enumerate(a):
+    for i, word in enumerate(pair.a.words):
         if places.get(word):
             partners[i] = places[word].pop(0)
+    return _extended(pair, partners, _is_swap)
+
+
+def _extended(
+    pair: Pair, partners: dict[int, int], fits: Callable[[str, str], bool]
+) -> dict[int, int]:
+    """Give each word that has no partner the first free one that fits it."""
+    a, b, found = pair.a.words, pair.b.words, dict(partners)
     free = sorted(set(range(len(b))) - set(partners.values()))
     for i in (i for i in range(len(a)) if i not in partners):
-        if typos := [j for j in free if _is_swap(a[i], b[j])]:
-            partners[i] = free.pop(free.index(typos[0]))
-    return partners
+        if fitting := [j for j in free if fits(a[i], b[j])]:
+            found[i] = free.pop(free.index(fitting[0]))
+    return found
 
 
 def _is_swap(a: str, b: str) -> bool:
-    return sorted(a) == sorted(b) and min(rank(a), rank(b)) < float("inf") and _is_slip(a, b)
-
-
-def _is_slip(a: str, b: str) -> bool:
-    return is_typo(a, b) or is_typo(b, a)
-
-
-def _left_over(pair: Pair, partners: dict[int, int]) -> list[list[tuple[Sentence, int]]]:
-    return [
-        [(s, at) for at, word in enumerate(s.words) if at not in taken and word not in _OPTIONAL]
-        for s, taken in ((pair.a, partners), (pair.b, set(partners.values())))
-    ]
-
-
-def _has_other_prefix(pair: Pair, partners: dict[int, int]) -> bool:
-    """Find one word under two prefixes: alike to the encoder, and often opposites."""
-    a, b = ([s.words[at] for s, at in side] for side in _left_over(pair, partners))
-    return any(
-        root >= _SHORTEST_ROOT and all(0 < len(word) - root <= _LONGEST_PREFIX for word in words)
-        for words in product(a, b)
-        for root in [Postfix.similarity(*words)]
+    return sorted(a) == sorted(b) and any(
+        is_typo(typed, word) and rank(word) < float("inf") and not is_known(typed)
+        for typed, word in ((a, b), (b, a))
     )
 
 
-def _stand_ins(pair: Pair, partners: dict[int, int], scorer: Scorer) -> dict[int, int]:
-    """Pair the remaining words as the scorer matches them. A name has no stand-in.
+def _can_stand_in(a: str, b: str) -> bool:
+    """Tell two forms of a word in one person, two common words, or two listed synonyms.
 
-    Nor has what the scorer takes for a typo, which may be a rare word ("brojler", "bojler").
+    Of rarer words, the scorer takes near synonyms for the same: "poslat" and "isporučen".
     """
-    a, b, taken = pair.a, pair.b, set(partners.values())
-    return {
-        i: j
-        for i, j, _ in scorer.match_words(pair)
-        if not (i in partners or j in taken or a.words[i] in _CLITICS or b.words[j] in _CLITICS)
-        and not _is_slip(a.words[i], b.words[j])
-        and not ("Np" in (a.tags[i][:2], b.tags[j][:2]) and a.tokens[i] != b.tokens[j])
-        and f"ne{min(a.tokens[i], b.tokens[j], key=len)}" not in (a.tokens[i], b.tokens[j])
-    }
+    if _OPTIONAL.intersection((a, b)):
+        return False
+    if Prefix.similarity(a, b) >= max(len(a) - _ENDING, len(b) - _ENDING, _SHORTEST_ROOT):
+        return all(bool(ending.search(a)) == bool(ending.search(b)) for ending in _PERSONS)
+    roots = ({w[:n] for n in range(max(len(w) - _ENDING, 1), len(w) + 1)} for w in (a, b))
+    return max(rank(a), rank(b)) < _COMMON or any(
+        frozenset(both) in _synonyms() for both in product(*roots)
+    )
+
+
+@cache
+def _synonyms() -> set[frozenset[str]]:
+    lines = map(str.split, _LEMMA_ENDING.sub("", THESAURUS.read_text("utf-8")).splitlines())
+    return {frozenset((root, other)) for root, *others in lines for other in others}
 
 
 def _says_more(pair: Pair, partners: dict[int, int]) -> bool:
-    """Judge the words with no partner. Short texts may put a thing in other words, but no name."""
-    a, b = _left_over(pair, partners)
-    if not _is_short(pair):
-        return bool(a or b)
-    is_added = not (a and b) and any(s.rarities[at] > _CONTENT_RARITY for s, at in a + b)
-    return is_added or any(s.tags[at][:2] == "Np" for s, at in a + b)
+    """Find a word with no partner. Short texts may differ in function words."""
+    return any(
+        not _is_short(pair) or side.rarities[at] > _CONTENT_RARITY or side.tags[at][:2] == "Np"
+        for side, taken in ((pair.a, partners), (pair.b, set(partners.values())))
+        for at, word in enumerate(side.words)
+        if at not in taken and word not in _OPTIONAL
+    )
 
 
 def _tenses(sentence: Sentence) -> set[str]:

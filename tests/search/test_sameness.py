@@ -47,6 +47,13 @@ DIFFERENT = [
     ("Spavačica je čista.", "Spavaćica je čista."),
     ("Linije 3 i 9 ne rade.", "Linije 3, 9 i 11 ne rade."),
     ("Uplata je legla?", "Uplata je legla."),
+    ("Paket je poslat.", "Paket je isporučen."),
+    ("Reklamacija je primljena.", "Reklamacija je prihvaćena."),
+    ("Proćerdao je celu platu.", "Uštedeo je celu platu."),
+    ("Treba mi metla.", "Treba mi metal."),
+    ("Kada treba da pošaljem ugovor?", "Kada treba da pošalju ugovor?"),
+    ("Trebalo je da učiš.", "Trebalo je da učim."),
+    ("Električar je premostio brojilo.", "Električar je premestio brojilo."),
 ]
 COPIES = [
     ("Gde je najbliži šalter?", "ГДЕ ЈЕ НАЈБЛИЖИ ШАЛТЕР"),
@@ -83,6 +90,8 @@ def test_copies_go(a, b, name):
 def test_a_rewording_goes():
     assert dedupe(["Ja sam gladan.", "Gladan sam."]).kept == [0]
     assert dedupe(["Da li imate sobu?", "Imate li sobu?"]).kept == [0]
+    assert dedupe(["Jesi li spreman?", "Da li si spreman?"]).kept == [0]
+    assert dedupe(["Lekar je stigao.", "Doktor je stigao."]).kept == [0]
 
 
 def test_a_row_with_no_marks_does_not_stand_for_two_that_differ_in_them():
