@@ -38,7 +38,8 @@ _TENSES = {
     "future": re.compile("(?<!ho)ć(u|eš|e|emo|ete)$"),
     "conditional": re.compile("^bi(h|smo|ste)?$"),
 }
-_PERSONS = [re.compile(ending) for ending in ("m$", "mo$", "([eia][sš]|te)$")]
+# Those of "I", "we", "you" and the comparative.
+_TELLING_ENDINGS = [re.compile(f"{end}$") for end in ("m", "mo", "([eia][sš]|te)", "ij..?")]
 _SAME_PREPOSITION = {"sa": "s", "ka": "k", "nakon": "posle", "prije": "pre", "poslije": "posle"}
 
 
@@ -123,14 +124,14 @@ def _is_swap(a: str, b: str) -> bool:
 
 
 def _can_stand_in(a: str, b: str) -> bool:
-    """Tell two forms of a word in one person, two common words, or two listed synonyms.
+    """Tell two forms of a word in one person and degree, two common words, or two listed synonyms.
 
     Of rarer words, the scorer takes near synonyms for the same: "poslat" and "isporučen".
     """
     if _OPTIONAL.intersection((a, b)):
         return False
     if Prefix.similarity(a, b) >= max(len(a) - _ENDING, len(b) - _ENDING, _SHORTEST_ROOT):
-        return all(bool(ending.search(a)) == bool(ending.search(b)) for ending in _PERSONS)
+        return all(bool(end.search(a)) == bool(end.search(b)) for end in _TELLING_ENDINGS)
     roots = ({w[:n] for n in range(max(len(w) - _ENDING, 1), len(w) + 1)} for w in (a, b))
     return max(rank(a), rank(b)) < _COMMON or any(
         frozenset(both) in _synonyms() for both in product(*roots)

@@ -152,7 +152,7 @@ def test_the_scale_means_what_the_docs_say():
     scores = Scorer.default().score(task.texts)
     anchors = [a for a, _ in task.texts[::2]]
     unrelated = Scorer.default().score(zip(anchors, anchors[137:], strict=False))
-    assert scores[task.scores == 1].mean() >= 3.5  # they are in wholly other words
+    assert scores[task.scores == 1].mean() >= 3.8  # they are in wholly other words
     assert scores[task.scores == 0].mean() <= 2.5
     assert (scores[task.scores == 0] >= 4).mean() <= 0.05
     assert unrelated.mean() < 1

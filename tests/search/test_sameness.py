@@ -50,6 +50,7 @@ DIFFERENT = [
     ("Paket je poslat.", "Paket je isporučen."),
     ("Reklamacija je primljena.", "Reklamacija je prihvaćena."),
     ("Proćerdao je celu platu.", "Uštedeo je celu platu."),
+    ("Tražim jeftin telefon.", "Tražim jeftiniji telefon."),
     ("Treba mi metla.", "Treba mi metal."),
     ("Kada treba da pošaljem ugovor?", "Kada treba da pošalju ugovor?"),
     ("Trebalo je da učiš.", "Trebalo je da učim."),
