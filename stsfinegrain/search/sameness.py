@@ -21,7 +21,7 @@ from stsfinegrain.normalizers.wordlist import THESAURUS, is_known, is_typo, rank
 from stsfinegrain.preprocessing.pairs import Pair, Sentence
 from stsfinegrain.scoring.scorer import Scorer
 
-LEAST_SCORE = 0.89  # as a share of the scale
+LEAST_SCORE = 0.9  # as a share of the scale
 LONGEST_REWORDED = 10  # words; longer texts that say the same share most of theirs
 _LEAST_WEIGHED = 0.85
 _CONTENT_RARITY = 0.35
@@ -32,6 +32,7 @@ _CONTEXT = 5  # shared words on each side of a difference
 # A rewording may add or drop these.
 _CLITICS = frozenset("sam si je smo ste su jesam jesi jeste jesmo jesu se da li".split())  # noqa: SIM905
 _SUBJECTS = frozenset(["ja", "ti", "on", "ona", "ono", "mi", "vi", "oni", "one"])
+_AGREEING = frozenset(["sam", "smo", "je", "su"])  # they tell a subject's person and number
 _OPTIONAL = _CLITICS | _SUBJECTS
 _TENSES = {
     "past": re.compile("([aeiu]o|l[aeio])$"),
@@ -72,6 +73,7 @@ def weigh(pair: Pair, score: float, scorer: Scorer) -> float:
         _says_more(pair, partners)
         or _tenses(pair.a) != _tenses(pair.b)
         or _has_other_subjects(pair)
+        or _has_other_name(pair, partners)
         or _has_other_roles(pair, partners)
         or scorer.predictor.conflicts(pair)
     ):
@@ -160,8 +162,18 @@ def _tenses(sentence: Sentence) -> set[str]:
 
 
 def _has_other_subjects(pair: Pair) -> bool:
-    a, b = (_SUBJECTS.intersection(side.words) for side in (pair.a, pair.b))
-    return bool(a - b and b - a)
+    a, b = set(pair.a.words), set(pair.b.words)
+    return any((a - b) & marks and (b - a) & marks for marks in (_SUBJECTS, _AGREEING))
+
+
+def _has_other_name(pair: Pair, partners: dict[int, int]) -> bool:
+    """Tell "Ivan" from "Ivana". The tagger takes many a first word for a name, so it needs two."""
+    return any(
+        sum(1 + (at > 0) for side, at in ((pair.a, i), (pair.b, j)) if side.tags[at][:2] == "Np")
+        > 1
+        for i, j in partners.items()
+        if pair.a.words[i] != pair.b.words[j]
+    )
 
 
 def _has_other_roles(pair: Pair, partners: dict[int, int]) -> bool:
