@@ -29,12 +29,7 @@ def evidence(pairs: list) -> np.ndarray:
 def main() -> None:
     parts = "head", "dev"
     found = [p[:3] for part in parts for p in material.found(part) if p.method != "passages"]
-    asked = [
-        (question, text, SAME * (text == answer))
-        for part in parts
-        for question, answer, wrong in choices.everyday(part)
-        for text in (answer, *wrong)
-    ]
+    asked = [pair for part in parts for choice in choices.everyday(part) for pair in choice.pairs()]
     groups = [group for part in parts for group in material.written(part)]
     conflicts = [pair for group in groups for pair in group.pairs if pair.kind in CONFLICTS]
     labels = np.array([label for *_, label in found + asked])

@@ -53,7 +53,7 @@ def tables(part: str) -> Iterator[Table]:
         pairs = [(*sorted(p[:2], key=len), p.score) for p in found if p.kind == kind]
         yield _table(kind, pairs, _LEAST_SCORE if kind != "everyday" else 4, chance)
     for ask in (questions.everyday, questions.reworded):
-        asked = [(c.question, t, 5 * (t == c.answer)) for c in ask(part) for t in (c[1], *c.wrong)]
+        asked = [pair for choice in ask(part) for pair in choice.pairs()]
         yield _table(f"{ask.__name__} questions", asked, 4, chance)
     for choice in chance.sample(questions.intents(part), _QUERIES):
         yield Table("intents", [choice.answer, *choice.wrong], {choice.question: {choice.answer}})

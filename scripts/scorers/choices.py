@@ -21,6 +21,10 @@ class Choice(NamedTuple):
     answer: str
     wrong: list[str]
 
+    def pairs(self) -> list[tuple[str, str, int]]:
+        """Return the question with each candidate, and 5 for the answer or else 0."""
+        return [(self.question, t, 5 * (t == self.answer)) for t in (self.answer, *self.wrong)]
+
 
 @cache
 def everyday(part: str) -> list[Choice]:

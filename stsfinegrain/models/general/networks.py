@@ -18,6 +18,7 @@ from rapidfuzz.distance import Indel
 from rapidfuzz.process import cdist
 
 from stsfinegrain.errors import ResourceError
+from stsfinegrain.io.files import batched
 from stsfinegrain.normalizers.quantities import value_of
 from stsfinegrain.preprocessing.pairs import Pair, Sentence
 from stsfinegrain.preprocessing.preprocessor import Preprocessor
@@ -235,7 +236,7 @@ def in_threads(function: Callable[[Any], Any], items: Sequence[Any]) -> list[Any
     if len(items) < _FEWEST_TO_SHARE or (threads := _thread_count()) < 2:
         return list(map(function, items))
     size = min(_ITEMS_PER_TASK, len(items) // (4 * threads) + 1)  # so that they finish together
-    tasks = [items[at : at + size] for at in range(0, len(items), size)]
+    tasks = batched(items, size)
     with ThreadPoolExecutor(threads) as pool:
         return [r for done in pool.map(lambda task: list(map(function, task)), tasks) for r in done]
 
