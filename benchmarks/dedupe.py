@@ -24,7 +24,8 @@ from stsfinegrain.io.rendering import PrintedTable
 from stsfinegrain.models.neural.hub import MINILM
 from stsfinegrain.models.neural.pretrained import load_sentence_transformer
 from stsfinegrain.normalizers.folding import fold
-from stsfinegrain.scoring.scorer import batches, find_scorer
+from stsfinegrain.scoring.finding import find_scorer
+from stsfinegrain.scoring.scorer import batches
 
 LINES = 100_000
 COST = ["seconds", "CPU seconds", "peak MB"]

@@ -17,7 +17,7 @@ from scorers.references import line_at, part_of, source_lines
 
 from stsfinegrain import Scorer, load_corpus
 from stsfinegrain.io.rendering import PrintedTable
-from stsfinegrain.scoring.scorer import find_scorer
+from stsfinegrain.scoring.finding import find_scorer
 
 HARD_CASES = Path(__file__).with_name("scorers") / "hard-cases.tsv"
 HARD_KINDS = {"roles": "swapped roles", "rare word": "a rare word", "amount": "an amount in words"}

@@ -33,7 +33,8 @@ if TYPE_CHECKING:
     from stsfinegrain.preprocessing.pairs import Pair, per_pair
     from stsfinegrain.preprocessing.preprocessor import Preprocessor
     from stsfinegrain.scoring.explanation import explain
-    from stsfinegrain.scoring.scorer import Scorer, similarity
+    from stsfinegrain.scoring.finding import similarity
+    from stsfinegrain.scoring.scorer import Scorer
     from stsfinegrain.search.duplicates import dedupe
     from stsfinegrain.search.index import Index
     from stsfinegrain.search.thresholds import choose_threshold

@@ -27,7 +27,7 @@ def check_decoded(argument: str, name: str) -> None:
 
 def open_scorer(model: str, **moved: Any) -> Any:
     """Return the scorer that `scorer_options` name."""
-    from stsfinegrain.scoring.scorer import find_scorer
+    from stsfinegrain.scoring.finding import find_scorer
 
     return find_scorer(model, **moved)
 

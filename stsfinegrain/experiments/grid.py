@@ -24,7 +24,7 @@ from stsfinegrain.models.checks import check_seed, is_between
 from stsfinegrain.plugins import blaming
 from stsfinegrain.preprocessing.pairs import open_resources
 from stsfinegrain.preprocessing.preprocessor import Preprocessor
-from stsfinegrain.scoring.scorer import find_scorer
+from stsfinegrain.scoring.finding import find_scorer
 
 _NUMBERS_WITH_COMMAS = re.compile(r"[-+.\de]+(, *[-+.\de]+)+")
 

@@ -24,7 +24,8 @@ from stsfinegrain.models.checks import check_param, is_between
 from stsfinegrain.plugins import blaming
 from stsfinegrain.preprocessing.pairs import open_resources
 from stsfinegrain.preprocessing.preprocessor import Preprocessor
-from stsfinegrain.scoring.scorer import Scorer, fit_line
+from stsfinegrain.scoring.finding import fit_line
+from stsfinegrain.scoring.scorer import Scorer
 
 _FOLDS = 5
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from stsfinegrain.io.rendering import PrintedTable
 from stsfinegrain.scoring.conflicts import Conflict, as_typed, find_conflicts
-from stsfinegrain.scoring.scorer import GivenScorer, find_scorer
+from stsfinegrain.scoring.finding import GivenScorer, find_scorer
 
 
 class MatchedWords(NamedTuple):

@@ -10,7 +10,7 @@ from stsfinegrain._typing import Progress
 from stsfinegrain.errors import InputError, warn
 from stsfinegrain.normalizers.marks import have_same_marks
 from stsfinegrain.scoring.conflicts import find_conflicts
-from stsfinegrain.scoring.scorer import GivenScorer, find_scorer
+from stsfinegrain.scoring.finding import GivenScorer, find_scorer
 from stsfinegrain.search.findings import Duplicate, Duplicates, RowMatch, RowPairs
 from stsfinegrain.search.index import Index, check_threshold
 from stsfinegrain.search.links import Link, Links

@@ -15,7 +15,8 @@ from stsfinegrain.errors import InputError, warn
 from stsfinegrain.io.atomic import withheld
 from stsfinegrain.models.checks import check_range
 from stsfinegrain.scoring.conflicts import Conflict, find_conflicts
-from stsfinegrain.scoring.scorer import GivenScorer, Scorer, find_scorer
+from stsfinegrain.scoring.finding import GivenScorer, find_scorer
+from stsfinegrain.scoring.scorer import Scorer
 from stsfinegrain.search import relevance
 from stsfinegrain.search.index_files import Origin, is_index, read_index, resumed, write_index
 from stsfinegrain.search.neighbours import Features, Neighbours, Work, comparable, prepare_pairs

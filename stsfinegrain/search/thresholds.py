@@ -13,7 +13,7 @@ from stsfinegrain.data.pairs import column_list
 from stsfinegrain.errors import InputError
 from stsfinegrain.io.tables import read_table
 from stsfinegrain.models.checks import check_param, is_between
-from stsfinegrain.scoring.scorer import GivenScorer, find_scorer
+from stsfinegrain.scoring.finding import GivenScorer, find_scorer
 from stsfinegrain.search.index import Index
 
 _FOLDS = 10
